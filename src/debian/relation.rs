@@ -1,0 +1,167 @@
+//! Relationship fields such as Build-Depends (Policy 7.1).
+//!
+//! debian-control parses a relation's name, qualifier and version. The restrictions after
+//! them are read here: in 0.3.17 its lossy parser refuses `[!amd64]` and takes `<a b>` for
+//! `<a> <b>`, and its lossless one drops the `!`.
+
+use std::fmt;
+
+use debian_control::lossy;
+use debian_control::relations::VersionConstraint;
+
+use super::architecture;
+use crate::diagnostic::quote;
+use crate::target::join;
+
+/// What decides which build dependencies apply.
+#[derive(Clone, Debug)]
+pub struct BuildContext {
+    pub build_architecture: String,
+    pub host_architecture: String,
+    pub profiles: Vec<String>,
+}
+
+/// Alternatives, any one of which will do.
+#[derive(Clone, Debug)]
+pub struct Dependency(pub Vec<Relation>);
+
+#[derive(Clone, Debug)]
+pub struct Relation {
+    package: lossy::Relation,
+    architectures: Vec<Term>,
+    /// Any one group must hold, and in it every term.
+    profiles: Vec<Vec<Term>>,
+}
+
+/// An architecture or a profile, perhaps after a `!`.
+#[derive(Clone, Debug)]
+struct Term {
+    negated: bool,
+    name: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{} is not a relation; write 'name (>= version) [architecture] <profile>', with commas between relations", quote(.0))]
+pub struct MalformedRelation(String);
+
+impl Dependency {
+    pub fn parse_field(field: &str) -> Result<Vec<Self>, MalformedRelation> {
+        let entries = field.split(',').map(str::trim).filter(|e| !e.is_empty());
+        entries
+            .map(|entry| {
+                let alternatives: Option<_> = entry.split('|').map(Relation::parse).collect();
+                alternatives
+                    .map(Self)
+                    .ok_or_else(|| MalformedRelation(entry.to_owned()))
+            })
+            .collect()
+    }
+
+    /// The alternatives that apply to this build, if any do.
+    pub fn applied(mut self, context: &BuildContext) -> Option<Self> {
+        self.0.retain(|relation| relation.applies(context));
+        (!self.0.is_empty()).then_some(self)
+    }
+}
+
+impl fmt::Display for Dependency {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&join(self.0.iter().map(|r| &r.package), " | "))
+    }
+}
+
+impl Relation {
+    fn parse(text: &str) -> Option<Self> {
+        // A `<` before the version's closing parenthesis is its operator.
+        let version_end = text.find(')').unwrap_or(0);
+        let end = text[version_end..]
+            .find(['[', '<'])
+            .map_or(text.len(), |at| version_end + at);
+        let (package, mut rest) = text.split_at(end);
+        // dpkg allows any white space around the version, and debian-control does not.
+        let package = join(package.split_whitespace(), " ").replace(" )", ")");
+        let package: lossy::Relation = package.parse().ok()?;
+        if !package
+            .name
+            .starts_with(|c: char| c.is_ascii_alphanumeric())
+        {
+            return None;
+        }
+
+        let mut architectures = Vec::new();
+        if rest.starts_with('[') {
+            architectures = Term::take_group(&mut rest, '[', ']')?;
+        }
+        let mut profiles = Vec::new();
+        while !rest.is_empty() {
+            profiles.push(Term::take_group(&mut rest, '<', '>')?);
+        }
+        Some(Self {
+            package,
+            architectures,
+            profiles,
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.package.name
+    }
+
+    /// What follows the colon: `any`, `native` or an architecture.
+    pub fn qualifier(&self) -> Option<&str> {
+        self.package.archqual.as_deref()
+    }
+
+    /// The version after `=`.
+    pub fn exact_version(&self) -> Option<String> {
+        match &self.package.version {
+            Some((VersionConstraint::Equal, version)) => Some(version.to_string()),
+            _ => None,
+        }
+    }
+
+    /// Whether a package of this version will do. An unversioned Provides has none, and
+    /// meets only an unversioned relation (Policy 7.5).
+    pub fn admits(&self, version: Option<&str>) -> bool {
+        self.package.version.is_none() || self.package.satisfied_by(|_: &str| version?.parse().ok())
+    }
+
+    fn applies(&self, context: &BuildContext) -> bool {
+        // As in Dpkg::Arch, the first term that matches decides.
+        let host = &context.host_architecture;
+        let on_host = match self
+            .architectures
+            .iter()
+            .find(|t| architecture::matches(host, &t.name))
+        {
+            Some(term) => !term.negated,
+            None => self.architectures.is_empty() || self.architectures.iter().any(|t| t.negated),
+        };
+        let holds = |term: &Term| context.profiles.contains(&term.name) != term.negated;
+        let in_profile =
+            self.profiles.is_empty() || self.profiles.iter().any(|group| group.iter().all(holds));
+        on_host && in_profile
+    }
+}
+
+impl Term {
+    /// Takes one bracketed, non-empty group off the front of `text`.
+    fn take_group(text: &mut &str, open: char, close: char) -> Option<Vec<Self>> {
+        let (group, rest) = text.strip_prefix(open)?.split_once(close)?;
+        *text = rest.trim_start();
+        let terms: Vec<_> = group
+            .split_whitespace()
+            .map(Self::parse)
+            .collect::<Option<_>>()?;
+        (!terms.is_empty()).then_some(terms)
+    }
+
+    fn parse(word: &str) -> Option<Self> {
+        let name = word.strip_prefix('!').unwrap_or(word);
+        let well_formed = !name.is_empty() && !name.contains(['!', '[', ']', '<', '>', '(', ')']);
+        well_formed.then(|| Self {
+            negated: name != word,
+            name: name.to_owned(),
+        })
+    }
+}

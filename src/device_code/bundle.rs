@@ -1,0 +1,86 @@
+//! Offload bundles (LLVM's ClangOffloadBundler): a table of entry IDs, then the code objects.
+
+use std::io::{self, BufReader, Read};
+
+use super::{DeviceCode, TARGET_LIMIT, compressed, each_container};
+use crate::input::{Region, damaged};
+use crate::target::Target;
+
+pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+
+const ID_LIMIT: u64 = 1024;
+
+/// Reads the bundles of a `.hip_fatbin` section or of a bundle file, plain or compressed.
+pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<()> {
+    each_container(section, |bundle| {
+        if bundle.head(compressed::MAGIC.len())? == compressed::MAGIC {
+            compressed::read(bundle, code)
+        } else {
+            read_table(BufReader::with_capacity(1024, bundle), bundle.len(), code)
+        }
+    })
+}
+
+/// Reads the table of a plain bundle that has `room` bytes, and returns the bundle's size.
+pub fn read_table(mut table: impl Read, room: u64, code: &mut DeviceCode) -> io::Result<u64> {
+    if take(&mut table, MAGIC.len() as u64)? != MAGIC {
+        return Err(damaged("not an offload bundle"));
+    }
+    let count = take_u64(&mut table)?;
+    if count > TARGET_LIMIT as u64 {
+        return Err(damaged(format!(
+            "{count} entries, past the limit of {TARGET_LIMIT}"
+        )));
+    }
+
+    // No total is recorded: the bundle ends with its table or with its last code object.
+    let (mut table_end, mut code_end) = (MAGIC.len() as u64 + 8, 0);
+    let mut targets = Vec::new();
+    for _ in 0..count {
+        let (offset, size, id_length) = (
+            take_u64(&mut table)?,
+            take_u64(&mut table)?,
+            take_u64(&mut table)?,
+        );
+        if id_length > ID_LIMIT {
+            return Err(damaged(format!(
+                "an entry ID is past the limit of {ID_LIMIT} bytes"
+            )));
+        }
+        targets.extend(entry_target(&take(&mut table, id_length)?, code)?);
+        table_end += 24 + id_length;
+        code_end = code_end.max(offset.saturating_add(size));
+    }
+    if code_end > room {
+        return Err(damaged(format!(
+            "truncated: its code ends at byte {code_end} of {room}"
+        )));
+    }
+    code.add_bundle(targets)?;
+    Ok(table_end.max(code_end))
+}
+
+/// The target in `<kind>-<arch>-<vendor>-<os>[-<environment>]-<target ID>`. Target IDs hold
+/// dashes themselves, so the fields are counted from the left.
+pub fn entry_target(id: &[u8], code: &mut DeviceCode) -> io::Result<Option<Target>> {
+    let id = String::from_utf8_lossy(id);
+    let (_kind, triple) = id.split_once('-').unwrap_or_default();
+    let rest = triple.splitn(4, '-').nth(3).unwrap_or_default();
+    let target = match rest.split_once('-') {
+        Some((_environment, target)) if !rest.starts_with("gfx") => target,
+        _ => rest,
+    };
+    code.target(triple, target)
+}
+
+fn take(table: &mut impl Read, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if (table.take(length).read_to_end(&mut bytes)? as u64) < length {
+        return Err(damaged("truncated inside its table"));
+    }
+    Ok(bytes)
+}
+
+fn take_u64(table: &mut impl Read) -> io::Result<u64> {
+    Region::of_bytes(&take(table, 8)?).integer(0, 8)
+}

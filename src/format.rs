@@ -1,0 +1,185 @@
+//! A list into text. Nothing is quoted or escaped: no quoting is right both in a make recipe
+//! and in a shell's `$(...)`, so the caller double-quotes.
+
+use crate::diagnostic::{Error, Notes, Result};
+use crate::query::Answer;
+use crate::target::{Release, Target, TargetList, Toolchain, Vendor, join};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Plain,
+    Lines,
+    Cmake,
+    #[value(name = "GPU_TARGETS", alias = "gpu-targets")]
+    GpuTargets,
+    #[value(name = "AMDGPU_TARGETS", alias = "amdgpu-targets")]
+    AmdgpuTargets,
+    #[value(name = "CMAKE_HIP_ARCHITECTURES", alias = "cmake-hip-architectures")]
+    CmakeHipArchitectures,
+    #[value(name = "CMAKE_CUDA_ARCHITECTURES", alias = "cmake-cuda-architectures")]
+    CmakeCudaArchitectures,
+    OffloadArch,
+    Json,
+    Scram,
+    Scale,
+    Buck,
+}
+
+/// `--format` or `--sep`.
+#[derive(Clone, Debug)]
+pub enum Style {
+    Format(Format),
+    Separator(String),
+}
+
+impl Style {
+    /// The style for `--sep`, whose text may hold `\n`, `\t`, `\\` and `\;`.
+    pub fn separator(text: &str) -> Self {
+        let unescape = |part: &str| {
+            part.replace(r"\n", "\n")
+                .replace(r"\t", "\t")
+                .replace(r"\;", ";")
+        };
+        Self::Separator(join(text.split(r"\\").map(unescape), r"\"))
+    }
+
+    /// The text, without its final newline.
+    pub fn render(
+        &self,
+        answer: &Answer,
+        toolchains: &[Toolchain],
+        notes: &mut Notes,
+    ) -> Result<String> {
+        let list = &answer.targets;
+        let format = match self {
+            Self::Separator(separator) => return Ok(join(list, separator)),
+            Self::Format(format) => format,
+        };
+        match format {
+            Format::Plain => Ok(list.to_string()),
+            Format::Lines => Ok(join(list, "\n")),
+            Format::Cmake => cmake(list),
+            Format::GpuTargets => define("GPU_TARGETS", Vendor::Amd, list),
+            Format::AmdgpuTargets => define("AMDGPU_TARGETS", Vendor::Amd, list),
+            Format::CmakeHipArchitectures => define("CMAKE_HIP_ARCHITECTURES", Vendor::Amd, list),
+            Format::CmakeCudaArchitectures => {
+                define("CMAKE_CUDA_ARCHITECTURES", Vendor::Nvidia, list)
+            }
+            // Never commas: clang 21 builds only the first of `--offload-arch=a,b`.
+            Format::OffloadArch => Ok(join(
+                list.iter().map(|t| format!("--offload-arch={t}")),
+                " ",
+            )),
+            Format::Json => json(answer),
+            Format::Scram => Ok(scram(list, notes)),
+            Format::Scale => scale(list),
+            Format::Buck => buck(list, toolchains),
+        }
+    }
+}
+
+pub fn json(value: &impl serde::Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(|e| Error::at("--format json", e))
+}
+
+fn cmake(list: &TargetList) -> Result<String> {
+    if list.of_vendor(Vendor::Nvidia).is_empty() {
+        Ok(join(list, ";"))
+    } else if list.of_vendor(Vendor::Amd).is_empty() {
+        Ok(join(list, ";").replace("sm_", ""))
+    } else {
+        let problem = format!("'{list}' mixes vendors; add --only amd or --only nvidia");
+        Err(Error::at("--format cmake", problem))
+    }
+}
+
+fn define(variable: &str, vendor: Vendor, list: &TargetList) -> Result<String> {
+    let ours = list.of_vendor(vendor);
+    if ours.is_empty() {
+        return Err(Error::Negative(format!(
+            "--format {variable}: '{list}' has no {vendor} target; name some with --targets, --list or --native"
+        )));
+    }
+    Ok(format!("-D{variable}={}", cmake(&ours)?))
+}
+
+fn scram(list: &TargetList, notes: &mut Notes) -> String {
+    for target in list.iter().filter(|t| t.to_string().contains([':', '-'])) {
+        notes.warn(format!(
+            "some scram versions cut their argument at the ':' or '-' in {target}, and lose the rest; prefer plain processors"
+        ));
+    }
+    let backend = |name, vendor| match list.of_vendor(vendor) {
+        ours if ours.is_empty() => format!("disable-{name}"),
+        ours => format!("enable-{name}:{}", join(&ours, ",")),
+    };
+    format!(
+        "{} {}",
+        backend("cuda", Vendor::Nvidia),
+        backend("rocm", Vendor::Amd)
+    )
+}
+
+fn scale(list: &TargetList) -> Result<String> {
+    let target = sole_target("scale", Vendor::Amd, list)?;
+    if target.has_features() || target.version().is_none() {
+        let problem =
+            format!("SCALE has no folder for {target}; name one plain processor with --targets");
+        return Err(Error::at("--format scale", problem));
+    }
+    // The semicolons keep the lines apart even in an unquoted `eval $(...)`. SCALE presents
+    // every AMD GPU as sm_86.
+    Ok(format!(
+        r#"export SCALE_PATH="${{SCALE_ROOT:-/opt/scale}}/targets/{target}";
+export PATH="$SCALE_PATH/bin${{PATH:+:$PATH}}";
+export LD_LIBRARY_PATH="$SCALE_PATH/lib${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}";
+export CUDA_HOME="$SCALE_PATH";
+export CUDA_PATH="$SCALE_PATH";
+export CUDACXX="$SCALE_PATH/bin/nvcc";
+export CUDAARCHS=86"#
+    ))
+}
+
+fn buck(list: &TargetList, toolchains: &[Toolchain]) -> Result<String> {
+    let fail = |problem: String| Error::at("--format buck", problem);
+    let target = sole_target("buck", Vendor::Nvidia, list)?;
+    // Buck's names are for the `a` variants, which are the same GPUs.
+    let variant = format!("{}a", target.processor().trim_end_matches('a'));
+    let row = (variant.parse::<Target>().ok())
+        .and_then(|variant| variant.row())
+        .filter(|row| !row.aliases.is_empty())
+        .ok_or_else(|| {
+            fail(format!(
+                "no Buck name is known for {target}; choose h100a, b200a or b300a"
+            ))
+        })?;
+
+    let name = row.aliases;
+    let minimum = row.buck_cuda.unwrap_or(row.releases.first);
+    let asked: Option<Release> = toolchains
+        .iter()
+        .rfind(|t| t.vendor == Vendor::Nvidia)
+        .map(|t| t.release);
+    match asked.or(row.buck_cuda) {
+        None => Ok(format!("-c fbcode.nvcc_arch={name}")),
+        Some(cuda) if cuda < minimum => Err(fail(format!(
+            "{name} needs CUDA {minimum} or later; raise --toolchain cuda-{cuda}"
+        ))),
+        Some(cuda) => Ok(format!(
+            "-c fbcode.nvcc_arch={name} -c fbcode.platform010_cuda_version={cuda}"
+        )),
+    }
+}
+
+fn sole_target<'a>(format: &str, vendor: Vendor, list: &'a TargetList) -> Result<&'a Target> {
+    let mut targets = list.iter();
+    match (targets.next(), targets.next()) {
+        (Some(target), None) if target.vendor() == vendor => Ok(target),
+        _ => Err(Error::at(
+            format!("--format {format}"),
+            format!(
+                "takes one {vendor} target, not '{list}'; choose it with --only TARGET, --targets or --native=INDEX"
+            ),
+        )),
+    }
+}

@@ -1,0 +1,107 @@
+//! Which of the three CMake variables an upstream tree can read.
+//!
+//! hip::device reads GPU_TARGETS and AMDGPU_TARGETS, and CMake's HIP language reads
+//! CMAKE_HIP_ARCHITECTURES. Each ignores the other's without a word.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::rules::CMAKE_VARIABLES;
+use crate::input::{Input, MIB};
+
+/// hip::device, and the header libraries whose CMake targets bring it in.
+const HIP_DEVICE: [&str; 4] = [
+    "hip::device",
+    "roc::rocprim",
+    "roc::rocthrust",
+    "hip::hipcub",
+];
+
+/// The variables that the tree may read, or `None` if its CMake files show neither style.
+pub fn readable_variables(tree: &Path) -> Option<BTreeSet<&'static str>> {
+    let mut readable = BTreeSet::new();
+    let mut has_style = false;
+    // Patches may not be applied yet, and may add a style or forward a variable.
+    let patches = WalkDir::new(tree.join("debian/patches"))
+        .into_iter()
+        .flatten();
+    let upstream = WalkDir::new(tree)
+        .into_iter()
+        .filter_entry(is_upstream)
+        .flatten();
+    for entry in upstream
+        .filter(is_cmake)
+        .chain(patches)
+        .filter(|e| e.file_type().is_file())
+    {
+        let text = Input::from(entry.path()).read_text(16 * MIB).ok()?;
+        let code: Vec<&str> = text
+            .lines()
+            .filter_map(|line| line.split('#').next())
+            .collect();
+        let code = code.join("\n");
+
+        let languages = language_arguments(&code);
+        let uses_device = HIP_DEVICE.iter().any(|target| code.contains(target));
+        let uses_language = languages.iter().any(|arguments| has_word(arguments, "HIP"));
+        has_style |= is_cmake(&entry) && (uses_device || uses_language);
+        if uses_device {
+            readable.extend(["GPU_TARGETS", "AMDGPU_TARGETS"]);
+        }
+        if uses_language || languages.iter().any(|arguments| arguments.contains("${")) {
+            readable.insert("CMAKE_HIP_ARCHITECTURES");
+        }
+        // Some projects forward one variable to another.
+        readable.extend(
+            CMAKE_VARIABLES
+                .into_iter()
+                .filter(|name| has_word(&code, name)),
+        );
+    }
+    has_style.then_some(readable)
+}
+
+fn is_upstream(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    let is_build_folder =
+        || entry.file_type().is_dir() && entry.path().join("CMakeCache.txt").exists();
+    entry.depth() == 0 || !(name.starts_with('.') || name == "debian" || is_build_folder())
+}
+
+fn is_cmake(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    name == "CMakeLists.txt" || name.ends_with(".cmake")
+}
+
+/// The parts of each `enable_language()` and `project()` that name languages.
+fn language_arguments(code: &str) -> Vec<&str> {
+    let commands = code.split(')').filter_map(|command| {
+        let (before, arguments) = command.split_once('(')?;
+        let name = before.trim_end().rsplit(|c| !is_word(c)).next()?;
+        match name.to_ascii_lowercase().as_str() {
+            "enable_language" => Some(arguments),
+            "project" => {
+                // The short form is `project(name languages...)`.
+                let short = || {
+                    arguments
+                        .trim_start()
+                        .split_once(char::is_whitespace)
+                        .filter(|_| !has_word(arguments, "VERSION"))
+                };
+                Some(arguments.split_once("LANGUAGES").or_else(short)?.1)
+            }
+            _ => None,
+        }
+    });
+    commands.collect()
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    text.contains(word) && text.split(|c| !is_word(c)).any(|found| found == word)
+}
+
+fn is_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}

@@ -1,0 +1,227 @@
+//! The set relations. A target stands for the set of devices that its code runs on, where a
+//! device is one processor with sramecc and xnack each on or off.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use super::Target;
+
+/// A subset of one processor's four devices, a bit for each.
+type States = u8;
+
+const SETTINGS: [Option<bool>; 3] = [None, Some(false), Some(true)];
+
+fn states(target: &Target) -> States {
+    let allowed = |setting, off: States| match setting {
+        None => 0b1111,
+        Some(false) => off,
+        Some(true) => !off & 0b1111,
+    };
+    allowed(target.sramecc, 0b0011) & allowed(target.xnack, 0b0101)
+}
+
+/// The fewest IDs of `processor` that make up `wanted` and that clang accepts together.
+fn spell(processor: &Target, wanted: States) -> Vec<Target> {
+    let ids = || {
+        SETTINGS
+            .into_iter()
+            .flat_map(|sramecc| SETTINGS.map(|xnack| processor.with_features(sramecc, xnack)))
+    };
+    match ids().find(|id| states(id) == wanted) {
+        Some(id) => vec![id],
+        // Each feature must be named in all of a processor's IDs or in none.
+        None => ids()
+            .filter(|id| states(id).count_ones() == 1 && states(id) & wanted != 0)
+            .collect(),
+    }
+}
+
+/// What several IDs of one processor add up to, in IDs that clang accepts together.
+pub(super) fn merge(ids: &[&Target]) -> Vec<Target> {
+    let union = ids.iter().fold(0, |union, id| union | states(id));
+    ids.first().map_or_else(Vec::new, |id| spell(id, union))
+}
+
+/// The devices that some targets run on, all together.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Devices(BTreeMap<Cow<'static, str>, States>);
+
+impl Devices {
+    pub fn of<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Self {
+        let mut devices = Self::default();
+        for member in targets.into_iter().flat_map(Target::members) {
+            *devices.0.entry(member.name.clone()).or_default() |= states(&member);
+        }
+        devices
+    }
+
+    /// Whether every device of `target` is here.
+    pub fn covers(&self, target: &Target) -> bool {
+        target.members().iter().all(|m| self.shared(m) == states(m))
+    }
+
+    /// Whether any device of `target` is here.
+    pub fn meets(&self, target: &Target) -> bool {
+        target.members().iter().any(|m| self.shared(m) != 0)
+    }
+
+    /// The intersection with `target`, as targets: `target` itself if it is covered.
+    pub fn part_of(&self, target: &Target) -> Vec<Target> {
+        let members = target.members();
+        let shared: Vec<States> = members.iter().map(|m| self.shared(m)).collect();
+        // A generic target stays generic if all its members lose the same feature states.
+        let whole = spell(target, shared.first().copied().unwrap_or_default());
+        let parts: Vec<Target> = (members.iter().zip(shared))
+            .flat_map(|(member, shared)| spell(member, shared))
+            .collect();
+        if Self::of(&whole) == Self::of(&parts) {
+            whole
+        } else {
+            parts
+        }
+    }
+
+    fn shared(&self, member: &Target) -> States {
+        self.0
+            .get(&member.name)
+            .map_or(0, |ours| ours & states(member))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::super::table::PROCESSORS;
+    use super::super::{TargetList, join};
+    use super::*;
+
+    type Model = BTreeSet<(&'static str, bool, bool)>;
+
+    /// Every valid ID of every row.
+    fn all_ids() -> Vec<Target> {
+        let mut ids = Vec::new();
+        for row in PROCESSORS.iter() {
+            for sramecc in ["", ":sramecc-", ":sramecc+"] {
+                for xnack in ["", ":xnack-", ":xnack+"] {
+                    ids.extend(format!("{}{sramecc}{xnack}", row.name).parse::<Target>());
+                }
+            }
+        }
+        ids
+    }
+
+    /// The devices of `targets` by brute force: each real device, tried as the runtime would.
+    fn model<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Model {
+        let mut devices = Model::new();
+        for target in targets {
+            let id = target.to_string();
+            let loads = |feature: &str, on: bool| {
+                !id.contains(&format!(":{feature}{}", if on { '-' } else { '+' }))
+            };
+            for row in PROCESSORS.iter().filter(|r| !r.name.ends_with("-generic")) {
+                if ![row.name, row.generic].contains(&target.processor()) {
+                    continue;
+                }
+                for (sramecc, xnack) in [(false, false), (false, true), (true, false), (true, true)]
+                {
+                    let exists =
+                        (row.sramecc.is_some() || !sramecc) && (row.xnack.is_some() || !xnack);
+                    if exists && loads("sramecc", sramecc) && loads("xnack", xnack) {
+                        devices.insert((row.name, sramecc, xnack));
+                    }
+                }
+            }
+        }
+        devices
+    }
+
+    fn assert_agrees(set: &Devices, set_model: &Model, target: &Target, target_model: &Model) {
+        assert_eq!(
+            set.covers(target),
+            target_model.is_subset(set_model),
+            "{target} {set:?}"
+        );
+        assert_eq!(
+            set.meets(target),
+            !target_model.is_disjoint(set_model),
+            "{target} {set:?}"
+        );
+        let part = set.part_of(target);
+        assert_eq!(model(&part), target_model & set_model, "{target} {set:?}");
+        if set.covers(target) {
+            assert_eq!(part, std::slice::from_ref(target));
+        }
+    }
+
+    #[test]
+    fn every_pair_of_ids_agrees_with_the_model() {
+        let ids: Vec<_> = all_ids().into_iter().map(|id| (model([&id]), id)).collect();
+        for (set_model, id) in &ids {
+            assert!(!set_model.is_empty(), "{id} runs nowhere");
+            let set = Devices::of([id]);
+            for (target_model, target) in &ids {
+                assert_agrees(&set, set_model, target, target_model);
+            }
+        }
+    }
+
+    #[test]
+    fn narrowing_random_lists_is_intersection_and_stays_valid() {
+        // The gfx9 processors have every kind of overlap: generics and both features.
+        let mut ids = all_ids();
+        ids.retain(|id| id.processor().starts_with("gfx9"));
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..300 {
+            let mut pick = |most| {
+                let count = rng.usize(1..most);
+                rng.choose_multiple(ids.iter().cloned(), count)
+            };
+            let (list, allowed) = (TargetList::reconciled(pick(8)), pick(30));
+            let (set, set_model) = (Devices::of(&allowed), model(&allowed));
+            for target in &list {
+                assert_agrees(&set, &set_model, target, &model([target]));
+            }
+
+            let narrow = |list: &TargetList| {
+                TargetList::reconciled(list.iter().flat_map(|t| set.part_of(t)).collect())
+            };
+            let narrowed = narrow(&list);
+            assert_eq!(model(&narrowed), &model(&list) & &set_model);
+            assert_eq!(
+                narrow(&narrowed),
+                narrowed,
+                "narrowing twice changes nothing"
+            );
+            if !narrowed.is_empty() {
+                assert_eq!(TargetList::parse(&narrowed.to_string()), Ok(narrowed));
+            }
+        }
+    }
+
+    fn part(target: &str, allowed: &str) -> String {
+        let allowed = TargetList::parse_field(allowed).unwrap();
+        join(
+            &Devices::of(&allowed).part_of(&target.parse().unwrap()),
+            " ",
+        )
+    }
+
+    #[test]
+    fn a_generic_stays_generic_where_it_can() {
+        assert_eq!(
+            part("gfx9-generic", "gfx9-generic:xnack-"),
+            "gfx9-generic:xnack-"
+        );
+        assert_eq!(part("gfx12-generic", "gfx1201 gfx1200"), "gfx12-generic");
+        assert_eq!(part("gfx11-generic", "gfx1151 gfx1100"), "gfx1100 gfx1151");
+    }
+
+    #[test]
+    fn membership_never_comes_from_the_digits() {
+        assert_eq!(part("gfx908", "gfx9-generic"), "");
+        assert_eq!(part("gfx1104", "gfx11-generic"), "");
+        assert_eq!(part("gfx1400", "gfx14-generic"), "");
+        assert_eq!(part("gfx1400", "gfx1400:xnack+"), "gfx1400:xnack+");
+    }
+}

@@ -1,0 +1,368 @@
+//! Target IDs: a processor and, on AMD, the state of two features (LLVM's AMDGPUUsage).
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use super::table::{self, PROCESSORS, Processor};
+use crate::diagnostic::quote;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vendor {
+    Amd,
+    Nvidia,
+}
+
+impl fmt::Display for Vendor {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Amd => "AMD",
+            Self::Nvidia => "NVIDIA",
+        })
+    }
+}
+
+/// Major, minor and stepping: gfx90a is `[9, 0, 10]` and sm_86 is `[8, 6, 0]`.
+pub type Version = [u8; 3];
+
+/// A valid target ID in canonical form. A feature that is `None` may be on or off.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub(super) name: Cow<'static, str>,
+    pub(super) sramecc: Option<bool>,
+    pub(super) xnack: Option<bool>,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ParseError {
+    #[error("{} is not a GPU target; did you mean {nearest}?", quote(.text))]
+    Misspelt { text: String, nearest: &'static str },
+    #[error("{} is not a GPU target; write names such as gfx1030, gfx90a:xnack- or sm_90", quote(.0))]
+    Malformed(String),
+    #[error("{} is not UTF-8 text; save the list as UTF-8 or ASCII", quote(.0))]
+    NotText(String),
+    #[error("'{0}' names no fixed GPU; list the targets, or use --native for this machine's")]
+    Unpinned(String),
+    #[error("{} has a malformed feature; write :sramecc or :xnack, each once, with + or -", quote(.0))]
+    MalformedFeature(String),
+    #[error("{processor} has no {feature} feature; remove it from '{text}'")]
+    UnsupportedFeature {
+        text: String,
+        processor: String,
+        feature: &'static str,
+    },
+}
+
+impl Target {
+    /// The processor alone, with its features in any state.
+    fn named(name: impl Into<Cow<'static, str>>) -> Self {
+        Self {
+            name: name.into(),
+            sramecc: None,
+            xnack: None,
+        }
+    }
+
+    /// The processor that a code object's `e_flags` name, if the table has it.
+    pub fn from_elf_mach(mach: u8) -> Option<Self> {
+        let row = PROCESSORS.iter().find(|row| row.elf_mach == Some(mach))?;
+        Some(Self::named(row.name))
+    }
+
+    /// The AMD processor of a version, if that makes a well-formed name.
+    pub fn from_amd_version([major, minor, stepping]: Version) -> Option<Self> {
+        let target: Self = format!("gfx{major}{minor:x}{stepping:x}").parse().ok()?;
+        (target.version() == Some([major, minor, stepping])).then_some(target)
+    }
+
+    /// The same processor with the given features, as far as it has them.
+    pub fn with_features(&self, sramecc: Option<bool>, xnack: Option<bool>) -> Self {
+        // Nothing is known against the features of an AMD processor newer than the table.
+        let (has_sramecc, has_xnack) = match self.row() {
+            Some(row) => (row.sramecc.is_some(), row.xnack.is_some()),
+            None => (self.vendor() == Vendor::Amd, self.vendor() == Vendor::Amd),
+        };
+        Self {
+            name: self.name.clone(),
+            sramecc: sramecc.filter(|_| has_sramecc),
+            xnack: xnack.filter(|_| has_xnack),
+        }
+    }
+
+    /// The name without features.
+    pub fn processor(&self) -> &str {
+        &self.name
+    }
+
+    /// The table's row, which a GPU newer than this release lacks.
+    pub fn row(&self) -> Option<&'static Processor> {
+        table::find(&self.name)
+    }
+
+    pub fn vendor(&self) -> Vendor {
+        if self.name.starts_with("sm_") {
+            Vendor::Nvidia
+        } else {
+            Vendor::Amd
+        }
+    }
+
+    pub fn has_features(&self) -> bool {
+        self.sramecc.is_some() || self.xnack.is_some()
+    }
+
+    /// Its place in version order. Generic targets and amdgcnspirv have none.
+    pub fn version(&self) -> Option<Version> {
+        match self.vendor() {
+            Vendor::Nvidia => nvidia_version(&self.name),
+            Vendor::Amd if self.name.ends_with("-generic") => None,
+            Vendor::Amd => amd_version(self.name.split('-').next()?),
+        }
+    }
+
+    /// The processors that its code runs on, with its features: a generic target's members,
+    /// and otherwise itself.
+    pub fn members(&self) -> Vec<Self> {
+        let members: Vec<_> = PROCESSORS
+            .iter()
+            .filter(|row| row.generic == self.name)
+            .map(|row| Self::named(row.name).with_features(self.sramecc, self.xnack))
+            .collect();
+        if members.is_empty() {
+            vec![self.clone()]
+        } else {
+            members
+        }
+    }
+
+    /// Sorts by the table's order, with what the table lacks at the end.
+    pub fn sort_key(&self) -> impl Ord + use<> {
+        let rank = PROCESSORS.iter().position(|row| row.name == self.name);
+        (rank.unwrap_or(usize::MAX), self.to_string())
+    }
+}
+
+impl FromStr for Target {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let lower = text.to_ascii_lowercase();
+        let mut parts = lower.split(':');
+        let name = parts.next().unwrap_or_default();
+        let row =
+            table::find(name).or_else(|| PROCESSORS.iter().find(|r| r.names().any(|n| n == name)));
+        let mut target = match row {
+            Some(row) => Self::named(row.name),
+            None if is_well_formed(name) => Self::named(name.to_owned()),
+            None => return Err(reject_name(name, text)),
+        };
+
+        for part in parts {
+            let (slot, on) = match part {
+                "sramecc+" | "sramecc-" => (&mut target.sramecc, part.ends_with('+')),
+                "xnack+" | "xnack-" => (&mut target.xnack, part.ends_with('+')),
+                _ => return Err(ParseError::MalformedFeature(text.to_owned())),
+            };
+            if slot.replace(on).is_some() {
+                return Err(ParseError::MalformedFeature(text.to_owned()));
+            }
+        }
+
+        let supported = target.with_features(target.sramecc, target.xnack);
+        if supported == target {
+            return Ok(target);
+        }
+        Err(ParseError::UnsupportedFeature {
+            text: text.to_owned(),
+            processor: target.name.into_owned(),
+            feature: if supported.xnack == target.xnack {
+                "sramecc"
+            } else {
+                "xnack"
+            },
+        })
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.name)?;
+        for (feature, state) in [("sramecc", self.sramecc), ("xnack", self.xnack)] {
+            if let Some(on) = state {
+                write!(f, ":{feature}{}", if on { '+' } else { '-' })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl serde::Serialize for Target {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// Whether a name that the table lacks could be a GPU's: a new GPU needs no release.
+fn is_well_formed(name: &str) -> bool {
+    let Some(stem) = name.strip_suffix("-generic") else {
+        return amd_version(name).or(nvidia_version(name)).is_some();
+    };
+    let (major, minor) = stem.split_once('-').unwrap_or((stem, "0"));
+    minor.len() == 1 && amd_version(&format!("{major}{minor}0")).is_some()
+}
+
+/// `gfx`, a decimal major from 6 to 99, then a hex digit each for minor and stepping.
+fn amd_version(name: &str) -> Option<Version> {
+    let mut digits = name.strip_prefix("gfx")?.chars();
+    let stepping = digits.next_back()?.to_digit(16)?;
+    let minor = digits.next_back()?.to_digit(16)?;
+    let major = major(digits.as_str()).filter(|&major| major >= 6)?;
+    Some([major, minor as u8, stepping as u8])
+}
+
+/// `sm_`, the compute capability without its dot, then `a` from 9.0 or `f` from 10.0.
+fn nvidia_version(name: &str) -> Option<Version> {
+    let name = name.strip_prefix("sm_")?;
+    let (digits, least_major) = match (name.strip_suffix('a'), name.strip_suffix('f')) {
+        (Some(digits), _) => (digits, 9),
+        (_, Some(digits)) => (digits, 10),
+        _ => (name, 1),
+    };
+    let mut digits = digits.chars();
+    let minor = digits.next_back()?.to_digit(10)?;
+    let major = major(digits.as_str()).filter(|&major| major >= least_major)?;
+    Some([major, minor as u8, 0])
+}
+
+fn major(digits: &str) -> Option<u8> {
+    match digits.as_bytes() {
+        [b'1'..=b'9'] | [b'1'..=b'9', b'0'..=b'9'] => digits.parse().ok(),
+        _ => None,
+    }
+}
+
+fn reject_name(name: &str, text: &str) -> ParseError {
+    let text = text.to_owned();
+    if matches!(name, "native" | "all") {
+        ParseError::Unpinned(text)
+    } else if name.contains(['\0', char::REPLACEMENT_CHARACTER]) {
+        ParseError::NotText(text)
+    } else if let Some(nearest) = nearest(name, processor_names()) {
+        ParseError::Misspelt { text, nearest }
+    } else {
+        ParseError::Malformed(text)
+    }
+}
+
+pub(super) fn processor_names() -> impl Iterator<Item = &'static str> {
+    PROCESSORS.iter().flat_map(Processor::names)
+}
+
+/// The candidate that `name` is most likely a slip for, if any is close.
+pub(super) fn nearest<T: AsRef<str>>(name: &str, candidates: impl Iterator<Item = T>) -> Option<T> {
+    // Three edits reach "1030" from gfx1030, but would reach any short word from any other.
+    let reach = if name.starts_with(|c: char| c.is_ascii_digit()) {
+        3
+    } else {
+        2
+    };
+    candidates
+        .filter(|candidate| candidate.as_ref().len().abs_diff(name.len()) <= reach)
+        .map(|candidate| (strsim::osa_distance(name, candidate.as_ref()), candidate))
+        .filter(|(distance, _)| *distance <= reach)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn canonical(text: &str) -> String {
+        text.parse::<Target>().unwrap().to_string()
+    }
+
+    fn error(text: &str) -> String {
+        text.parse::<Target>().unwrap_err().to_string()
+    }
+
+    #[test]
+    fn every_name_in_the_table_prints_as_its_row() {
+        for row in PROCESSORS.iter() {
+            row.names().for_each(|n| assert_eq!(canonical(n), row.name));
+        }
+    }
+
+    #[test]
+    fn printing_is_canonical() {
+        assert_eq!(
+            canonical("GFX90A:XNACK+:sramecc-"),
+            "gfx90a:sramecc-:xnack+"
+        );
+        assert_eq!(canonical("Fiji"), "gfx803");
+        assert_eq!(canonical("carrizo:xnack-"), "gfx801:xnack-");
+        assert_eq!(canonical("b300a"), "sm_103a");
+    }
+
+    #[test]
+    fn well_formed_names_need_no_row() {
+        for name in [
+            "gfx14a0",
+            "gfx9900:xnack+",
+            "gfx14-generic",
+            "gfx14-2-generic",
+            "sm_130f",
+        ] {
+            assert_eq!(canonical(name), name);
+            assert!(name.parse::<Target>().unwrap().row().is_none());
+        }
+    }
+
+    #[test]
+    fn features_that_vary_by_release_are_accepted() {
+        assert_eq!(
+            canonical("gfx1250:sramecc+:xnack-"),
+            "gfx1250:sramecc+:xnack-"
+        );
+    }
+
+    #[test]
+    fn malformed_names_are_refused() {
+        let names = "gfx gfx11 gfx103 gfx500 gfx0900 gfx10300 gfx90g gfx+900 gfx9é gfx5-generic \
+                     gfx11--generic gfx11-00-generic gfx900-strict sm_9 sm_80a sm_90f sm_090 :xnack+";
+        for name in names.split(' ') {
+            assert!(error(name).contains("is not a GPU target"), "{name}");
+        }
+    }
+
+    #[test]
+    fn slips_get_the_nearest_name() {
+        assert!(error("gxf1032").ends_with("did you mean gfx1032?"));
+        assert!(error("1030").ends_with("did you mean gfx1030?"));
+        assert!(error("sm90").ends_with("did you mean sm_90?"));
+        assert!(!error("hello").contains("did you mean"));
+    }
+
+    #[test]
+    fn bad_features_are_refused() {
+        for id in [
+            "gfx90a:",
+            "gfx90a:xnack",
+            "gfx90a:cumode+",
+            "gfx90a:xnack+:xnack+",
+        ] {
+            assert!(error(id).contains("malformed feature"), "{id}");
+        }
+        assert!(error("gfx1030:xnack-").starts_with("gfx1030 has no xnack"));
+        assert!(error("gfx900:sramecc+:xnack+").starts_with("gfx900 has no sramecc"));
+        assert!(error("sm_130:xnack+").starts_with("sm_130 has no xnack"));
+    }
+
+    #[test]
+    fn a_version_makes_a_name_only_if_it_reads_back() {
+        let name = |version| Target::from_amd_version(version).map(|t| t.to_string());
+        assert_eq!(name([9, 0, 10]).as_deref(), Some("gfx90a"));
+        assert_eq!(name([9, 16, 0]), None);
+        assert_eq!(name([0, 0, 0]), None);
+    }
+}

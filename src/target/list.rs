@@ -1,0 +1,174 @@
+//! Lists of targets, read generously: see rocm-target-lst(5).
+
+use std::collections::HashMap;
+use std::fmt;
+
+use indexmap::IndexSet;
+
+use super::{ParseError, Target, Vendor, devices};
+
+/// Targets in the order written, without duplicates.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TargetList(IndexSet<Target>);
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ListError {
+    #[error("{error}")]
+    Item { line: usize, error: ParseError },
+    #[error(
+        "{first} and {second} cannot be built together; \
+         name each feature in every entry of a processor or in none"
+    )]
+    Conflict {
+        line: usize,
+        first: Target,
+        second: Target,
+    },
+    #[error("the list holds no GPU target; name at least one, such as gfx1030")]
+    Empty,
+}
+
+impl ListError {
+    pub fn line(&self) -> Option<usize> {
+        match self {
+            Self::Item { line, .. } | Self::Conflict { line, .. } => Some(*line),
+            Self::Empty => None,
+        }
+    }
+}
+
+impl TargetList {
+    /// A list to build for: it has a target, and clang accepts its targets together.
+    pub fn parse(text: &str) -> Result<Self, ListError> {
+        let mut list = IndexSet::new();
+        let mut first_of_processor = HashMap::new();
+        for item in items(text) {
+            let (line, target) = item?;
+            let first = first_of_processor.entry(target.name.clone());
+            let first = first.or_insert_with(|| target.clone());
+            if clash(first, &target) {
+                let (first, second) = (first.clone(), target);
+                return Err(ListError::Conflict {
+                    line,
+                    first,
+                    second,
+                });
+            }
+            list.insert(target);
+        }
+        if list.is_empty() {
+            return Err(ListError::Empty);
+        }
+        Ok(Self(list))
+    }
+
+    /// What a package says that it holds. That may be the work of several compilations, so
+    /// its targets need not be acceptable together, and it may be empty.
+    pub fn parse_field(text: &str) -> Result<Self, ListError> {
+        items(text).map(|item| Ok(item?.1)).collect()
+    }
+
+    /// The same devices as `targets`, with the IDs of a processor respelt where clang would
+    /// refuse them together. Narrowing a valid list can produce such IDs.
+    pub fn reconciled(targets: Vec<Target>) -> Self {
+        let mut by_processor: HashMap<&str, Vec<&Target>> = HashMap::new();
+        for target in &targets {
+            by_processor
+                .entry(target.processor())
+                .or_default()
+                .push(target);
+        }
+        let respell = |target: &Target| match &by_processor[target.processor()] {
+            ids if ids.iter().any(|id| clash(id, target)) => devices::merge(ids),
+            _ => vec![target.clone()],
+        };
+        targets.iter().flat_map(respell).collect()
+    }
+
+    pub fn iter(&self) -> indexmap::set::Iter<'_, Target> {
+        self.0.iter()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn contains(&self, target: &Target) -> bool {
+        self.0.contains(target)
+    }
+
+    pub fn of_vendor(&self, vendor: Vendor) -> Self {
+        self.iter()
+            .filter(|t| t.vendor() == vendor)
+            .cloned()
+            .collect()
+    }
+
+    /// In the table's order, for targets that nobody wrote down.
+    pub fn sorted(mut self) -> Self {
+        self.0.sort_by_cached_key(Target::sort_key);
+        self
+    }
+}
+
+impl FromIterator<Target> for TargetList {
+    fn from_iter<I: IntoIterator<Item = Target>>(targets: I) -> Self {
+        Self(targets.into_iter().collect())
+    }
+}
+
+impl<'a> IntoIterator for &'a TargetList {
+    type Item = &'a Target;
+    type IntoIter = indexmap::set::Iter<'a, Target>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl fmt::Display for TargetList {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&join(self, " "))
+    }
+}
+
+impl serde::Serialize for TargetList {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self)
+    }
+}
+
+pub fn join(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    items.join(separator)
+}
+
+/// Whether `c` stands between the items of a list. A byte order mark does, so that files
+/// joined with cat(1) still read.
+pub fn is_separator(c: char) -> bool {
+    c.is_whitespace() || matches!(c, ';' | ',' | '\u{feff}')
+}
+
+/// The lines of a list with their numbers. A lone CR ends a line too, or a comment before it
+/// would swallow targets.
+pub fn list_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().flat_map(|line| line.split('\r')))
+}
+
+fn items(text: &str) -> impl Iterator<Item = Result<(usize, Target), ListError>> {
+    list_lines(text).flat_map(|(line, text)| {
+        let (text, _comment) = text.split_once('#').unwrap_or((text, ""));
+        text.split(is_separator)
+            // gfx000 is rocm_agent_enumerator's name for the CPU.
+            .filter(|item| !item.is_empty() && !item.eq_ignore_ascii_case("gfx000"))
+            .map(move |item| match item.parse() {
+                Ok(target) => Ok((line, target)),
+                Err(error) => Err(ListError::Item { line, error }),
+            })
+    })
+}
+
+/// Whether two IDs of one processor break clang's rule, by naming different features.
+fn clash(a: &Target, b: &Target) -> bool {
+    a.sramecc.is_some() != b.sramecc.is_some() || a.xnack.is_some() != b.xnack.is_some()
+}

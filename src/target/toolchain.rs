@@ -1,0 +1,79 @@
+//! Which targets a compiler release builds, by the table: no compiler is run.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::table::{PROCESSORS, Release};
+use super::{Target, Vendor};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Toolchain {
+    pub vendor: Vendor,
+    pub release: Release,
+}
+
+impl Toolchain {
+    /// Why it cannot build `target`, if the table knows a reason. A target that the table
+    /// lacks is left for the compiler to judge.
+    pub fn objection(&self, target: &Target) -> Option<String> {
+        let row = target.row().filter(|_| target.vendor() == self.vendor)?;
+        let product = match self.vendor {
+            Vendor::Amd => "LLVM",
+            Vendor::Nvidia => "CUDA",
+        };
+        let spans = [
+            Some(row.releases),
+            target.sramecc.and(row.sramecc),
+            target.xnack.and(row.xnack),
+        ];
+        spans.into_iter().flatten().find_map(|span| {
+            if self.release < span.first {
+                return Some(format!("needs {product} {} or later", span.first));
+            }
+            let last = span.last.filter(|&last| last < self.release)?;
+            Some(format!("needs {product} {last} or earlier"))
+        })
+    }
+
+    /// What else the build must do for `target`, which this toolchain does list.
+    pub fn caveat(&self, target: &Target) -> Option<&'static str> {
+        // Generic targets need code object v6, which is the default only from LLVM 21.
+        let defaults_to_v5 = self.vendor == Vendor::Amd && self.release.major < 21;
+        (defaults_to_v5 && target.processor().ends_with("-generic"))
+            .then_some("needs -mcode-object-version=6 before LLVM 21")
+    }
+}
+
+impl FromStr for Toolchain {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let lower = text.to_ascii_lowercase();
+        let (name, release) = lower.split_once('-').unwrap_or_default();
+        let (vendor, release) = match (name, release.parse::<Release>()) {
+            ("llvm", Ok(release)) if release.minor.is_none() => (Vendor::Amd, release),
+            ("cuda", Ok(release)) if release.minor.is_some() => (Vendor::Nvidia, release),
+            _ => return Err("write llvm-N or cuda-X.Y, as in llvm-21 or cuda-12.9".into()),
+        };
+        // LLVM's releases have no minor number and CUDA's all have one.
+        let firsts = PROCESSORS.iter().map(|row| row.releases.first);
+        match firsts
+            .filter(|r| r.minor.is_some() == release.minor.is_some())
+            .min()
+        {
+            Some(oldest) if release < oldest => Err(format!(
+                "the processor table starts at {name}-{oldest}; use --only for older releases"
+            )),
+            _ => Ok(Self { vendor, release }),
+        }
+    }
+}
+
+impl fmt::Display for Toolchain {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.vendor {
+            Vendor::Amd => write!(f, "llvm-{}", self.release),
+            Vendor::Nvidia => write!(f, "cuda-{}", self.release),
+        }
+    }
+}
