@@ -35,10 +35,7 @@ impl Installed {
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let file = File::open(path).map_err(|e| {
-            Error::at(
-                &name,
-                format!("{e}; set DPKG_ADMINDIR to dpkg's database folder"),
-            )
+            Error::at(&name, format!("{e}; set DPKG_ADMINDIR to dpkg's database folder"))
         })?;
         let fields = [
             "Package",
@@ -53,23 +50,11 @@ impl Installed {
         ];
         let mut packages = Vec::new();
         database::scan(&name, file, fields, |line, values| {
-            let [
-                name,
-                status,
-                version,
-                architecture,
-                multi_arch,
-                provides,
-                pre,
-                depends,
-                targets,
-            ] = values;
+            let [name, status, version, architecture, multi_arch, provides, pre, depends, targets] =
+                values;
             // A package that waits for triggers is configured all the same.
             let state = status.rsplit(' ').next();
-            if matches!(
-                state,
-                Some("installed" | "triggers-pending" | "triggers-awaited")
-            ) {
+            if matches!(state, Some("installed" | "triggers-pending" | "triggers-awaited")) {
                 packages.push(Package {
                     name: name.clone(),
                     architecture: architecture.clone(),
@@ -90,11 +75,7 @@ impl Installed {
                 by_name.entry(name.to_owned()).or_default().push(index);
             }
         }
-        Ok(Self {
-            path: name,
-            packages,
-            by_name,
-        })
+        Ok(Self { path: name, packages, by_name })
     }
 
     /// The packages that meet the first alternative that is met at all, for a dependant of
@@ -152,10 +133,7 @@ impl Installed {
     }
 
     fn malformed(&self, package: &Package, problem: String) -> Error {
-        Error::at(
-            format!("{}:{}: package {}", self.path, package.line, package.name),
-            problem,
-        )
+        Error::at(format!("{}:{}: package {}", self.path, package.line, package.name), problem)
     }
 }
 
@@ -178,7 +156,5 @@ impl Package {
 }
 
 fn leading_name(relation: &str) -> Option<&str> {
-    relation
-        .split([' ', '\t', '(', ':'])
-        .find(|word| !word.is_empty())
+    relation.split([' ', '\t', '(', ':']).find(|word| !word.is_empty())
 }

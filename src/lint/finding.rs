@@ -96,11 +96,8 @@ impl Finding {
             Severity::Warning => ("warning", 33),
             Severity::Info => ("info", 36),
         };
-        let severity = if colour {
-            format!("\x1b[1;{ansi}m{name}\x1b[0m")
-        } else {
-            name.to_owned()
-        };
+        let severity =
+            if colour { format!("\x1b[1;{ansi}m{name}\x1b[0m") } else { name.to_owned() };
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
         format!(
             "{}{line}: {severity}: {}: {}",

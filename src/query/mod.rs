@@ -42,10 +42,7 @@ impl Query {
         }
 
         let selectors = self.filters.only.iter().chain(&self.filters.exclude);
-        let named = chosen
-            .targets
-            .iter()
-            .chain(selectors.flat_map(|s| s.targets()));
+        let named = chosen.targets.iter().chain(selectors.flat_map(|s| s.targets()));
         let unknown: TargetList = named.filter(|t| t.row().is_none()).cloned().collect();
         for target in &unknown {
             notes.warn(format!(
@@ -62,11 +59,6 @@ impl Query {
                 notes.explain(drop.to_string());
             }
         }
-        Ok(Answer {
-            origin: chosen.origin,
-            targets,
-            dropped,
-            file: chosen.file,
-        })
+        Ok(Answer { origin: chosen.origin, targets, dropped, file: chosen.file })
     }
 }
