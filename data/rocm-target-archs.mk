@@ -19,7 +19,10 @@ rocm.outputs := ROCM_TARGET_ARCHS ROCM_TARGET_ARCHS_CMAKE \
 	ROCM_TARGET_ARCHS_CMAKE_FLAGS ROCM_TARGET_ARCHS_OFFLOAD_FLAGS
 rocm.unmentioned := $(foreach v,$(rocm.outputs),$(if $(filter undefined,$(origin $v)),$v))
 
-ifeq ($(value ROCM_TARGET_ARCHS),)
+# An empty value is no preset, even on make's command line.
+ifeq ($(origin ROCM_TARGET_ARCHS)$(value ROCM_TARGET_ARCHS),command line)
+override ROCM_TARGET_ARCHS = $(rocm.list)
+else ifeq ($(value ROCM_TARGET_ARCHS),)
 ROCM_TARGET_ARCHS = $(rocm.list)
 endif
 ROCM_TARGET_ARCHS_CMAKE = $(subst $() ,;,$(rocm.list))
@@ -46,7 +49,7 @@ export ROCM_TARGET_ARCHS_CALL = $(rocm.overrides) rocm-target-archs $(rocm.optio
 define rocm.run
 rocm.answer := $$(shell printf '%s\n' $$(call rocm.quote,$$(ROCM_TARGET_ARCHS_CALL)) \
 	--only amd --format plain | xargs env)
-ifneq ($$(.SHELLSTATUS)$$(if $$(rocm.answer),,empty),0)
+ifneq ($$(.SHELLSTATUS)$$(filter-out gfx% amdgcnspirv,$$(or $$(rocm.answer),empty)),0)
 $$(error rocm-target-archs failed or is not installed, so there is no list of GPU targets)
 endif
 rocm.question := $$(ROCM_TARGET_ARCHS_CALL)

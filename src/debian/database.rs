@@ -23,10 +23,8 @@ pub fn scan<const N: usize>(
     let mut first_line = None;
     // The index in `fields` of the field that is being read, if it is one of them.
     let mut current = None;
-    let mut number = 0;
 
-    let mut read_line = |line: &[u8]| {
-        number += 1;
+    let mut read_line = |number: usize, line: &[u8]| {
         let line = match number {
             1 => line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line),
             _ => line,
@@ -68,8 +66,13 @@ pub fn scan<const N: usize>(
         Ok(())
     };
 
-    let scanned = each_line(reader, |line| read_line(line).map_err(io::Error::other));
-    scanned.map_err(|e| Error::at(format!("{name}:{}", number.max(1)), e))
+    let mut number = 1;
+    each_line(reader, |line| {
+        read_line(number, line).map_err(io::Error::other)?;
+        number += 1;
+        Ok(())
+    })
+    .map_err(|e| Error::at(format!("{name}:{number}"), e))
 }
 
 /// Visits every line and then an empty one, which ends the last stanza.

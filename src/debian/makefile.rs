@@ -66,7 +66,7 @@ pub fn statements(source: &str) -> Result<Vec<Statement>, String> {
     let index = LineIndex::new(&source);
     let mut reader = Reader::default();
     let mut unread = 0;
-    for node in Makefile::parse(&source).syntax_node().descendants() {
+    for node in Makefile::parse(&confined(&source)).syntax_node().descendants() {
         use SyntaxKind::*;
         let start = usize::from(node.text_range().start());
         let kind = node.kind();
@@ -238,6 +238,22 @@ fn without_comment(text: &str) -> &str {
 fn logical_line(text: &str) -> &str {
     let mut newlines = text.match_indices('\n').map(|(at, _)| at);
     &text[..newlines.find(|&at| !text[..at].ends_with('\\')).unwrap_or(text.len())]
+}
+
+/// `source` with the brackets of each unbalanced line masked, byte for byte. The parser would
+/// look for their ends through all the lines that follow.
+fn confined(mut source: &str) -> String {
+    let mut confined = String::with_capacity(source.len());
+    while !source.is_empty() {
+        let (line, rest) = source.split_at(source.len().min(logical_line(source).len() + 1));
+        if find_outside_references(&format!("{line}\0"), &['\0']).is_some() {
+            confined += line;
+        } else {
+            confined += &line.replace(['$', '(', '{'], "_");
+        }
+        source = rest;
+    }
+    confined
 }
 
 fn check_nesting(source: &str) -> Result<(), String> {

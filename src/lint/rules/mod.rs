@@ -168,11 +168,11 @@ impl<'a> Reading<'a> {
             };
             let sink = CMAKE_VARIABLES.into_iter().find(|variable| *variable == name);
             match (sink, exported.contains(name)) {
-                (Some(name), true) => self.setting(&Setting {
+                (Some(name), true) => self.settings(&[Setting {
                     sink: Sink::Environment(name),
                     line: line as u32,
                     value,
-                }),
+                }]),
                 // One that nothing here uses is for the environment, or for debhelper.
                 (_, is_exported) if is_exported || !self.referenced.contains(name) => {
                     drop(self.script(&value))
@@ -220,13 +220,18 @@ impl<'a> Reading<'a> {
                     .and_then(|rest| rest.split(|ch| ch.c == '=').next());
                 self.rules.is_partial |= name.is_some_and(|name| text::known(name).is_none());
             }
-            setting::settings(command, self.substvars).iter().for_each(|s| self.setting(s));
+            let settings = setting::settings(command, self.substvars);
+            settings
+                .chunk_by(|a, b| (a.sink, a.line) == (b.sink, b.line))
+                .for_each(|run| self.settings(run));
         }
         script
     }
 
-    fn setting(&mut self, setting: &Setting) {
-        self.rules.sets_targets |= !setting.is_unpinned();
+    /// `run` is one or more settings of one sink on one line, such as repeated flags.
+    fn settings(&mut self, run: &[Setting]) {
+        let setting = &run[0];
+        self.rules.sets_targets |= !run.iter().all(Setting::is_unpinned);
         match setting.sink {
             Sink::Cmake(name) => {
                 self.rules.cmake_variables.entry(name).or_insert(setting.line as usize);
@@ -234,7 +239,7 @@ impl<'a> Reading<'a> {
             Sink::Environment(_) | Sink::OffloadArch => self.rules.may_steer_otherwise = true,
             Sink::Substvar => {}
         }
-        for (code, message) in setting.problems() {
+        for (code, message) in setting::problems(setting.sink, run) {
             self.report(setting.line, code, message);
         }
     }

@@ -109,41 +109,6 @@ impl Setting {
         self.items().next().is_none() || self.items().filter_map(known).any(is_loose)
     }
 
-    pub fn problems(&self) -> Vec<(Code, String)> {
-        let (name, fix) = match self.sink {
-            Sink::Cmake(name) => (name, "pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
-            Sink::Environment(name) => (name, "set it to $(ROCM_TARGET_ARCHS_CMAKE)"),
-            Sink::OffloadArch => ("--offload-arch", "pass $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)"),
-            Sink::Substvar => {
-                ("the architecture field", "leave it to dh_rocm, or use $(ROCM_TARGET_ARCHS)")
-            }
-        };
-        let fix = format!("include rocm-target-archs.mk and {fix}");
-        let mut problems = Vec::new();
-
-        let literal = self.items().filter(|item| is_target(item) && !has(item, Origin::Listed));
-        let literal = join(literal.map(string), " ");
-        if !literal.is_empty() {
-            let message = format!(
-                "expected the distribution's list in {name}, found the literal {literal}; {fix}"
-            );
-            problems.push((Code::HardcodedTargets, message));
-        }
-        if self.is_unpinned() {
-            let found = quote(&string(&self.value));
-            let message = format!(
-                "expected a fixed list in {name}, found {found}, which leaves the targets to the build machine or the compiler; {fix}"
-            );
-            problems.push((Code::UnpinnedTargets, message));
-        }
-        if let Some((expected, found)) = self.wrong_separator() {
-            let message =
-                format!("expected {expected} in {name}, found '{found}' between targets; {fix}");
-            problems.push((Code::WrongSeparator, message));
-        }
-        problems
-    }
-
     /// What the sink expects, and the separator that it got instead.
     fn wrong_separator(&self) -> Option<(&'static str, String)> {
         let (expected, right) = match self.sink {
@@ -158,4 +123,43 @@ impl Setting {
         })?;
         Some((expected, string(wrong[1])))
     }
+}
+
+/// What is wrong with these settings of `sink`, once for each code.
+pub fn problems(sink: Sink, settings: &[Setting]) -> Vec<(Code, String)> {
+    let (name, fix) = match sink {
+        Sink::Cmake(name) => (name, "pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
+        Sink::Environment(name) => (name, "set it to $(ROCM_TARGET_ARCHS_CMAKE)"),
+        Sink::OffloadArch => ("--offload-arch", "pass $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)"),
+        Sink::Substvar => {
+            ("the architecture field", "leave it to dh_rocm, or use $(ROCM_TARGET_ARCHS)")
+        }
+    };
+    let fix = format!("include rocm-target-archs.mk and {fix}");
+    let mut problems = Vec::new();
+
+    let literal = settings
+        .iter()
+        .flat_map(Setting::items)
+        .filter(|item| is_target(item) && !has(item, Origin::Listed));
+    let literal = join(literal.map(string), " ");
+    if !literal.is_empty() {
+        let message = format!(
+            "expected the distribution's list in {name}, found the literal {literal}; {fix}"
+        );
+        problems.push((Code::HardcodedTargets, message));
+    }
+    if let Some(unpinned) = settings.iter().find(|setting| setting.is_unpinned()) {
+        let found = quote(&string(&unpinned.value));
+        let message = format!(
+            "expected a fixed list in {name}, found {found}, which leaves the targets to the build machine or the compiler; {fix}"
+        );
+        problems.push((Code::UnpinnedTargets, message));
+    }
+    if let Some((expected, found)) = settings.iter().find_map(Setting::wrong_separator) {
+        let message =
+            format!("expected {expected} in {name}, found '{found}' between targets; {fix}");
+        problems.push((Code::WrongSeparator, message));
+    }
+    problems
 }

@@ -1,0 +1,169 @@
+//! Damaged and hostile input gets an answer or an error: never a panic, a hang or a loss.
+
+use crate::fixtures::{
+    ar, bundle, compressed, deb, deb_with, elf, installed, library, sample, tar,
+};
+use crate::sandbox::{Outcome, Sandbox, repository};
+
+/// Every kind of built file that has a reader.
+fn built_files() -> Vec<Vec<u8>> {
+    let names = "bare.hsaco bundle.co ccob1.co ccob2.so ccob3.so mixed.so offloading1.o \
+                 offloading2.o rdc.o";
+    let mut files: Vec<_> = names.split(' ').map(sample).collect();
+    let data = tar(&[("lib.so", library(&["gfx900"]))]);
+    files.extend(["xz", "zst", "gz", ""].map(|codec| deb_with(codec, "", &data)));
+    files.extend((1..=3).map(|version| compressed(&bundle("gfx900"), version, "zlib")));
+    files.push(ar(&[("a.o/", library(&["gfx900 gfx906"]))]));
+    files
+}
+
+/// `count` copies of `original`, each with a few bytes changed, inserted or removed.
+fn mutants(original: &[u8], count: usize) -> Vec<Vec<u8>> {
+    let mut rng = fastrand::Rng::with_seed(original.len() as u64);
+    // Most of a built file is padding and code. Its numbers lie next to bytes that are set.
+    let live: Vec<usize> = (0..original.len()).filter(|&at| original[at] != 0).collect();
+    let mutate = |_| {
+        let mut bytes = original.to_vec();
+        for _ in 0..rng.usize(1..6) {
+            let at = (live[rng.usize(..live.len())] + rng.usize(..4)).min(bytes.len() - 1);
+            let end = (at + rng.usize(1..9)).min(bytes.len());
+            match rng.u8(..6) {
+                0 => bytes[at..end].fill(0xff),
+                1 => bytes[at..end].fill(0),
+                2 => bytes.insert(at, original[rng.usize(..original.len())]),
+                3 if bytes.len() > 9 => drop(bytes.drain(at..end)),
+                _ => bytes[at] = rng.u8(..),
+            }
+        }
+        bytes
+    };
+    (0..count).map(mutate).collect()
+}
+
+#[track_caller]
+fn assert_survives(outcome: &Outcome) {
+    let is_ours = |line: &str| line.starts_with("rocm-target-archs: ");
+    assert!(matches!(outcome.status, Some(0..=2)), "{}", outcome.stderr);
+    assert!(outcome.stderr.lines().all(is_ours), "{}", outcome.stderr);
+}
+
+/// Writes each file under a name of its own, and returns the names.
+fn write_all(tree: &Sandbox, pattern: &str, files: &[Vec<u8>]) -> Vec<String> {
+    let names: Vec<_> =
+        (0..files.len()).map(|n| pattern.replace('*', &format!("{n:04}"))).collect();
+    for (name, file) in names.iter().zip(files) {
+        tree.write(name, file);
+    }
+    names
+}
+
+#[test]
+fn mutated_built_files_are_all_accounted_for() {
+    for original in built_files() {
+        let tree = Sandbox::new();
+        let names = write_all(&tree, "m*", &mutants(&original, 200));
+        let outcome = tree.sh("ulimit -v 2000000; rocm-target-archs inspect m*");
+        assert_survives(&outcome);
+        let all = outcome.stdout + &outcome.stderr;
+        names.iter().for_each(|name| assert!(all.contains(name), "{name}: {all}"));
+    }
+}
+
+#[test]
+fn a_truncated_built_file_is_always_an_error() {
+    for original in built_files() {
+        let tree = Sandbox::new();
+        // An archive may end with a byte of padding, and is valid when it has no member.
+        let lengths = (9..original.len() - 1).step_by(original.len() / 100 + 1);
+        let cut: Vec<_> = lengths.map(|length| original[..length].to_vec()).collect();
+        let names = write_all(&tree, "t*", &cut);
+        let names: Vec<&str> = names.iter().map(String::as_str).collect();
+        tree.run("inspect t*").fails(2, &names);
+    }
+}
+
+#[test]
+fn mutated_text_files_never_panic() {
+    let control = "Source: a\nBuild-Depends: b (>= 1:2~3) [!i386] <!x y> | c:any,\n# d\n e\n\n\
+                   Package: a\nXB-X-ROCm-GPU-Architecture: ${rocm:GPU-Architecture}\n";
+    let status = installed(
+        "b",
+        "Version: 1:2\nProvides: e (= 1)\nDepends: e | f (<< 2)\nX-Rocm-Gpu-Architecture: gfx900",
+    );
+    let rules = std::fs::read_to_string(repository("data/rocm-target-archs.mk")).unwrap()
+        + "a: ; cmake -DGPU_TARGETS=\"`rocm-target-arch --sep ';'`\" $(ROCM_TARGET_ARCHS_CMAKE)\n";
+    let rules: String = rules.split_inclusive('\n').filter(|line| !line.starts_with('#')).collect();
+    for (file, text, command) in [
+        ("list", "gfx90a:xnack+;sm_90a # a\ngfx11-generic\n", "lint --list list"),
+        ("debian/changelog", "a (1) sid; urgency=low\n", ""),
+        ("debian/control", control, "--reduce"),
+        ("debian/control", control, "lint"),
+        ("debian/rules", &rules, "lint"),
+        ("CMakeLists.txt", "project(a LANGUAGES HIP) # b\nenable_language(${c})\n", "lint"),
+        ("status", &status, "--reduce"),
+        ("status", &status, "lint --packages status"),
+        ("a.changes", "Format: 1.8\nFiles:\n 0 1 libs optional a.deb\n", "lint a.changes"),
+        (
+            "sys/class/kfd/kfd/topology/nodes/0/properties",
+            "simd_count 4\ngfx_target_version 90010\n",
+            "gpus",
+        ),
+    ] {
+        let tree = Sandbox::new();
+        tree.changelog("sid").write("debian/control", control).write("debian/rules", &rules);
+        tree.write("status", &status);
+        for mutant in mutants(text.as_bytes(), 50) {
+            let script = format!(
+                "PATH=bin DPKG_ADMINDIR=. DEB_BUILD_ARCH=amd64 rocm-target-archs {command}"
+            );
+            assert_survives(&tree.write(file, mutant).sh(&script));
+        }
+    }
+}
+
+#[test]
+fn damage_names_the_member_and_the_rest_is_still_checked() {
+    let cut = library(&["gfx900"])[..100].to_vec();
+    let tree = Sandbox::new();
+    tree.write("a.deb", deb("", &[("cut.so", cut.clone()), ("sound.so", bundle("gfx906"))]));
+    tree.write("b.a", ar(&[("cut.o/", cut)])).write("c.deb", "<html>").write("d", bundle("gfx908"));
+    tree.run("inspect a.deb b.a c.deb gone d")
+        .gives(2, "a.deb:sound.so: gfx906\nd: gfx908")
+        .says(&["a.deb:cut.so: truncated", "b.a(cut.o)", "c.deb: not a Debian package", "gone"]);
+    let outcome = tree.run("lint --targets gfx900 gone d");
+    assert_eq!(outcome.shows(&["d: error: missing-device-code"]).status, Some(2));
+}
+
+#[test]
+fn counts_and_sizes_past_the_limits_are_refused() {
+    let patched = |at: usize| {
+        let mut bytes = bundle("gfx900");
+        bytes[at..at + 8].fill(0xff);
+        bytes
+    };
+    let mut huge = tar::Header::new_gnu();
+    huge.set_size(1 << 50);
+    huge.set_cksum();
+    for (file, reason) in [
+        (patched(24), "limit of 256"),
+        (patched(40), "truncated"),
+        (patched(48), "limit of 1024 bytes"),
+        (elf(".hip_fatbin", &bundle("").repeat(20_001)), "limit of 20000 bundles"),
+        (deb_with("", "", huge.as_bytes()), "16 GiB"),
+    ] {
+        Sandbox::new().write("f", file).run("inspect f").fails(2, &[reason]);
+    }
+}
+
+#[test]
+fn rules_that_explode_are_cut_short() {
+    let doubling: String = (0..60).map(|n| format!("V{} := $(V{n})$(V{n})\n", n + 1)).collect();
+    let tree = Sandbox::new();
+    tree.changelog("sid").write("debian/control", "Source: a\n");
+    for rules in [format!("V0 = a\n{doubling}"), "A = $(A)$(A)\na:\n\t$(A)\n".into()] {
+        tree.write("debian/rules", rules).run("lint").is_silent();
+    }
+    for rules in ["ifdef A\n".repeat(50_000), format!("A = {}", "$(".repeat(50_000))] {
+        tree.write("debian/rules", rules).run("lint").fails(2, &["debian/rules", "limit of 500"]);
+    }
+}

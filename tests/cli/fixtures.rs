@@ -1,0 +1,132 @@
+//! Built files and packages, made byte by byte so that the tests need no toolchain.
+
+use std::io::Write;
+
+use crate::sandbox::repository;
+
+/// One of the files in tests/samples, which real compilers made.
+pub fn sample(name: &str) -> Vec<u8> {
+    std::fs::read(repository("tests/samples").join(name)).unwrap()
+}
+
+/// A plain offload bundle with a host entry and these targets.
+pub fn bundle(targets: &str) -> Vec<u8> {
+    let devices = targets.split_whitespace().map(|t| format!("hipv4-amdgcn-amd-amdhsa--{t}"));
+    let ids: Vec<_> = devices.chain(["host-x86_64-unknown-linux-gnu-".to_owned()]).collect();
+    let table_size = 32 + ids.iter().map(|id| 24 + id.len()).sum::<usize>();
+    let mut bytes = b"__CLANG_OFFLOAD_BUNDLE__".to_vec();
+    bytes.extend((ids.len() as u64).to_le_bytes());
+    for id in &ids {
+        bytes.extend([table_size, 4, id.len()].map(|n| (n as u64).to_le_bytes()).concat());
+        bytes.extend(id.as_bytes());
+    }
+    // Code that a reader which searched for magic numbers would trip over.
+    bytes.extend(b"CCOB");
+    bytes
+}
+
+/// `bundle` behind a CCOB header.
+pub fn compressed(bundle: &[u8], version: u16, codec: &str) -> Vec<u8> {
+    let payload = compress(codec, bundle);
+    let (raw, packed) = (bundle.len() as u64, payload.len() as u64);
+    let sizes = match version {
+        1 => (raw as u32).to_le_bytes().to_vec(),
+        2 => [packed + 24, raw].map(|n| (n as u32).to_le_bytes()).concat(),
+        _ => [packed + 32, raw].map(u64::to_le_bytes).concat(),
+    };
+    let method = u16::from(codec == "zst");
+    [&b"CCOB"[..], &version.to_le_bytes(), &method.to_le_bytes(), &sizes, &[0; 8], &payload]
+        .concat()
+}
+
+/// A host ELF file with one section.
+pub fn elf(section: &str, contents: &[u8]) -> Vec<u8> {
+    let names = format!("\0{section}\0");
+    let names_at = 64 + contents.len();
+    let mut bytes = sample("nokernel.o")[..64].to_vec();
+    bytes[40..48].copy_from_slice(&((names_at + names.len()) as u64).to_le_bytes());
+    bytes[60..64].copy_from_slice(&[3, 0, 2, 0]);
+    bytes.extend([contents, names.as_bytes(), &[0; 64]].concat());
+    for (name, kind, offset, size) in [(1, 1, 64, contents.len()), (0, 3, names_at, names.len())] {
+        let header = [name | kind << 32, 0, 0, offset as u64, size as u64, 0, 1, 0];
+        bytes.extend(header.map(u64::to_le_bytes).concat());
+    }
+    bytes
+}
+
+/// A library with a bundle for each of these lists.
+pub fn library(bundles: &[&str]) -> Vec<u8> {
+    let bundles: Vec<_> = bundles.iter().map(|targets| bundle(targets)).collect();
+    elf(".hip_fatbin", &bundles.join(&[0; 13][..]))
+}
+
+pub type Files<'a> = &'a [(&'a str, Vec<u8>)];
+
+pub fn ar(members: Files) -> Vec<u8> {
+    let mut bytes = b"!<arch>\n".to_vec();
+    for (name, contents) in members {
+        let size = contents.len();
+        writeln!(bytes, "{name:16}{:<12}{:<6}{:<6}{:<8}{size:<10}`", 0, 0, 0, 644).unwrap();
+        bytes.extend(contents);
+        bytes.extend(&b"\n"[..size % 2]);
+    }
+    bytes
+}
+
+pub fn tar(files: Files) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (path, contents) in files {
+        let mut header = tar::Header::new_gnu();
+        // By hand, since the tar crate refuses to write the paths that matter most here.
+        header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
+        header.set_size(contents.len() as u64);
+        header.set_cksum();
+        archive.append(&header, contents.as_slice()).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
+/// A package of libfoo1 with these further control fields.
+pub fn deb(fields: &str, files: Files) -> Vec<u8> {
+    deb_with("", fields, &tar(files))
+}
+
+pub fn deb_with(codec: &str, fields: &str, data: &[u8]) -> Vec<u8> {
+    let control = format!("Package: libfoo1\nVersion: 1.0-1\n{fields}\n");
+    let control = tar(&[("./control", control.into())]);
+    let name = |stem: &str| format!("{stem}.tar.{codec}").trim_end_matches('.').to_owned();
+    ar(&[
+        ("debian-binary", b"2.0\n".into()),
+        (&name("control"), compress(codec, &control)),
+        (&name("data"), compress(codec, data)),
+    ])
+}
+
+pub fn compress(codec: &str, bytes: &[u8]) -> Vec<u8> {
+    let (mut packed, level) = (Vec::new(), flate2::Compression::fast());
+    let mut encoder: Box<dyn Write> = match codec {
+        "xz" => Box::new(liblzma::write::XzEncoder::new(&mut packed, 0).auto_finish()),
+        "zst" => Box::new(zstd::Encoder::new(&mut packed, 1).unwrap().auto_finish()),
+        "gz" => Box::new(flate2::write::GzEncoder::new(&mut packed, level)),
+        "zlib" => Box::new(flate2::write::ZlibEncoder::new(&mut packed, level)),
+        "lz4" => Box::new(lz4_flex::frame::FrameEncoder::new(&mut packed).auto_finish()),
+        _ => Box::new(&mut packed),
+    };
+    encoder.write_all(bytes).unwrap();
+    drop(encoder);
+    packed
+}
+
+/// A stanza of dpkg's status file: installed, at version 1.0 and for amd64 unless `fields`
+/// say otherwise.
+pub fn installed(name: &str, fields: &str) -> String {
+    let mut stanza = format!("Package: {name}\n");
+    for (field, value) in
+        [("Status", "install ok installed"), ("Version", "1.0"), ("Architecture", "amd64")]
+    {
+        if !fields.lines().any(|line| line.starts_with(field)) {
+            stanza += &format!("{field}: {value}\n");
+        }
+    }
+    format!("{stanza}{fields}\n\n")
+}

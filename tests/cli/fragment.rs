@@ -1,0 +1,136 @@
+//! data/rocm-target-archs.mk, through real make.
+
+use crate::fixtures::installed;
+use crate::sandbox::{Outcome, Sandbox, repository};
+
+/// A recipe that prints each word that the shell makes of the list.
+const SHOW: &str = "all:\n\t@printf '%s\\n' $(ROCM_TARGET_ARCHS)\n";
+
+fn tree(rules: &str) -> Sandbox {
+    let tree = Sandbox::new();
+    tree.write("fragment.mk", std::fs::read(repository("data/rocm-target-archs.mk")).unwrap());
+    tree.write("Makefile", format!("include fragment.mk\n{rules}")).changelog("bookworm");
+    tree
+}
+
+fn make(rules: &str) -> Outcome {
+    tree(rules).sh("make")
+}
+
+/// Replaces the tool with one that also adds a line to the file `calls`.
+fn count_calls(tree: &Sandbox) {
+    let real = env!("CARGO_BIN_EXE_rocm-target-archs");
+    tree.program("rocm-target-archs", &format!("echo >>calls; exec '{real}' \"$@\""));
+}
+
+#[test]
+fn each_output_reaches_the_shell_as_the_right_words() {
+    make(concat!(
+        "ROCM_TARGET_ARCHS_OPTIONS = --targets 'gfx90a:xnack-;gfx1030 sm_90'\n",
+        "all:\n\t@printf '%s\\n' \"$(ROCM_TARGET_ARCHS)\" \"$(ROCM_TARGET_ARCHS_CMAKE)\" ",
+        "$(ROCM_TARGET_ARCHS_CMAKE_FLAGS) $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)\n",
+    ))
+    .prints(
+        "gfx90a:xnack- gfx1030\n\
+         gfx90a:xnack-;gfx1030\n\
+         -DGPU_TARGETS=gfx90a:xnack-;gfx1030\n\
+         -DAMDGPU_TARGETS=gfx90a:xnack-;gfx1030\n\
+         -DCMAKE_HIP_ARCHITECTURES=gfx90a:xnack-;gfx1030\n\
+         --offload-arch=gfx90a:xnack-\n\
+         --offload-arch=gfx1030",
+    );
+}
+
+#[test]
+fn a_failing_or_missing_tool_stops_make() {
+    make(&format!("ROCM_TARGET_ARCHS_OPTIONS = --targets gfx1151 --exclude gfx1151\n{SHOW}"))
+        .fails(2, &["--exclude gfx1151", "no list of GPU targets"]);
+    for script in ["exit 127", "echo gfx900; exit 2", "exit 0"] {
+        tree(SHOW).program("rocm-target-archs", script).sh("make").fails(2, &["no list"]);
+    }
+    tree(SHOW)
+        .sh("rm bin/*; for p in make xargs env printf; do ln -s $(which $p) bin; done; PATH=bin make")
+        .fails(2, &["rocm-target-archs failed or is not installed"]);
+}
+
+#[test]
+fn options_that_would_replace_the_list_with_other_text_stop_make() {
+    for options in ["--help", "--version", "lint", "--sep ,"] {
+        make(&format!("ROCM_TARGET_ARCHS_OPTIONS = {options}\n{SHOW}")).fails(2, &["no list"]);
+    }
+}
+
+#[test]
+fn the_tool_runs_once_and_only_when_needed() {
+    for export in ["", "export\n"] {
+        let tree = tree(&format!(
+            "{export}a:\n\t@: $(ROCM_TARGET_ARCHS) $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n\
+             b:\n\t@: $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)\nclean:\n\t@:\n"
+        ));
+        count_calls(&tree);
+        tree.sh("make clean && ! test -e calls && make a b && wc -l <calls").prints("1");
+    }
+}
+
+#[test]
+fn overrides_in_the_makefile_reach_the_tool() {
+    make(&format!("export ROCM_TARGET_ARCH_FIXED = gfx900;gfx906\n{SHOW}"))
+        .prints("gfx900\ngfx906");
+    let odd = "it's \"a\" $(list); `x`";
+    let rules = format!("ROCM_TARGET_LST = {}\n{SHOW}", odd.replace('$', "$$"));
+    tree(&rules).write(odd, "gfx942").sh("make").prints("gfx942");
+    tree(SHOW).sh("make ROCM_TARGET_ARCH_FIXED=gfx908").prints("gfx908");
+    tree(SHOW).write("a$b", "gfx950").sh("ROCM_TARGET_LST='a$b' make").prints("gfx950");
+
+    let rules = "ROCM_TARGET_ARCHS_OPTIONS = --reduce\nDPKG_ADMINDIR = .\nDEB_HOST_ARCH = sh4\n";
+    tree(&format!("{rules}{SHOW}"))
+        .write("debian/control", "Source: a\nBuild-Depends: b [sh4]\n")
+        .write("status", installed("b", "Architecture: sh4\nX-Rocm-Gpu-Architecture: gfx906"))
+        .sh("make")
+        .prints("gfx906");
+}
+
+#[test]
+fn options_stay_text() {
+    let tree =
+        tree(&format!("ROCM_TARGET_ARCHS_OPTIONS = --only gfx900;touch$$IFS`touch x`\n{SHOW}"));
+    tree.sh("make").fails(2, &["no list"]);
+    assert!(!tree.path("x").exists());
+}
+
+#[test]
+fn a_preset_list_wins_and_is_checked() {
+    let tree = tree(
+        "ROCM_TARGET_ARCHS_OPTIONS = --only cdna\nall:\n\t@echo \"$(ROCM_TARGET_ARCHS_CMAKE)\"\n",
+    );
+    tree.sh("make").prints("gfx908;gfx90a");
+    tree.sh("make ROCM_TARGET_ARCHS='gfx900 gfx906'").prints("gfx900;gfx906");
+    tree.sh("ROCM_TARGET_ARCHS=gfx900 make").prints("gfx900");
+    tree.sh("ROCM_TARGET_ARCHS= make").prints("gfx908;gfx90a");
+    tree.sh("make ROCM_TARGET_ARCHS=gxf900").fails(2, &["did you mean gfx900"]);
+}
+
+#[test]
+fn an_empty_preset_is_never_an_empty_list() {
+    let outcome = tree(SHOW).sh("make ROCM_TARGET_ARCHS=");
+    outcome.prints("gfx803\ngfx900\ngfx906\ngfx908\ngfx90a\ngfx1030");
+}
+
+#[test]
+fn a_target_may_have_options_of_its_own() {
+    tree(
+        "a: ROCM_TARGET_ARCHS_OPTIONS = --only cdna1\nb: ROCM_TARGET_ARCHS_OPTIONS = --only rdna\n\
+         a b:\n\t@echo $(ROCM_TARGET_ARCHS)\n",
+    )
+    .sh("make a b")
+    .prints("gfx908\ngfx1030");
+}
+
+#[test]
+fn the_list_can_be_exported_and_the_list_file_is_not() {
+    make(
+        "ROCM_TARGET_ARCHS_OPTIONS = --only rdna\nexport HIPFLAGS = $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)\n\
+         all:\n\t@echo $$HIPFLAGS $${ROCM_TARGET_LST-unset}\n",
+    )
+    .prints("--offload-arch=gfx1030 unset");
+}

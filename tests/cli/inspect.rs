@@ -1,0 +1,136 @@
+//! `inspect` on sound files. damage.rs has the others.
+
+use serde_json::json;
+
+use crate::fixtures::{ar, bundle, compressed, deb, deb_with, elf, library, sample, tar};
+use crate::sandbox::{Outcome, Sandbox};
+
+fn inspect(contents: &[u8]) -> Outcome {
+    Sandbox::new().write("f", contents).run("inspect f")
+}
+
+#[test]
+fn every_sample_holds_what_its_compiler_was_told() {
+    let table = String::from_utf8(sample("samples.tsv")).unwrap();
+    assert!(table.lines().count() > 10);
+    for row in table.lines().skip(1) {
+        let cells: Vec<&str> = row.split('\t').collect();
+        let found = match cells[1] {
+            "" => "no device code",
+            "?" => "unread: LLVM bitcode",
+            targets => targets,
+        };
+        inspect(&sample(cells[0])).prints(&format!("f: {found}"));
+    }
+}
+
+#[test]
+fn every_compressed_bundle_ends_where_the_next_one_starts() {
+    for version in 1..=3 {
+        for codec in ["zst", "zlib"] {
+            let section = [
+                compressed(&bundle("gfx900"), version, codec),
+                compressed(&bundle("gfx906"), version, codec),
+                vec![0; 9000],
+                bundle("gfx908"),
+                vec![0],
+            ];
+            inspect(&elf(".hip_fatbin", &section.concat())).prints("f: gfx900 gfx906 gfx908");
+        }
+    }
+}
+
+#[test]
+fn a_code_object_gives_its_features() {
+    let mut code = sample("bare.hsaco");
+    code[48..52].copy_from_slice(&0xe3f_u32.to_le_bytes());
+    inspect(&code).prints("f: gfx90a:sramecc+:xnack-");
+}
+
+#[test]
+fn what_cannot_be_read_is_unread_and_never_empty() {
+    let patched = |name, at: usize, bytes: &[u8]| {
+        let mut file = sample(name);
+        file[at..at + bytes.len()].copy_from_slice(bytes);
+        file
+    };
+    for (file, reason) in [
+        (b"!<thin>\n".to_vec(), "a thin archive"),
+        (patched("bare.hsaco", 8, &[1]), "code object v3"),
+        (patched("bare.hsaco", 48, &[0xfe]), "a code object for machine 0xfe"),
+        (patched("ccob1.co", 4, &[9]), "a compressed bundle of version 9"),
+        (patched("ccob2.so", 40, &[0; 8]), "an ELF file without section headers"),
+    ] {
+        let outcome = inspect(&file);
+        assert_eq!(outcome.shows(&[&format!("f: unread: {reason}")]).status, Some(0));
+    }
+}
+
+#[test]
+fn magic_numbers_in_ordinary_data_are_not_device_code() {
+    inspect(&elf(".rodata", &bundle("gfx900"))).prints("f: no device code");
+    for text in ["", "CC", "plain text"] {
+        inspect(text.as_bytes()).prints("f: no device code");
+    }
+}
+
+#[test]
+fn each_member_of_an_archive_is_a_file() {
+    let members =
+        [("a.o/", library(&["gfx900"])), ("b.o/", sample("nokernel.o")), ("c.o/", sample("lto.o"))];
+    inspect(&ar(&members)).prints("f(a.o): gfx900\nf(c.o): unread: LLVM bitcode");
+}
+
+#[test]
+fn packages_are_read_in_every_compression() {
+    let files = [
+        ("./usr/lib/libfoo.so.1", library(&["gfx900"])),
+        ("./usr/share/doc/copyright", b"text".into()),
+        ("./usr/lib/libfoo.a", ar(&[("a.o/", library(&["gfx906"]))])),
+    ];
+    for codec in ["xz", "zst", "gz", ""] {
+        inspect(&deb_with(codec, "", &tar(&files)))
+            .prints("f:usr/lib/libfoo.so.1: gfx900\nf:usr/lib/libfoo.a(a.o): gfx906");
+    }
+}
+
+#[test]
+fn a_package_leaves_nothing_behind_however_large_or_hostile() {
+    let large =
+        elf(".hip_fatbin", &[bundle("gfx900"), vec![0; 17 << 20], bundle("gfx906")].concat());
+    let tree = Sandbox::new();
+    tree.write("p.deb", deb("", &[("../escaped", large), ("small", bundle("gfx908"))]));
+    tree.sh("mkdir -p a/b; cd a/b; TMPDIR=. rocm-target-archs inspect --format plain ../../p.deb; find ..")
+        .prints("gfx900 gfx906 gfx908\n..\n../b");
+    tree.sh("TMPDIR=gone rocm-target-archs inspect p.deb").fails(2, &["TMPDIR"]);
+}
+
+#[test]
+fn folders_are_walked_without_following_links() {
+    let tree = Sandbox::new();
+    tree.write("d/b/lib.so", library(&["gfx900"]))
+        .write("d/a.deb", deb("", &[("x", bundle("gfx908"))]));
+    tree.write("outside", bundle("gfx906"));
+    tree.sh("ln -s ../outside d/link; ln -s . d/loop; mkfifo d/fifo").is_silent();
+    tree.run("inspect d").prints("d/b/lib.so: gfx900\nd/a.deb:x: gfx908");
+    tree.run("inspect d/link").prints("d/link: gfx906");
+    tree.run("inspect d/fifo").fails(2, &["not a regular file"]);
+}
+
+#[test]
+fn json_has_every_path_and_plain_has_the_union() {
+    let tree = Sandbox::new();
+    tree.write("a", bundle("gfx1030 gfx900")).write("b", sample("lto.o")).write("c", "");
+    tree.write("d", bundle("gfx906 gfx900"));
+    assert_eq!(
+        tree.run("inspect --format json a b c").json(),
+        json!({"files": [
+            {"path": "a", "targets": ["gfx900", "gfx1030"], "unread": null},
+            {"path": "b", "targets": [], "unread": "LLVM bitcode"},
+            {"path": "c", "targets": [], "unread": null},
+        ]})
+    );
+    tree.run("inspect --format plain a b d").gives(0, "gfx900 gfx906 gfx1030").says(&["b: unread"]);
+    tree.run("inspect --format plain c").is_silent();
+    tree.run("inspect --format plain a gone").fails(2, &["gone"]);
+}

@@ -1,0 +1,177 @@
+//! Where the list comes from, and how it is read.
+
+use crate::SID;
+use crate::sandbox::{Sandbox, repository, run};
+
+const EXPERIMENTAL: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx1010 gfx1030 gfx1100 \
+                            gfx1101 gfx1102 gfx1151 gfx1200 gfx1201";
+const RESOLUTE: &str = "gfx908 gfx90a gfx942 gfx1030 gfx1100 gfx1101 gfx1151 gfx1200 gfx1201";
+
+#[test]
+fn each_distribution_has_its_list() {
+    for (names, list) in [
+        ("sid unstable forky testing UNRELEASED", SID),
+        ("trixie puffin quokka stable plucky questing", SID),
+        ("experimental rc-buggy", EXPERIMENTAL),
+        ("resolute stonking ubuntu-devel", RESOLUTE),
+        ("bookworm oldstable", "gfx803 gfx900 gfx906 gfx908 gfx90a gfx1030"),
+    ] {
+        names.split(' ').for_each(|name| run(&format!("--dist {name}")).prints(list));
+    }
+}
+
+#[test]
+fn shipped_lists_are_in_canonical_form() {
+    for entry in std::fs::read_dir(repository("data/targets")).unwrap() {
+        let path = entry.unwrap().path();
+        let text = std::fs::read_to_string(&path).unwrap();
+        let outcome =
+            run(&format!("--dist {} --format lines", path.file_name().unwrap().display()));
+        assert_eq!((outcome.stdout, outcome.stderr), (text, String::new()));
+    }
+}
+
+#[test]
+fn the_first_source_wins() {
+    let tree = Sandbox::new();
+    tree.changelog("resolute").write("a", "gfx900").write("b", "gfx906");
+    let both = "ROCM_TARGET_ARCH_FIXED=gfx908 ROCM_TARGET_LST=b rocm-target-archs";
+    tree.sh(&format!("{both} --targets gfx803")).prints("gfx803");
+    tree.sh(&format!("{both} --list a")).prints("gfx900");
+    tree.sh(&format!("{both} --dist sid")).prints("gfx908");
+    tree.sh("ROCM_TARGET_ARCH_FIXED= ROCM_TARGET_LST=b rocm-target-archs --dist sid")
+        .prints("gfx906");
+    tree.sh("ROCM_TARGET_LST= rocm-target-archs --dist trixie --dist=sid").prints(SID);
+    tree.sh("ROCM_TARGET_ARCHS_DIR= rocm-target-archs").prints(RESOLUTE);
+    tree.run("--targets gfx900 --list a").fails(2, &["--targets", "--list"]);
+    tree.run("--list a --native").fails(2, &["--list", "--native"]);
+}
+
+#[test]
+fn pockets_fall_to_their_base_suite() {
+    for pocket in "backports backports-sloppy security updates proposed proposed-updates".split(' ')
+    {
+        Sandbox::new().changelog(&format!("resolute-{pocket}")).run("").prints(RESOLUTE);
+    }
+}
+
+#[test]
+fn a_folder_of_lists_replaces_the_embedded_ones() {
+    let tree = Sandbox::new();
+    tree.write("d/sid", "gfx900").write("d/trixie", "gfx906").write("d/trixie-backports", "gfx908");
+    let ask = |name| tree.sh(&format!("ROCM_TARGET_ARCHS_DIR=d rocm-target-archs --dist {name}"));
+    ask("trixie-backports").prints("gfx908");
+    ask("trixie-security").prints("gfx906");
+    ask("experimental").gives(0, "gfx900").says(&["'experimental'", "using sid's"]);
+    tree.sh("ln -s gone d/forky").is_silent();
+    ask("forky").fails(2, &["d/forky"]);
+    tree.sh("ROCM_TARGET_ARCHS_DIR=gone rocm-target-archs --dist sid").fails(2, &["gone: no list"]);
+}
+
+#[test]
+fn an_unknown_distribution_warns_and_a_path_is_refused() {
+    run("--dist nowhere").gives(0, SID).says(&["warning", "'nowhere'"]);
+    for name in ["''", "../sid", ".."] {
+        run(&format!("--dist {name}")).fails(2, &["is not a distribution"]);
+    }
+    Sandbox::new().changelog("a/b").run("").fails(2, &["debian/changelog", "'a/b'"]);
+}
+
+#[test]
+fn only_the_top_heading_of_a_changelog_counts() {
+    let tree = Sandbox::new();
+    let heading = "\u{feff}\r\n# note\r\nlibc++ (1:2~b+c-1) resolute trixie; urgency=low\r\n";
+    tree.write("debian/changelog", [heading.as_bytes(), &[0xff; 200_000]].concat());
+    tree.run("").prints(RESOLUTE);
+    tree.write("debian/changelog", "  * No heading.\n").run("").fails(2, &["debian/changelog:1"]);
+    tree.write("debian/changelog", "").run("").fails(2, &["no heading", "--dist"]);
+    tree.sh("ln -sf /dev/zero debian/changelog; rocm-target-archs").fails(2, &["not a heading"]);
+    tree.run("--dist sid").prints(SID);
+}
+
+#[test]
+fn lists_as_people_save_them_give_the_clean_result() {
+    let saved: [&[u8]; 9] = [
+        b"gfx900\r\ngfx906",
+        b"\xef\xbb\xbfgfx900\ngfx906\n",
+        b" GFX900 ;; Gfx906,\n\n",
+        b"#gfx803\ngfx900 # caf\xe9\ngfx906#gfx908",
+        b"# old Mac\rgfx900\rgfx906\r",
+        b"gfx000\ngfx900\ngfx906\ngfx900\n",
+        b"\tgfx900\tgfx906",
+        b"gfx900\xc2\xa0gfx906",
+        b"gfx900\n\xef\xbb\xbfgfx906\n",
+    ];
+    for text in saved {
+        let tree = Sandbox::new();
+        tree.write("list", text)
+            .sh("ROCM_TARGET_LST=list rocm-target-archs")
+            .prints("gfx900 gfx906");
+        tree.run("--list - <list").prints("gfx900 gfx906");
+    }
+}
+
+#[test]
+fn a_bad_list_file_never_falls_through() {
+    let bad: [(&[u8], &[&str]); 8] = [
+        (b"", &["list: ", "no GPU target"]),
+        (b"gfx000\n# gfx900\n", &["no GPU target"]),
+        (b"gfx1030\ngxf1032\n", &["list:2: ", "did you mean gfx1032"]),
+        (b"gfx900\n\ngfx900:xnack-", &["list:3: gfx900 and gfx900:xnack- cannot"]),
+        (b"gfx1030:xnack-", &["list:1: gfx1030 has no xnack"]),
+        (b"native", &["list:1: ", "--native"]),
+        (b"gfx900 ALL", &["'ALL' names no fixed GPU"]),
+        (b"\xff\xfeg\0f\0x\09\00\00\0", &["list:1: ", "save the list as UTF-8"]),
+    ];
+    let tree = Sandbox::new();
+    let ask = |path| tree.sh(&format!("ROCM_TARGET_LST={path} rocm-target-archs --dist sid"));
+    for (text, reasons) in bad {
+        tree.write("list", text);
+        ask("list").fails(2, reasons);
+    }
+    ask("gone").fails(2, &["gone: No such file", "ROCM_TARGET_LST must name a file"]);
+    ask("bin").fails(2, &["bin: Is a directory"]);
+    ask("/dev/zero").fails(2, &["limit of 1 MiB"]);
+}
+
+#[test]
+fn a_list_may_be_as_long_as_the_limit() {
+    let text = |size: usize| format!("gfx900{}", "\n".repeat(size - 6));
+    Sandbox::new().write("a", text(1 << 20)).run("--list a").prints("gfx900");
+    Sandbox::new().write("a", text((1 << 20) + 1)).run("--list a").fails(2, &["1 MiB"]);
+}
+
+#[test]
+fn a_feature_is_named_in_all_entries_of_a_processor_or_in_none() {
+    run("--targets 'gfx90a:xnack+ gfx90a:xnack-'").prints("gfx90a:xnack+ gfx90a:xnack-");
+    run("--targets 'gfx9-generic gfx900:xnack-'").prints("gfx9-generic gfx900:xnack-");
+    // clang lets this one through, against its own rule.
+    run("--targets 'gfx90a:xnack+ gfx90a:sramecc+:xnack-'").fails(2, &["cannot be built together"]);
+}
+
+#[test]
+fn a_gpu_newer_than_the_table_passes_with_a_warning() {
+    run("--targets gfx1400").gives(0, "gfx1400").says(&["warning: gfx1400 is not in"]);
+}
+
+#[test]
+fn an_empty_value_is_no_list() {
+    run("--targets ''").fails(2, &["--targets: ", "no GPU target"]);
+    Sandbox::new()
+        .sh("ROCM_TARGET_ARCH_FIXED=' ; ' rocm-target-archs")
+        .fails(2, &["ROCM_TARGET_ARCH_FIXED: "]);
+}
+
+#[test]
+fn explain_names_the_origin_on_standard_error() {
+    let tree = Sandbox::new();
+    tree.changelog("resolute").write("a", "gfx900");
+    tree.run("--explain").gives(0, RESOLUTE).says(&["distribution resolute (debian/changelog)"]);
+    tree.sh("ROCM_TARGET_LST=a rocm-target-archs --explain").says(&["ROCM_TARGET_LST in a"]);
+}
+
+#[test]
+fn input_cannot_drive_the_terminal() {
+    let outcome = Sandbox::new().write("a", "\x1b[2Jgfx").run("--list a");
+    outcome.fails(2, &[r"\u{1b}[2Jgfx"]);
+}

@@ -1,0 +1,22 @@
+//! The program as users run it. These tests need only sh and make.
+
+mod damage;
+mod filters;
+mod fixtures;
+mod formats;
+mod fragment;
+mod gpus;
+mod inspect;
+mod lint_built;
+mod lint_index;
+mod lint_source;
+mod lists;
+mod manual;
+mod reduce;
+mod sandbox;
+
+const SID: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx1010 gfx1030 gfx1100 gfx1101 gfx1102";
+
+/// The field of sid's librocsolver0.
+const ROCSOLVER: &str = "gfx803 gfx9-generic gfx9-4-generic gfx908 gfx90a gfx10-1-generic \
+                         gfx10-3-generic gfx11-generic gfx12-generic";
