@@ -10,6 +10,13 @@ use crate::lint::Code;
 use crate::query::check_name;
 use crate::target::{Selector, Toolchain};
 
+const ABOUT: &str = "\
+Print the GPU targets that a build should use
+
+Without --targets, --list or --native, the list is ROCM_TARGET_ARCH_FIXED,
+else the file ROCM_TARGET_LST, else the distribution's.
+rocm-target-archs(1) has the details.";
+
 const EXAMPLES: &str = "\
 Examples:
   # The distribution's list, as the value of a CMake variable
@@ -19,13 +26,8 @@ Examples:
   # Compiler flags for the RDNA GPUs in sid's list
   rocm-target-archs --dist sid --only rdna --format offload-arch";
 
-/// Print the GPU targets that a build should use
-///
-/// Without --targets, --list or --native, the list is ROCM_TARGET_ARCH_FIXED,
-/// else the file ROCM_TARGET_LST, else the distribution's.
-/// rocm-target-archs(1) has the details.
 #[derive(Debug, Parser)]
-#[command(version, verbatim_doc_comment, after_help = EXAMPLES)]
+#[command(version, about = ABOUT, after_help = EXAMPLES)]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 pub struct Cli {
     #[command(subcommand)]

@@ -183,7 +183,7 @@ mod tests {
 
     fn part(target: &str, allowed: &str) -> String {
         let allowed = TargetList::parse_field(allowed).unwrap();
-        join(&Devices::of(&allowed).part_of(&target.parse().unwrap()), " ")
+        join(Devices::of(&allowed).part_of(&target.parse().unwrap()), " ")
     }
 
     #[test]

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::sandbox::Sandbox;
 
 const NODES: &str = "sys/class/kfd/kfd/topology/nodes";
-const H100: &str = "echo '0, 9.0, NVIDIA H100 80GB HBM3'";
+pub const H100: &str = "echo '0, 9.0, NVIDIA H100 80GB HBM3'";
 
 /// Node 0 is the CPU, and a node follows for each `gfx_target_version`. sramecc is on.
 pub fn machine(versions: &[u32], nvidia_smi: &str) -> Sandbox {

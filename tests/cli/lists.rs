@@ -121,7 +121,7 @@ fn a_bad_list_file_never_falls_through() {
         (b"gfx1030:xnack-", &["list:1: gfx1030 has no xnack"]),
         (b"native", &["list:1: ", "--native"]),
         (b"gfx900 ALL", &["'ALL' names no fixed GPU"]),
-        (b"\xff\xfeg\0f\0x\09\00\00\0", &["list:1: ", "save the list as UTF-8"]),
+        (b"\xff\xfef\0i\0j\0i\0", &["list:1: ", "save the list as UTF-8"]),
     ];
     let tree = Sandbox::new();
     let ask = |path| tree.sh(&format!("ROCM_TARGET_LST={path} rocm-target-archs --dist sid"));

@@ -127,13 +127,14 @@ impl Outcome {
         self
     }
 
-    /// Lint printed exactly these findings, each given as `place code`, with the status
-    /// that their severities call for.
+    /// Lint printed exactly these findings, each given as `place code`, with the manual's
+    /// severities and the status that those call for.
     #[track_caller]
     pub fn finds(&self, expected: &[&str]) -> &Self {
         let lines: Vec<Vec<&str>> = self.stdout.lines().map(|l| l.split(": ").collect()).collect();
         let found: Vec<String> = lines.iter().map(|l| format!("{} {}", l[0], l[2])).collect();
         assert_eq!(found, expected, "{self:#?}");
+        lines.iter().for_each(|line| assert_eq!(line[1], crate::manual::severity(line[2])));
         let is_negative = lines.iter().any(|line| line[1] != "info");
         assert_eq!(self.status, Some(is_negative.into()), "{self:#?}");
         for line in self.stdout.lines() {

@@ -1,0 +1,200 @@
+# A minimum GPU architecture for each source file, for CMake's CUDA and HIP
+# languages: see rocm-target-archs(1). Include it before project().
+#
+# Since 0.1:
+#   rocm_target_archs_minimum(<architecture> <source>...)
+#   rocm_target_archs_apply(<target> [GPU <index>])
+#   ROCM_TARGET_ARCHS_EXECUTABLE   the program, which makes every comparison
+
+include_guard(GLOBAL)
+cmake_policy(VERSION 3.21...4.3)
+
+find_program(ROCM_TARGET_ARCHS_EXECUTABLE rocm-target-archs REQUIRED)
+
+foreach(_rta_language CUDA HIP)
+  if(CMAKE_${_rta_language}_COMPILER_LOADED)
+    message(FATAL_ERROR "Include RocmTargetArchs.cmake before project(): once "
+      "${_rta_language} is enabled, CMake's default looks like the user's choice.")
+  endif()
+  # CMake is about to cache a default, which later configures must recognise.
+  if("${CMAKE_${_rta_language}_ARCHITECTURES}" STREQUAL "")
+    set(_RTA_${_rta_language}_CUDAARCHS "$ENV{CUDAARCHS}" CACHE INTERNAL "")
+    unset(_RTA_${_rta_language}_DEFAULT CACHE)
+  endif()
+endforeach()
+unset(_rta_language)
+
+function(rocm_target_archs_minimum architecture)
+  if(ARGC LESS 2)
+    message(FATAL_ERROR "Write rocm_target_archs_minimum(<architecture> <source>...).")
+  endif()
+  _rta_ask(minimum "'${architecture}' cannot be the minimum of ${ARGN}."
+    "--targets=${architecture}" "--only=${architecture}..")
+  if(minimum MATCHES " |^sm_.*[af]$")
+    message(FATAL_ERROR "'${architecture}' cannot be the minimum of ${ARGN}. "
+      "Name one architecture whose code later GPUs can build, such as sm_90.")
+  endif()
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    get_source_file_property(is_generated "${source}" GENERATED)
+    if(NOT EXISTS "${source}" AND NOT is_generated)
+      message(FATAL_ERROR "${source} does not exist, so its minimum would never apply.")
+    endif()
+    set_property(GLOBAL APPEND PROPERTY _RTA_SOURCES "${source}")
+    set_property(GLOBAL APPEND PROPERTY "_RTA_MINIMA ${source}" ${minimum})
+  endforeach()
+endfunction()
+
+function(rocm_target_archs_apply target)
+  if(NOT "${ARGN}" MATCHES "^(GPU;[0-9]+)?$" OR NOT TARGET "${target}")
+    message(FATAL_ERROR "Write rocm_target_archs_apply(<target> [GPU <index>]), "
+      "after the target is added.")
+  endif()
+  set(native --native)
+  if(ARGC EQUAL 3)
+    set(native "--native=${ARGV2}")
+  endif()
+
+  _rta_sources(sources ${target})
+  set(languages "")
+  foreach(source IN LISTS sources)
+    get_source_file_property(language "${source}" TARGET_DIRECTORY ${target} LANGUAGE)
+    list(APPEND languages ${language})
+  endforeach()
+  list(FILTER languages INCLUDE REGEX "^(CUDA|HIP)$")
+  list(REMOVE_DUPLICATES languages)
+  if(NOT languages)
+    message(FATAL_ERROR "${target} has no source in CMake's CUDA or HIP language. "
+      "A hip::device build takes its targets from GPU_TARGETS instead.")
+  endif()
+  foreach(language IN LISTS languages)
+    _rta_apply(${target} ${language} ${native})
+  endforeach()
+endfunction()
+
+function(_rta_apply target language native)
+  set(vendor amd)
+  if(language STREQUAL "CUDA" OR CMAKE_HIP_PLATFORM STREQUAL "nvidia")
+    set(vendor nvidia)
+  endif()
+
+  set(wanted ${vendor})
+  set(need "${target} needs an ${vendor} GPU")
+  _rta_greatest_minimum(minimum source ${target} ${vendor})
+  if(minimum)
+    message(STATUS "${target}: minimum GPU architecture ${minimum}, set by ${source}")
+    set(wanted "${minimum}..")
+    set(need "${source} needs ${minimum} or later")
+  endif()
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY \"\${CMAKE_SOURCE_DIR}\"
+    CALL _rta_refuse_late_minimum ${target} ${vendor} \"${minimum}\")")
+
+  set(variable CMAKE_${language}_ARCHITECTURES)
+  _rta_named(architectures ${target} ${language} ${vendor})
+  if("${architectures}" STREQUAL "")
+    _rta_ask(architectures
+      "${need}, and no local GPU qualifies. For another machine, set ${variable}."
+      ${native} --only=${wanted} --format=cmake)
+    set_property(TARGET ${target} PROPERTY ${language}_ARCHITECTURES ${architectures})
+  else()
+    list(TRANSFORM architectures REPLACE "-(real|virtual)$" "" OUTPUT_VARIABLE names)
+    list(TRANSFORM names PREPEND sm_ REGEX "^[0-9]")
+    list(JOIN names , names)
+    _rta_ask(names "${need}, and all of ${variable} (${architectures}) must qualify."
+      "--targets=${names}" --only=${wanted} --strict)
+  endif()
+  message(STATUS "${target}: ${language} architectures ${architectures}")
+endfunction()
+
+# The target's architectures, unless they are CMake's default or "native".
+function(_rta_named result target language vendor)
+  set(variable CMAKE_${language}_ARCHITECTURES)
+  set(default _RTA_${language}_DEFAULT)
+  # -D replaces the help text, even when it repeats the default's value.
+  get_property(help CACHE ${variable} PROPERTY HELPSTRING)
+  if(NOT help STREQUAL "${language} architectures"
+      OR (vendor STREQUAL "nvidia" AND _RTA_${language}_CUDAARCHS))
+    unset(_RTA_${language}_CUDAARCHS CACHE)
+    unset(${default} CACHE)
+  elseif(DEFINED _RTA_${language}_CUDAARCHS AND NOT DEFINED ${default})
+    set(${default} "$CACHE{${variable}}" CACHE INTERNAL "")
+  endif()
+
+  get_property(value TARGET ${target} PROPERTY ${language}_ARCHITECTURES)
+  if("${value}" STREQUAL "${${default}}" OR "${value}" STREQUAL "native")
+    set(value "")
+  endif()
+  set(${result} "${value}" PARENT_SCOPE)
+endfunction()
+
+function(_rta_greatest_minimum minimum_result source_result target vendor)
+  set(greatest "")
+  set(greatest_source "")
+  _rta_sources(sources ${target})
+  foreach(source IN LISTS sources)
+    get_property(minima GLOBAL PROPERTY "_RTA_MINIMA ${source}")
+    foreach(minimum IN LISTS minima)
+      set(filters --only=${vendor})
+      if(greatest)
+        list(APPEND filters --exclude=..${greatest})
+      endif()
+      execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" --targets=${minimum} ${filters}
+        RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+      if(status EQUAL 0)
+        set(greatest ${minimum})
+        cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${CMAKE_SOURCE_DIR}"
+          OUTPUT_VARIABLE greatest_source)
+      endif()
+    endforeach()
+  endforeach()
+  set(${minimum_result} "${greatest}" PARENT_SCOPE)
+  set(${source_result} "${greatest_source}" PARENT_SCOPE)
+endfunction()
+
+# Runs at the end of the configure step.
+function(_rta_refuse_late_minimum target vendor applied)
+  _rta_greatest_minimum(minimum source ${target} ${vendor})
+  if(NOT "${minimum}" STREQUAL "${applied}")
+    message(FATAL_ERROR "${source} needs ${minimum} or later. Give its minimum, "
+      "and add it to ${target}, before rocm_target_archs_apply(${target}).")
+  endif()
+endfunction()
+
+# The target's sources, as absolute paths.
+function(_rta_sources result target)
+  get_property(entries TARGET ${target} PROPERTY SOURCES)
+  get_property(folder TARGET ${target} PROPERTY SOURCE_DIR)
+  string(GENEX_STRIP "${entries}" plain_entries)
+  set(sources "")
+  foreach(source IN LISTS plain_entries)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${folder}" NORMALIZE)
+    list(APPEND sources "${source}")
+  endforeach()
+
+  # A generator expression has no value yet, so any file that it names counts.
+  string(REGEX REPLACE "[:,>]" ";" words "${entries}")
+  get_property(with_minimum GLOBAL PROPERTY _RTA_SOURCES)
+  foreach(word IN LISTS words)
+    cmake_path(ABSOLUTE_PATH word BASE_DIRECTORY "${folder}" NORMALIZE)
+    if(word IN_LIST with_minimum)
+      list(APPEND sources "${word}")
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES sources)
+  set(${result} "${sources}" PARENT_SCOPE)
+endfunction()
+
+# The program's answer to the further arguments. If it has none, configuring stops.
+function(_rta_ask result failure)
+  cmake_parse_arguments(PARSE_ARGV 2 call "" "" "")
+  execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" ${call_UNPARSED_ARGUMENTS}
+    RESULT_VARIABLE status OUTPUT_VARIABLE answer ERROR_VARIABLE reason
+    OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(NOT status EQUAL 0)
+    # CMake would re-wrap text that is not indented.
+    message(FATAL_ERROR " ${failure}\n ${reason}")
+  elseif(reason)
+    message(WARNING " ${reason}")
+  endif()
+  set(${result} "${answer}" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,75 @@
+# shellcheck shell=sh
+# Downloads from Debian sid through the system's mirror, into a cache with an
+# apt state of its own. To be sourced after tests/system/lib.sh.
+
+: "${scratch:?}"
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/rocm-target-archs
+
+# The system's Debian mirror.
+mirror() {
+    # shellcheck disable=SC2016 # apt expands it.
+    apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m 1 '/debian/$'
+}
+
+# suite_apt SUITE ARGUMENT...: apt-get, in that suite's folder of the cache.
+suite_apt() (
+    cd "$cache/$1" || exit
+    shift
+    apt-get -qq -o Dir::State="$PWD" -o Dir::Cache="$PWD" -o Dir::State::status=/dev/null \
+        -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=- \
+        -o APT::Sandbox::User=root "$@" >&2
+)
+
+# index SUITE Packages|Sources: prints the path of the plain index.
+index() {
+    if [ ! -e "$cache/$1/Sources" ]; then
+        mkdir -p "$cache/$1/lists/partial"
+        key=/usr/share/keyrings/debian-archive-keyring.gpg
+        printf "%s [signed-by=$key] $(mirror) $1 main\n" deb deb-src >"$cache/$1/sources.list"
+        suite_apt "$1" update || exit
+        for name in Packages Sources; do
+            /usr/lib/apt/apt-helper cat-file "$cache/$1"/lists/*_"$name"* >"$scratch/index" || exit
+            mv "$scratch/index" "$cache/$1/$name"
+        done
+    fi
+    echo "$cache/$1/$2"
+}
+
+# deb PACKAGE: prints the path of sid's .deb.
+deb() {
+    index sid Packages >/dev/null
+    set -- "$1" "$cache/sid/$1"_*.deb
+    [ -e "$2" ] || suite_apt sid download "$1" || exit
+    echo "$cache/sid/$1"_*.deb
+}
+
+# packaging SUITE SOURCE: unpacks its debian/ into the folder SOURCE.
+packaging() {
+    index "$1" Sources >/dev/null
+    suite_apt "$1" source --only-source --diff-only "$2"
+    mkdir "$2"
+    tar -C "$2" -xf "$cache/$1/$2"_*.debian.tar.*
+}
+
+# Puts pkg-rocm-tools' rocm-target-arch on PATH, changing only where its lists are.
+install_peer() {
+    dpkg-deb -x "$(deb pkg-rocm-tools)" "$scratch/peer"
+    peer_lists=$scratch/peer/usr/share/pkg-rocm-tools/data/build-targets
+    sed "s|^DATADIR=.*|DATADIR=$peer_lists|" "$scratch/peer/usr/bin/rocm-target-arch" \
+        >"$scratch/bin/rocm-target-arch"
+    chmod +x "$scratch/bin/rocm-target-arch"
+}
+
+# as_installed: turns the index on standard input into a status file of dpkg's.
+as_installed() {
+    grep -vE '^(Filename|Size|MD5sum|SHA[0-9]*|Description-md5):' |
+        sed '/^Package: /a Status: install ok installed'
+}
+
+# source_tree DISTRIBUTION BUILD-DEPENDS: makes the current folder a source package.
+source_tree() {
+    mkdir -p debian
+    printf 'a (1) %s; urgency=low\n\n  * A.\n\n -- A <a@example.org>  %s\n' "$1" "$(date -R)" \
+        >debian/changelog
+    printf 'Source: a\nBuild-Depends: %s\n\nPackage: a\nArchitecture: any\n' "$2" >debian/control
+}
