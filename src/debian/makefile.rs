@@ -3,6 +3,7 @@
 //! makefile-lossless finds the statements. Their text is taken from the source, because in
 //! 0.3.40 it cuts a value at `\#` and takes `!=` and `target: export NAME = value` for rules.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use makefile_lossless::{Makefile, SyntaxKind};
@@ -12,6 +13,9 @@ use crate::target::join;
 
 /// The parser recurses once for each conditional and each bracket.
 const NESTING_LIMIT: usize = 500;
+
+/// Every statement carries its conditions, so their number multiplies all later work.
+const GUARD_LIMIT: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Statement {
@@ -94,6 +98,12 @@ pub fn statements(source: &str) -> Result<Vec<Statement>, String> {
             _ => reader.directive(without_comment(text.trim_start())),
         }
         unread = start + text.len();
+        if reader.guards.len() > GUARD_LIMIT {
+            return Err(format!(
+                "line {} is past the limit of {GUARD_LIMIT} nested conditions",
+                reader.line
+            ));
+        }
     }
     Ok(reader.statements)
 }
@@ -108,7 +118,7 @@ struct Reader {
     /// The targets of the rule whose recipe may follow.
     rule: Option<String>,
     /// The targets that have variables of their own.
-    scopes: Vec<String>,
+    scopes: HashSet<String>,
 }
 
 impl Reader {
@@ -150,7 +160,7 @@ impl Reader {
         let (targets, rest) = (text[..colon].trim(), &text[colon + 1..]);
         self.rule = Some(targets.to_owned());
         if let Some((kind, value)) = assignment(rest) {
-            self.scopes.push(targets.to_owned());
+            self.scopes.insert(targets.to_owned());
             self.push_in_rule(value, kind);
         } else if let Some(semicolon) = find_outside_references(rest, &[';']) {
             self.push_in_rule(&rest[semicolon + 1..], Kind::Recipe);
@@ -180,7 +190,7 @@ impl Reader {
     /// A target's own variables hold only while it is being made, which is one more condition.
     fn push_in_rule(&mut self, text: &str, kind: Kind) {
         let outer = self.guards.clone();
-        if let Some(rule) = self.rule.as_ref().filter(|rule| self.scopes.contains(rule)) {
+        if let Some(rule) = self.rule.as_ref().filter(|rule| self.scopes.contains(*rule)) {
             let making = (format!("making {rule}").into(), true);
             self.guards = outer.iter().cloned().chain([making]).collect();
         }

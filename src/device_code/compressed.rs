@@ -74,8 +74,8 @@ fn zstd_frame_size(frame: Region) -> io::Result<u64> {
 
 fn zlib_stream_size(stream: Region, raw_size: u64) -> io::Result<u64> {
     // flate2 1.1.9 takes the end of its input for the end of the stream. A truncated stream
-// uses up this spare byte too, and so comes out longer than the file.
-let mut decoder = ZlibDecoder::new(BufReader::new(stream.chain(&[0][..])));
+    // uses up this spare byte too, and so comes out longer than the file.
+    let mut decoder = ZlibDecoder::new(BufReader::new(stream.chain(&[0][..])));
     if io::copy(&mut (&mut decoder).take(raw_size + 1), &mut io::sink())? != raw_size {
         return Err(damaged(format!("its zlib stream does not hold the stated {raw_size} bytes")));
     }

@@ -80,10 +80,11 @@ pub fn find(name: &str) -> Option<&'static Processor> {
 
 fn rows(table: &'static str) -> impl Iterator<Item = Vec<&'static str>> {
     let cell = |text| if text == "-" { "" } else { text };
+    // Every run parses this. A set of characters is quicker than memchr over such short cells.
     table
         .lines()
         .filter(|line| !line.starts_with('#'))
-        .map(move |line| line.split('\t').map(cell).collect())
+        .map(move |line| line.split(['\t']).map(cell).collect())
 }
 
 fn amd_row(cells: Vec<&'static str>) -> Option<Processor> {

@@ -163,6 +163,9 @@ fn rules_that_explode_are_cut_short() {
     for rules in [format!("V0 = a\n{doubling}"), "A = $(A)$(A)\na:\n\t$(A)\n".into()] {
         tree.write("debian/rules", rules).run("lint").is_silent();
     }
+    let endless = format!("a:\n\techo {}", "gfx900;".repeat(100_000));
+    tree.write("debian/rules", endless).run("lint").finds(&["debian/rules:2 unquoted-target-list"]);
+    tree.write("debian/rules", "ifdef A\n".repeat(33)).run("lint").fails(2, &["limit of 32"]);
     for rules in ["ifdef A\n".repeat(50_000), format!("A = {}", "$(".repeat(50_000))] {
         tree.write("debian/rules", rules).run("lint").fails(2, &["debian/rules", "limit of 500"]);
     }

@@ -54,6 +54,8 @@ fn hardcoded_targets() {
             (3, "LIST = gfx900;gfx906\nARGS -DGPU_TARGETS='${LIST}'"),
             (2, "FLAGS = -DA=1\nFLAGS += -DGPU_TARGETS=gfx900\nARGS $(FLAGS)"),
             (2, "L := gfx900 gfx906\nexport HIPFLAGS = $(foreach a,$(L),--offload-arch=$(a))"),
+            (2, "L = gfx900 gfx906\nexport F = $(patsubst %,--offload-arch=%,$(L))"),
+            (2, "L = gfx900 gfx906\nexport F = $(L:%=--offload-arch=%)"),
             (1, "export GPU_TARGETS = gfx900"),
             (
                 2,

@@ -121,10 +121,32 @@ impl<'a> Expander<'a> {
         if !name.is_empty() && spaces > 0 {
             return self.function(&string(name), &rest[spaces..]);
         }
-        match known(&self.expand(inner))?.trim() {
-            "" => Some(Text::new()),
-            name => self.value(name),
+        let inner = self.expand(inner);
+        let (name, substitution) =
+            inner.split_at(inner.iter().take_while(|ch| ch.c != ':').count());
+        let value = match known(name)?.trim() {
+            "" => Text::new(),
+            name => self.value(name)?,
+        };
+        match substitution {
+            [] => Some(value),
+            _ => self.fill_in(strip_prefix(substitution, ":%=")?, &value),
         }
+    }
+
+    /// `replacement` for each word of `list`, with the word in place of its `%`.
+    fn fill_in(&mut self, replacement: &[Char], list: &[Char]) -> Option<Text> {
+        let stem = replacement.iter().position(|ch| ch.c == '%')?;
+        self.wrap(&replacement[..stem], list, &replacement[stem + 1..])
+    }
+
+    fn wrap(&mut self, before: &[Char], list: &[Char], after: &[Char]) -> Option<Text> {
+        let mut result = Text::new();
+        for word in words(list) {
+            self.spend(before.len() + after.len())?;
+            append_word(&mut result, &[before, word, after].concat());
+        }
+        Some(result)
     }
 
     fn function(&mut self, name: &str, text: &[Char]) -> Option<Text> {
@@ -145,11 +167,12 @@ impl<'a> Expander<'a> {
                 result = replace(&subject, &from, &to);
             }
             ("addprefix", [prefix, list]) => {
-                let prefix = self.expand(prefix);
-                for word in words(&self.expand(list)) {
-                    self.spend(prefix.len())?;
-                    append_word(&mut result, &[&prefix, word].concat());
-                }
+                let (prefix, list) = (self.expand(prefix), self.expand(list));
+                return self.wrap(&prefix, &list, &[]);
+            }
+            ("patsubst", [[pattern], replacement, list]) if pattern.c == '%' => {
+                let (replacement, list) = (self.expand(replacement), self.expand(list));
+                return self.fill_in(&replacement, &list);
             }
             ("foreach", [name, list, _, ..]) => {
                 let body = &text[name.len() + list.len() + 2..];

@@ -56,6 +56,8 @@ struct Lexer {
     words: Vec<Text>,
     /// `Some` from the first character of a word, be that only a quote.
     word: Option<Text>,
+    /// Whether `word` has had a bare `;` between targets.
+    is_list: bool,
     quote: Option<char>,
     depth: usize,
 }
@@ -89,8 +91,8 @@ impl Lexer {
             (None, ';') if self.word.is_some() && starts_with_target(rest) => {
                 // Unknown text may hold the opening quote. Either way the list stays one
                 // word, for the other checks to see.
-                if let Some(word) = self.word.as_deref().filter(|word| !has(word, Origin::Unknown))
-                {
+                let word = self.word.as_deref().unwrap_or_default();
+                if !std::mem::replace(&mut self.is_list, true) && !has(word, Origin::Unknown) {
                     self.script.cut_lists.push(word.first().unwrap_or(&ch).line);
                 }
                 self.push(ch);
@@ -137,6 +139,7 @@ impl Lexer {
 
     fn end_word(&mut self) {
         self.words.extend(self.word.take());
+        self.is_list = false;
     }
 
     fn end_command(&mut self) {
