@@ -263,6 +263,7 @@ fn rules_as_people_save_them_give_the_clean_result() {
     let rules = b"\xef\xbb\xbf# caf\xe9\r\nL = \\\r\n  gfx900\r\na:\r\n\tcmake -DGPU_TARGETS=$(L)";
     let tree = tree("dh-sequence-rocm", FIELD, "");
     tree.write("debian/rules", rules).run("lint").finds(&["debian/rules:5 hardcoded-targets"]);
+    lint("# old Mac\rARGS -DGPU_TARGETS=gfx900\r").finds(&["debian/rules:3 hardcoded-targets"]);
 }
 
 #[test]

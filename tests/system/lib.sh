@@ -7,6 +7,8 @@
 
 set -eu
 export LC_ALL=C
+# With nvcc on PATH, hipcc would build for NVIDIA.
+export HIP_PLATFORM=amd
 unset ROCM_TARGET_LST ROCM_TARGET_ARCH_FIXED ROCM_TARGET_ARCHS_DIR CUDAARCHS
 
 top=$(cd "$(dirname "$0")/../.." && pwd)
