@@ -74,10 +74,14 @@ pub fn is_absent(path: &Path) -> bool {
     path.symlink_metadata().is_err_and(|e| matches!(e.kind(), NotFound | NotADirectory))
 }
 
-/// The lines of `text`, without a byte order mark or line endings. A lone CR ends a line too,
-/// or a comment at the top would hide the whole file.
+/// The lines of `text`, without a byte order mark or line endings.
 pub fn lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'))
+    split_lines(text.trim_start_matches('\u{feff}'))
+}
+
+/// A lone CR ends a line too, or a comment at the top would hide the whole file.
+pub fn split_lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
 }
 
 /// Turns byte offsets into line numbers, which start at 1.

@@ -6,6 +6,7 @@ use std::fmt;
 use indexmap::IndexSet;
 
 use super::{ParseError, Target, Vendor, devices};
+use crate::input::split_lines;
 
 /// Targets in the order written, without duplicates.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -135,10 +136,9 @@ pub fn is_separator(c: char) -> bool {
     c.is_whitespace() || matches!(c, ';' | ',' | '\u{feff}')
 }
 
-/// The lines of a list with their numbers. A lone CR ends a line too, or a comment before it
-/// would swallow targets.
+/// The lines of a list with their numbers. A byte order mark stays, for lint to report.
 pub fn list_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().flat_map(|line| line.split('\r')))
+    (1..).zip(split_lines(text))
 }
 
 fn items(text: &str) -> impl Iterator<Item = Result<(usize, Target), ListError>> {

@@ -1,4 +1,4 @@
-//! `--reduce`. tests/toolchains holds its choice of relations against dpkg's.
+//! `--reduce`. tests/system/dpkg-deps holds its choice of relations against dpkg's.
 
 use crate::fixtures::installed;
 use crate::sandbox::{Outcome, Sandbox};

@@ -7,7 +7,7 @@ use super::text::{Char, Origin, Text, has, known, string, strip_prefix};
 use crate::diagnostic::Notes;
 use crate::format::{Format, Style};
 use crate::query::Answer;
-use crate::target::TargetList;
+use crate::target::{TargetList, join};
 
 /// Stands for the central list. Two targets are enough to show a separator.
 const SAMPLE: &str = "gfx900 gfx1030";
@@ -104,8 +104,7 @@ impl Call {
 
 /// `--with rocm`, `--with=python3,rocm` and the like.
 fn loads_addon(arguments: &[Text]) -> bool {
-    let line = arguments.iter().map(|word| string(word)).collect::<Vec<_>>().join(" ");
-    let line = line.replace("--with ", "--with=");
+    let line = join(arguments.iter().map(|word| string(word)), " ").replace("--with ", "--with=");
     let mut addons = line
         .split(' ')
         .filter_map(|word| word.strip_prefix("--with="))
