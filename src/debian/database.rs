@@ -26,6 +26,10 @@ pub fn scan<const N: usize>(
 
     let mut read_line = |number: usize, line: &[u8]| {
         let line = match number {
+            // The whole file would pass for one field of one stanza.
+            1 if line.trim_ascii_end().contains(&b'\r') => {
+                return Err("lines end in a lone CR; save the file with LF line ends".to_owned());
+            }
             1 => line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line),
             _ => line,
         };

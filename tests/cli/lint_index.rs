@@ -51,6 +51,7 @@ fn a_bad_index_never_passes() {
     for (index, reason) in [
         (b"".to_vec(), "holds no package"),
         (b"<html>\n".to_vec(), "index:1: not a 'Field: value' line"),
+        (INDEX.replace('\n', "\r").into_bytes(), "index:1: lines end in a lone CR"),
         (b"Package: a\nPackage: b\n".to_vec(), "index:2: Package is repeated"),
         (b"Package: a\nX-Rocm-Gpu-Architecture: gxf900\n".to_vec(), "index:1: package a"),
         ([&b"Package: a\n"[..], &[b'x'; 2 << 20]].concat(), "index:2: a line is longer"),

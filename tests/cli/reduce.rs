@@ -170,6 +170,8 @@ fn malformed_input_is_named_by_file_and_place() {
     against("gxf900", WHOLE).fails(2, &["dpkg/status:1: package liba1", "did you mean gfx900"]);
     let broken = tree("Build-Depends: a", &[installed("a", "Depends: b (")]);
     reduce(&broken, "", WHOLE).fails(2, &["dpkg/status:1: package a"]);
+    let old_mac = tree("Build-Depends: a", &[installed("a", "").replace('\n', "\r")]);
+    reduce(&old_mac, "", WHOLE).fails(2, &["dpkg/status:1: lines end in a lone CR"]);
     reduce(&broken, "DPKG_ADMINDIR=gone", WHOLE).fails(2, &["gone/status", "DPKG_ADMINDIR"]);
     reduce(&Sandbox::new(), "", WHOLE).fails(2, &["debian/control: no such file"]);
     broken.sh("ln -sf /dev/zero debian/control").is_silent();
