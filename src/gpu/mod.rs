@@ -53,7 +53,7 @@ impl Machine {
         gpus.extend(nvidia_smi::gpus(&self.search_path, notes));
         if gpus.is_empty() {
             return Err(Error::Negative(format!(
-                "no GPU found in {} or by nvidia-smi; check the driver, or name the targets with --targets",
+                "no GPU found in {} or by nvidia-smi; check the driver, or build for another machine with --targets",
                 nodes.display()
             )));
         }

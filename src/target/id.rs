@@ -246,7 +246,8 @@ pub(super) fn nearest<T: AsRef<str>>(name: &str, candidates: impl Iterator<Item 
         .filter(|candidate| candidate.as_ref().len().abs_diff(name.len()) <= reach)
         .map(|candidate| (strsim::osa_distance(name, candidate.as_ref()), candidate))
         .filter(|(distance, _)| *distance <= reach)
-        .min_by_key(|(distance, _)| *distance)
+        // A name that stops short, such as gfx12, is not a slip for gfx602.
+        .min_by_key(|(distance, candidate)| (!candidate.as_ref().starts_with(name), *distance))
         .map(|(_, candidate)| candidate)
 }
 
@@ -304,6 +305,8 @@ mod tests {
         assert!(error("gxf1032").ends_with("did you mean gfx1032?"));
         assert!(error("1030").ends_with("did you mean gfx1030?"));
         assert!(error("sm90").ends_with("did you mean sm_90?"));
+        assert!(error("gfx12").ends_with("did you mean gfx1200?"));
+        assert!(error("gfx10").ends_with("did you mean gfx1010?"));
         assert!(!error("hello").contains("did you mean"));
     }
 
