@@ -35,8 +35,11 @@ pub enum Style {
 impl Style {
     /// The style for `--sep`, whose text may hold `\n`, `\t`, `\\` and `\;`.
     pub fn separator(text: &str) -> Self {
-        let unescape =
-            |part: &str| part.replace(r"\n", "\n").replace(r"\t", "\t").replace(r"\;", ";");
+        let unescape = |part: &str| {
+            part.replace(r"\n", "\n")
+                .replace(r"\t", "\t")
+                .replace(r"\;", ";")
+        };
         Self::Separator(join(text.split(r"\\").map(unescape), r"\"))
     }
 
@@ -63,9 +66,10 @@ impl Style {
                 define("CMAKE_CUDA_ARCHITECTURES", Vendor::Nvidia, list)
             }
             // Never commas: clang 21 builds only the first of `--offload-arch=a,b`.
-            Format::OffloadArch => {
-                Ok(join(list.iter().map(|t| format!("--offload-arch={t}")), " "))
-            }
+            Format::OffloadArch => Ok(join(
+                list.iter().map(|t| format!("--offload-arch={t}")),
+                " ",
+            )),
             Format::Json => json(answer),
             Format::Scram => Ok(scram(list, notes)),
             Format::Scale => scale(list),
@@ -109,7 +113,11 @@ fn scram(list: &TargetList, notes: &mut Notes) -> String {
         ours if ours.is_empty() => format!("disable-{name}"),
         ours => format!("enable-{name}:{}", join(&ours, ",")),
     };
-    format!("{} {}", backend("cuda", Vendor::Nvidia), backend("rocm", Vendor::Amd))
+    format!(
+        "{} {}",
+        backend("cuda", Vendor::Nvidia),
+        backend("rocm", Vendor::Amd)
+    )
 }
 
 fn scale(list: &TargetList) -> Result<String> {
@@ -141,21 +149,25 @@ fn buck(list: &TargetList, toolchains: &[Toolchain]) -> Result<String> {
         .and_then(|variant| variant.row())
         .filter(|row| !row.aliases.is_empty())
         .ok_or_else(|| {
-            fail(format!("no Buck name is known for {target}; choose h100a, b200a or b300a"))
+            fail(format!(
+                "no Buck name is known for {target}; choose h100a, b200a or b300a"
+            ))
         })?;
 
     let name = row.aliases;
     let minimum = row.buck_cuda.unwrap_or(row.releases.first);
-    let asked: Option<Release> =
-        toolchains.iter().rfind(|t| t.vendor == Vendor::Nvidia).map(|t| t.release);
+    let asked: Option<Release> = toolchains
+        .iter()
+        .rfind(|t| t.vendor == Vendor::Nvidia)
+        .map(|t| t.release);
     match asked.or(row.buck_cuda) {
         None => Ok(format!("-c fbcode.nvcc_arch={name}")),
         Some(cuda) if cuda < minimum => Err(fail(format!(
             "{name} needs CUDA {minimum} or later; raise --toolchain cuda-{cuda}"
         ))),
-        Some(cuda) => {
-            Ok(format!("-c fbcode.nvcc_arch={name} -c fbcode.platform010_cuda_version={cuda}"))
-        }
+        Some(cuda) => Ok(format!(
+            "-c fbcode.nvcc_arch={name} -c fbcode.platform010_cuda_version={cuda}"
+        )),
     }
 }
 

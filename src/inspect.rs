@@ -19,9 +19,16 @@ pub fn rows(paths: &[PathBuf], progress: Progress, notes: &mut Notes) -> Vec<Row
     let mut rows = Vec::new();
     for path in paths {
         let containers = scan(path, progress, notes);
-        if containers.iter().all(|c| c.files.is_empty() && !c.has_damage) {
+        if containers
+            .iter()
+            .all(|c| c.files.is_empty() && !c.has_damage)
+        {
             let (path, targets) = (path.display().to_string(), TargetList::default());
-            rows.push(Row { path, targets, unread: None });
+            rows.push(Row {
+                path,
+                targets,
+                unread: None,
+            });
         }
         let files = containers.into_iter().flat_map(|container| container.files);
         rows.extend(files.map(|file| Row {
@@ -38,7 +45,11 @@ pub fn union(rows: &[Row], notes: &mut Notes) -> TargetList {
     for row in rows.iter().filter(|row| row.unread.is_some()) {
         notes.warn(row.to_string());
     }
-    rows.iter().flat_map(|row| &row.targets).cloned().collect::<TargetList>().sorted()
+    rows.iter()
+        .flat_map(|row| &row.targets)
+        .cloned()
+        .collect::<TargetList>()
+        .sorted()
 }
 
 impl fmt::Display for Row {

@@ -70,9 +70,16 @@ fn run(request: Request, notes: &mut Notes) -> Result<Output> {
             let toolchains = query.filters.toolchains.clone();
             style.render(&query.answer(notes)?, &toolchains, notes)?
         }
-        Request::Lint { query, lint, format, colour } => {
+        Request::Lint {
+            query,
+            lint,
+            format,
+            colour,
+        } => {
             let findings = lint.findings(query, &progress(), notes)?;
-            is_negative = findings.iter().any(|finding| finding.severity != Severity::Info);
+            is_negative = findings
+                .iter()
+                .any(|finding| finding.severity != Severity::Info);
             match format {
                 ReportFormat::Text => join(findings.iter().map(|f| f.to_line(colour)), "\n"),
                 ReportFormat::Json => json_object("findings", &findings)?,
@@ -86,15 +93,25 @@ fn run(request: Request, notes: &mut Notes) -> Result<Output> {
                 InspectFormat::Plain => {
                     // With a file missing, the union would pass for a complete list.
                     let union = inspect::union(&rows, notes);
-                    if notes.any_failure() { String::new() } else { union.to_string() }
+                    if notes.any_failure() {
+                        String::new()
+                    } else {
+                        union.to_string()
+                    }
                 }
             }
         }
-        Request::Gpus { query, machine, format } => {
+        Request::Gpus {
+            query,
+            machine,
+            format,
+        } => {
             let gpus = machine.gpus(notes)?;
             let list = query.answer(notes)?.targets;
-            let rows: Vec<_> =
-                (0..).zip(gpus).map(|(index, gpu)| Coverage::new(index, gpu, &list)).collect();
+            let rows: Vec<_> = (0..)
+                .zip(gpus)
+                .map(|(index, gpu)| Coverage::new(index, gpu, &list))
+                .collect();
             is_negative = rows.iter().any(Coverage::is_gap);
             match format {
                 ReportFormat::Text => join(&rows, "\n"),
@@ -127,7 +144,10 @@ fn written(result: io::Result<()>) -> Result<()> {
 }
 
 fn say(label: &str, message: &str) {
-    tell(&format!("rocm-target-archs: {label}{}\n", printable(message)));
+    tell(&format!(
+        "rocm-target-archs: {label}{}\n",
+        printable(message)
+    ));
 }
 
 fn tell(text: &str) {
@@ -141,8 +161,11 @@ fn progress() -> impl Fn(&str, u64) {
     move |package, percent| {
         if is_wanted && shown.replace(Some(percent)) != Some(percent) {
             let name = printable(package.rsplit('/').next().unwrap_or(package));
-            let line =
-                if percent < 100 { format!("{percent:3}% {name:.70}") } else { String::new() };
+            let line = if percent < 100 {
+                format!("{percent:3}% {name:.70}")
+            } else {
+                String::new()
+            };
             tell(&format!("\r\x1b[K{line}"));
         }
     }

@@ -38,7 +38,12 @@ pub struct Cli {
     pub format: Option<Format>,
 
     /// Join the targets with STRING, which may hold \n, \t, \\ and \;
-    #[arg(long, value_name = "STRING", overrides_with = "sep", conflicts_with = "format")]
+    #[arg(
+        long,
+        value_name = "STRING",
+        overrides_with = "sep",
+        conflicts_with = "format"
+    )]
     #[arg(allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
     pub sep: Option<String>,
 
@@ -78,7 +83,12 @@ pub struct LintArgs {
     pub allow: Vec<Code>,
 
     /// How to print the findings
-    #[arg(long, value_name = "NAME", default_value = "text", overrides_with = "format")]
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = "text",
+        overrides_with = "format"
+    )]
     pub format: ReportFormat,
 
     #[command(flatten)]
@@ -92,14 +102,24 @@ pub struct InspectArgs {
     pub paths: Vec<PathBuf>,
 
     /// How to print the targets; plain is their union
-    #[arg(long, value_name = "NAME", default_value = "text", overrides_with = "format")]
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = "text",
+        overrides_with = "format"
+    )]
     pub format: InspectFormat,
 }
 
 #[derive(Debug, Args)]
 pub struct GpusArgs {
     /// How to print the GPUs
-    #[arg(long, value_name = "NAME", default_value = "text", overrides_with = "format")]
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = "text",
+        overrides_with = "format"
+    )]
     pub format: ReportFormat,
 
     #[command(flatten)]
@@ -122,7 +142,12 @@ pub struct QueryArgs {
     pub native: Option<Option<usize>>,
 
     /// Use this distribution's list [default: debian/changelog's, else the system's]
-    #[arg(long, value_name = "NAME", overrides_with = "dist", help_heading = "List")]
+    #[arg(
+        long,
+        value_name = "NAME",
+        overrides_with = "dist",
+        help_heading = "List"
+    )]
     #[arg(value_parser = check_name, value_hint = ValueHint::Other)]
     pub dist: Option<String>,
 

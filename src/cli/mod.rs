@@ -21,10 +21,25 @@ use crate::lint::Lint;
 use crate::query::{Distribution, Explicit, Filters, Query, Reduce, Sources};
 
 pub enum Request {
-    List { query: Query, style: Style },
-    Lint { query: Query, lint: Lint, format: ReportFormat, colour: bool },
-    Inspect { paths: Vec<PathBuf>, format: InspectFormat },
-    Gpus { query: Query, machine: Machine, format: ReportFormat },
+    List {
+        query: Query,
+        style: Style,
+    },
+    Lint {
+        query: Query,
+        lint: Lint,
+        format: ReportFormat,
+        colour: bool,
+    },
+    Inspect {
+        paths: Vec<PathBuf>,
+        format: InspectFormat,
+    },
+    Gpus {
+        query: Query,
+        machine: Machine,
+        format: ReportFormat,
+    },
     Completions(String),
 }
 
@@ -33,7 +48,10 @@ pub fn request() -> Result<Request, clap::Error> {
     let cli = Cli::try_parse()?;
     Ok(match cli.command {
         None => Request::List {
-            query: Query { explain: cli.explain, ..query(cli.query) },
+            query: Query {
+                explain: cli.explain,
+                ..query(cli.query)
+            },
             style: match cli.sep {
                 Some(separator) => Style::separator(&separator),
                 None => Style::Format(cli.format.unwrap_or(Format::Plain)),
@@ -47,21 +65,32 @@ pub fn request() -> Result<Request, clap::Error> {
             }
             Request::Lint {
                 query: query(args.query),
-                lint: Lint { paths: args.paths, packages, allowed: args.allow },
+                lint: Lint {
+                    paths: args.paths,
+                    packages,
+                    allowed: args.allow,
+                },
                 format: args.format,
                 colour: io::stdout().is_terminal()
                     && variable("NO_COLOR").is_none()
                     && !is_dumb_terminal(),
             }
         }
-        Some(Command::Inspect(args)) => Request::Inspect { paths: args.paths, format: args.format },
+        Some(Command::Inspect(args)) => Request::Inspect {
+            paths: args.paths,
+            format: args.format,
+        },
         Some(Command::Gpus(args)) => {
             let query = query(args.query);
             let machine = match &query.sources.explicit {
                 Some(Explicit::Native(same, _)) => same.clone(),
                 _ => machine(),
             };
-            Request::Gpus { query, machine, format: args.format }
+            Request::Gpus {
+                query,
+                machine,
+                format: args.format,
+            }
         }
         Some(Command::Completions { shell }) => Request::Completions(completions(shell)),
     })
@@ -110,7 +139,9 @@ fn reduce() -> Reduce {
     let profiles = text("DEB_BUILD_PROFILES").unwrap_or_default();
     Reduce {
         control: "debian/control".into(),
-        status: path("DPKG_ADMINDIR").unwrap_or_else(|| "/var/lib/dpkg".into()).join("status"),
+        status: path("DPKG_ADMINDIR")
+            .unwrap_or_else(|| "/var/lib/dpkg".into())
+            .join("status"),
         context: BuildContext {
             host_architecture: text("DEB_HOST_ARCH").unwrap_or_else(|| build_architecture.clone()),
             build_architecture,
@@ -139,14 +170,21 @@ fn completions(shell: clap_complete::Shell) -> String {
         .version(env!("CARGO_PKG_VERSION"))
         .disable_help_subcommand(true)
         .args(full.get_arguments())
-        .subcommands(full.get_subcommands().filter(|command| !command.is_hide_set()));
+        .subcommands(
+            full.get_subcommands()
+                .filter(|command| !command.is_hide_set()),
+        );
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut visible, env!("CARGO_PKG_NAME"), &mut script);
     String::from_utf8_lossy(&script).into_owned()
 }
 
 fn input(path: PathBuf) -> Input {
-    if path == Path::new("-") { Input::Stdin } else { Input::File(path) }
+    if path == Path::new("-") {
+        Input::Stdin
+    } else {
+        Input::File(path)
+    }
 }
 
 /// An empty variable is unset.

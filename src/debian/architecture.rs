@@ -39,13 +39,17 @@ pub fn matches(architecture: &str, pattern: &str) -> bool {
         return tuple(architecture) == tuple(pattern);
     }
     // A wildcard leaves out leading parts: `linux-any` is `any-any-linux-any`.
-    let mut parts = pattern.rsplit('-').zip(tuple(architecture).into_iter().rev());
+    let mut parts = pattern
+        .rsplit('-')
+        .zip(tuple(architecture).into_iter().rev());
     parts.all(|(wanted, part)| wanted == "any" || wanted == part)
 }
 
 /// ABI, C library, operating system and CPU.
 fn tuple(architecture: &str) -> [&str; 4] {
-    let (system, name) = architecture.rsplit_once('-').unwrap_or(("linux", architecture));
+    let (system, name) = architecture
+        .rsplit_once('-')
+        .unwrap_or(("linux", architecture));
     let (libc, os) = system.split_once('-').unwrap_or(match system {
         "darwin" | "dragonflybsd" | "freebsd" | "netbsd" | "openbsd" => ("bsd", system),
         _ => ("gnu", system),

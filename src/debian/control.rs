@@ -32,7 +32,9 @@ pub struct Field {
 
 impl Stanza {
     pub fn get(&self, name: &str) -> Option<&Field> {
-        self.0.iter().find(|field| field.name.eq_ignore_ascii_case(name))
+        self.0
+            .iter()
+            .find(|field| field.name.eq_ignore_ascii_case(name))
     }
 
     pub fn value(&self, name: &str) -> Option<&str> {
@@ -76,18 +78,30 @@ impl Control {
                 };
                 let line = index.line_at(key.start());
                 if !seen.insert(name.to_ascii_lowercase()) {
-                    return Err(fail(line, format!("{name} is repeated; merge the two fields")));
+                    return Err(fail(
+                        line,
+                        format!("{name} is repeated; merge the two fields"),
+                    ));
                 }
-                fields.push(Field { name, value: entry.value(), line });
+                fields.push(Field {
+                    name,
+                    value: entry.value(),
+                    line,
+                });
             }
             if !fields.is_empty() {
                 stanzas.push(Stanza(fields));
             }
         }
         let mut stanzas = stanzas.into_iter();
-        let head =
-            stanzas.next().ok_or_else(|| Error::at(&name, "no stanza; the file is empty"))?;
-        Ok(Self { name, head, binaries: stanzas.collect() })
+        let head = stanzas
+            .next()
+            .ok_or_else(|| Error::at(&name, "no stanza; the file is empty"))?;
+        Ok(Self {
+            name,
+            head,
+            binaries: stanzas.collect(),
+        })
     }
 
     /// The dependencies in these fields of the first stanza.

@@ -47,16 +47,21 @@ pub fn scan<const N: usize>(
             [b'#', ..] => return Ok(()),
             line @ [b' ' | b'\t', ..] if first_line.is_some() => line,
             line => {
-                let colon = line.iter().position(|b| *b == b':' || !b.is_ascii_graphic());
+                let colon = line
+                    .iter()
+                    .position(|b| *b == b':' || !b.is_ascii_graphic());
                 let Some(colon) = colon.filter(|&at| line[at] == b':') else {
                     return Err("not a 'Field: value' line; is this the right file?".to_owned());
                 };
                 first_line.get_or_insert(number);
-                current =
-                    fields.iter().position(|f| f.as_bytes().eq_ignore_ascii_case(&line[..colon]));
+                current = fields
+                    .iter()
+                    .position(|f| f.as_bytes().eq_ignore_ascii_case(&line[..colon]));
                 if let Some(repeated) = current.filter(|&i| !values[i].is_empty()) {
                     let field = fields[repeated];
-                    return Err(format!("{field} is repeated; put a blank line between stanzas"));
+                    return Err(format!(
+                        "{field} is repeated; put a blank line between stanzas"
+                    ));
                 }
                 line[colon + 1..].trim_ascii_start()
             }
@@ -94,7 +99,9 @@ fn each_line(reader: impl Read, mut visit: impl FnMut(&[u8]) -> io::Result<()>) 
         reader.consume(start);
 
         straddling.clear();
-        let length = (&mut reader).take(MIB + 1).read_until(b'\n', &mut straddling)?;
+        let length = (&mut reader)
+            .take(MIB + 1)
+            .read_until(b'\n', &mut straddling)?;
         if length > FIELD_LIMIT {
             return Err(io::Error::other("a line is longer than the limit of 1 MiB"));
         }

@@ -76,7 +76,9 @@ fn tarball<'m, 'a>(
         .ok_or_else(|| damaged(format!("no {stem} member")))?;
     match &name[stem.len()..] {
         "" | ".xz" | ".zst" | ".gz" if contents.len() > 0 => Ok((name, *contents)),
-        _ => Err(damaged(format!("{name}: not a tar archive that is plain, xz, zstd or gzip"))),
+        _ => Err(damaged(format!(
+            "{name}: not a tar archive that is plain, xz, zstd or gzip"
+        ))),
     }
 }
 
@@ -113,7 +115,12 @@ fn each_file(
         let kind = entry.header().entry_type();
         let mut contents = (&mut entry).take(size);
         if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
-            visit(Member { path, size, contents: &mut contents }).map_err(|e| within(path, e))?;
+            visit(Member {
+                path,
+                size,
+                contents: &mut contents,
+            })
+            .map_err(|e| within(path, e))?;
         }
         io::copy(&mut contents, &mut io::sink()).map_err(|e| within(path, e))?;
         if contents.limit() > 0 {

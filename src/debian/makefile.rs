@@ -70,7 +70,10 @@ pub fn statements(source: &str) -> Result<Vec<Statement>, String> {
     let index = LineIndex::new(&source);
     let mut reader = Reader::default();
     let mut unread = 0;
-    for node in Makefile::parse(&confined(&source)).syntax_node().descendants() {
+    for node in Makefile::parse(&confined(&source))
+        .syntax_node()
+        .descendants()
+    {
         use SyntaxKind::*;
         let start = usize::from(node.text_range().start());
         let kind = node.kind();
@@ -84,7 +87,10 @@ pub fn statements(source: &str) -> Result<Vec<Statement>, String> {
                 | CONDITIONAL_ELSE
                 | CONDITIONAL_ENDIF
         );
-        let Some(rest) = source.get(start..).filter(|_| is_statement && start >= unread) else {
+        let Some(rest) = source
+            .get(start..)
+            .filter(|_| is_statement && start >= unread)
+        else {
             continue;
         };
         let mut text = logical_line(rest);
@@ -92,7 +98,10 @@ pub fn statements(source: &str) -> Result<Vec<Statement>, String> {
         match kind {
             RECIPE if reader.rule.is_some() => reader.push_in_rule(text.trim_start(), Kind::Recipe),
             VARIABLE if text.split_whitespace().take(3).any(|word| word == "define") => {
-                text = rest.get(..node.text_range().len().into()).unwrap_or(text).trim_end();
+                text = rest
+                    .get(..node.text_range().len().into())
+                    .unwrap_or(text)
+                    .trim_end();
                 reader.define(text);
             }
             _ => reader.directive(without_comment(text.trim_start())),
@@ -144,11 +153,16 @@ impl Reader {
             "endif" => drop(self.conditionals.pop()),
             "else" => {
                 if let Some(branch) = self.conditionals.last_mut() {
-                    branch.last_mut().into_iter().for_each(|(_, holds)| *holds = !*holds);
+                    branch
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|(_, holds)| *holds = !*holds);
                     branch.extend(guard(rest));
                 }
             }
-            _ => self.conditionals.push(guard(&format!("{word}{rest}")).into_iter().collect()),
+            _ => self
+                .conditionals
+                .push(guard(&format!("{word}{rest}")).into_iter().collect()),
         }
         self.guards = self.conditionals.concat().into();
     }
@@ -190,7 +204,11 @@ impl Reader {
     /// A target's own variables hold only while it is being made, which is one more condition.
     fn push_in_rule(&mut self, text: &str, kind: Kind) {
         let outer = self.guards.clone();
-        if let Some(rule) = self.rule.as_ref().filter(|rule| self.scopes.contains(*rule)) {
+        if let Some(rule) = self
+            .rule
+            .as_ref()
+            .filter(|rule| self.scopes.contains(*rule))
+        {
             let making = (format!("making {rule}").into(), true);
             self.guards = outer.iter().cloned().chain([making]).collect();
         }
@@ -200,7 +218,12 @@ impl Reader {
 
     fn push(&mut self, text: &str, kind: Kind) {
         let (line, guards) = (self.line, self.guards.clone());
-        self.statements.push(Statement { line, text: text.to_owned(), kind, guards });
+        self.statements.push(Statement {
+            line,
+            text: text.to_owned(),
+            kind,
+            guards,
+        });
     }
 }
 
@@ -215,16 +238,32 @@ fn guard(condition: &str) -> Option<Guard> {
 /// `[export] [override] NAME = value`, with any operator.
 fn assignment(text: &str) -> Option<(Kind, &str)> {
     let at = find_outside_references(text, &['=', ':', ';'])?;
-    let (at, operator) = ["+=", "?=", "!=", "::=", ":=", "="].into_iter().find_map(|operator| {
-        let at = at.checked_sub(usize::from(operator.starts_with(['+', '?', '!'])))?;
-        text.get(at..)?.starts_with(operator).then_some((at, operator))
-    })?;
-    let mut words: Vec<&str> = text[..at].split_whitespace().filter(|word| *word != "\\").collect();
+    let (at, operator) = ["+=", "?=", "!=", "::=", ":=", "="]
+        .into_iter()
+        .find_map(|operator| {
+            let at = at.checked_sub(usize::from(operator.starts_with(['+', '?', '!'])))?;
+            text.get(at..)?
+                .starts_with(operator)
+                .then_some((at, operator))
+        })?;
+    let mut words: Vec<&str> = text[..at]
+        .split_whitespace()
+        .filter(|word| *word != "\\")
+        .collect();
     let name = words.pop()?.to_owned();
     let exported = words.contains(&"export");
     let value = text[at + operator.len()..].trim_start();
-    (words.iter().all(|word| matches!(*word, "export" | "override" | "private")))
-        .then_some((Kind::Assignment { name, operator, exported }, value))
+    (words
+        .iter()
+        .all(|word| matches!(*word, "export" | "override" | "private")))
+    .then_some((
+        Kind::Assignment {
+            name,
+            operator,
+            exported,
+        },
+        value,
+    ))
 }
 
 fn find_outside_references(text: &str, wanted: &[char]) -> Option<usize> {
@@ -247,7 +286,9 @@ fn without_comment(text: &str) -> &str {
 /// The first line of `text` with its continuation lines.
 fn logical_line(text: &str) -> &str {
     let mut newlines = text.match_indices('\n').map(|(at, _)| at);
-    &text[..newlines.find(|&at| !text[..at].ends_with('\\')).unwrap_or(text.len())]
+    &text[..newlines
+        .find(|&at| !text[..at].ends_with('\\'))
+        .unwrap_or(text.len())]
 }
 
 /// `source` with the brackets of each unbalanced line masked, byte for byte. The parser would
@@ -270,10 +311,15 @@ fn check_nesting(source: &str) -> Result<(), String> {
     let joined = source.replace("\\\n", "");
     let is_conditional = |line: &&str| {
         let line = line.trim_start().trim_start_matches("else").trim_start();
-        ["ifeq", "ifneq", "ifdef", "ifndef"].iter().any(|word| line.starts_with(word))
+        ["ifeq", "ifneq", "ifdef", "ifndef"]
+            .iter()
+            .any(|word| line.starts_with(word))
     };
     let brackets = joined.lines().map(|line| line.matches(['(', '{']).count());
-    if brackets.chain([joined.lines().filter(is_conditional).count()]).any(|n| n > NESTING_LIMIT) {
+    if brackets
+        .chain([joined.lines().filter(is_conditional).count()])
+        .any(|n| n > NESTING_LIMIT)
+    {
         return Err(format!(
             "past the limit of {NESTING_LIMIT} conditionals, or brackets in one line"
         ));

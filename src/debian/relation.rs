@@ -50,7 +50,9 @@ impl Dependency {
         entries
             .map(|entry| {
                 let alternatives: Option<_> = entry.split('|').map(Relation::parse).collect();
-                alternatives.map(Self).ok_or_else(|| MalformedRelation(entry.to_owned()))
+                alternatives
+                    .map(Self)
+                    .ok_or_else(|| MalformedRelation(entry.to_owned()))
             })
             .collect()
     }
@@ -72,12 +74,17 @@ impl Relation {
     fn parse(text: &str) -> Option<Self> {
         // A `<` before the version's closing parenthesis is its operator.
         let version_end = text.find(')').unwrap_or(0);
-        let end = text[version_end..].find(['[', '<']).map_or(text.len(), |at| version_end + at);
+        let end = text[version_end..]
+            .find(['[', '<'])
+            .map_or(text.len(), |at| version_end + at);
         let (package, mut rest) = text.split_at(end);
         // dpkg allows any white space around the version, and debian-control does not.
         let package = join(package.split_whitespace(), " ").replace(" )", ")");
         let package: lossy::Relation = package.parse().ok()?;
-        if !package.name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+        if !package
+            .name
+            .starts_with(|c: char| c.is_ascii_alphanumeric())
+        {
             return None;
         }
 
@@ -89,7 +96,11 @@ impl Relation {
         while !rest.is_empty() {
             profiles.push(Term::take_group(&mut rest, '<', '>')?);
         }
-        Some(Self { package, architectures, profiles })
+        Some(Self {
+            package,
+            architectures,
+            profiles,
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -118,7 +129,10 @@ impl Relation {
     fn applies(&self, context: &BuildContext) -> bool {
         // As in Dpkg::Arch, the first term that matches decides.
         let host = &context.host_architecture;
-        let on_host = match self.architectures.iter().find(|t| architecture::matches(host, &t.name))
+        let on_host = match self
+            .architectures
+            .iter()
+            .find(|t| architecture::matches(host, &t.name))
         {
             Some(term) => !term.negated,
             None => self.architectures.is_empty() || self.architectures.iter().any(|t| t.negated),
@@ -135,13 +149,19 @@ impl Term {
     fn take_group(text: &mut &str, open: char, close: char) -> Option<Vec<Self>> {
         let (group, rest) = text.strip_prefix(open)?.split_once(close)?;
         *text = rest.trim_start();
-        let terms: Vec<_> = group.split_whitespace().map(Self::parse).collect::<Option<_>>()?;
+        let terms: Vec<_> = group
+            .split_whitespace()
+            .map(Self::parse)
+            .collect::<Option<_>>()?;
         (!terms.is_empty()).then_some(terms)
     }
 
     fn parse(word: &str) -> Option<Self> {
         let name = word.strip_prefix('!').unwrap_or(word);
         let well_formed = !name.is_empty() && !name.contains(['!', '[', ']', '<', '>', '(', ')']);
-        well_formed.then(|| Self { negated: name != word, name: name.to_owned() })
+        well_formed.then(|| Self {
+            negated: name != word,
+            name: name.to_owned(),
+        })
     }
 }

@@ -35,7 +35,10 @@ impl Installed {
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let file = File::open(path).map_err(|e| {
-            Error::at(&name, format!("{e}; set DPKG_ADMINDIR to dpkg's database folder"))
+            Error::at(
+                &name,
+                format!("{e}; set DPKG_ADMINDIR to dpkg's database folder"),
+            )
         })?;
         let fields = [
             "Package",
@@ -50,11 +53,23 @@ impl Installed {
         ];
         let mut packages = Vec::new();
         database::scan(&name, file, fields, |line, values| {
-            let [name, status, version, architecture, multi_arch, provides, pre, depends, targets] =
-                values;
+            let [
+                name,
+                status,
+                version,
+                architecture,
+                multi_arch,
+                provides,
+                pre,
+                depends,
+                targets,
+            ] = values;
             // A package that waits for triggers is configured all the same.
             let state = status.rsplit(' ').next();
-            if matches!(state, Some("installed" | "triggers-pending" | "triggers-awaited")) {
+            if matches!(
+                state,
+                Some("installed" | "triggers-pending" | "triggers-awaited")
+            ) {
                 packages.push(Package {
                     name: name.clone(),
                     architecture: architecture.clone(),
@@ -75,7 +90,11 @@ impl Installed {
                 by_name.entry(name.to_owned()).or_default().push(index);
             }
         }
-        Ok(Self { path: name, packages, by_name })
+        Ok(Self {
+            path: name,
+            packages,
+            by_name,
+        })
     }
 
     /// The packages that meet the first alternative that is met at all, for a dependant of
@@ -133,7 +152,10 @@ impl Installed {
     }
 
     fn malformed(&self, package: &Package, problem: String) -> Error {
-        Error::at(format!("{}:{}: package {}", self.path, package.line, package.name), problem)
+        Error::at(
+            format!("{}:{}: package {}", self.path, package.line, package.name),
+            problem,
+        )
     }
 }
 
@@ -156,5 +178,7 @@ impl Package {
 }
 
 fn leading_name(relation: &str) -> Option<&str> {
-    relation.split([' ', '\t', '(', ':']).find(|word| !word.is_empty())
+    relation
+        .split([' ', '\t', '(', ':'])
+        .find(|word| !word.is_empty())
 }

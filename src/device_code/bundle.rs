@@ -28,24 +28,33 @@ pub fn read_table(mut table: impl Read, room: u64, code: &mut DeviceCode) -> io:
     }
     let count = take_u64(&mut table)?;
     if count > TARGET_LIMIT as u64 {
-        return Err(damaged(format!("{count} entries, past the limit of {TARGET_LIMIT}")));
+        return Err(damaged(format!(
+            "{count} entries, past the limit of {TARGET_LIMIT}"
+        )));
     }
 
     // No total is recorded: the bundle ends with its table or with its last code object.
     let (mut table_end, mut code_end) = (MAGIC.len() as u64 + 8, 0);
     let mut targets = Vec::new();
     for _ in 0..count {
-        let (offset, size, id_length) =
-            (take_u64(&mut table)?, take_u64(&mut table)?, take_u64(&mut table)?);
+        let (offset, size, id_length) = (
+            take_u64(&mut table)?,
+            take_u64(&mut table)?,
+            take_u64(&mut table)?,
+        );
         if id_length > ID_LIMIT {
-            return Err(damaged(format!("an entry ID is past the limit of {ID_LIMIT} bytes")));
+            return Err(damaged(format!(
+                "an entry ID is past the limit of {ID_LIMIT} bytes"
+            )));
         }
         targets.extend(entry_target(&take(&mut table, id_length)?, code)?);
         table_end += 24 + id_length;
         code_end = code_end.max(offset.saturating_add(size));
     }
     if code_end > room {
-        return Err(damaged(format!("truncated: its code ends at byte {code_end} of {room}")));
+        return Err(damaged(format!(
+            "truncated: its code ends at byte {code_end} of {room}"
+        )));
     }
     code.add_bundle(targets)?;
     Ok(table_end.max(code_end))

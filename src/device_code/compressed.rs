@@ -28,8 +28,9 @@ pub fn read(data: Region, code: &mut DeviceCode) -> io::Result<u64> {
         (2, ZLIB | ZSTD) => (Some(data.integer(8, 4)?), data.integer(12, 4)?, 24),
         (3, ZLIB | ZSTD) => (Some(data.integer(8, 8)?), data.integer(16, 8)?, 32),
         _ => {
-            code.unread =
-                Some(format!("a compressed bundle of version {version}, method {method}"));
+            code.unread = Some(format!(
+                "a compressed bundle of version {version}, method {method}"
+            ));
             return Ok(data.len());
         }
     };
@@ -77,7 +78,9 @@ fn zlib_stream_size(stream: Region, raw_size: u64) -> io::Result<u64> {
     // uses up this spare byte too, and so comes out longer than the file.
     let mut decoder = ZlibDecoder::new(BufReader::new(stream.chain(&[0][..])));
     if io::copy(&mut (&mut decoder).take(raw_size + 1), &mut io::sink())? != raw_size {
-        return Err(damaged(format!("its zlib stream does not hold the stated {raw_size} bytes")));
+        return Err(damaged(format!(
+            "its zlib stream does not hold the stated {raw_size} bytes"
+        )));
     }
     Ok(decoder.total_in())
 }

@@ -57,7 +57,10 @@ fn read_class<Elf: FileHeader<Endian = Endianness>>(
         };
         let name = names.get(section.sh_name(endian) as usize..);
         let name = name.ok_or_else(|| damaged("a section's name is out of bounds"))?;
-        let name = name[..name.len().min(NAME_LIMIT)].split(|&b| b == 0).next().unwrap_or_default();
+        let name = name[..name.len().min(NAME_LIMIT)]
+            .split(|&b| b == 0)
+            .next()
+            .unwrap_or_default();
 
         let mut read_section = || -> io::Result<()> {
             if name == b".hip_fatbin" {

@@ -33,11 +33,19 @@ pub struct DeviceCode {
 
 impl DeviceCode {
     pub fn targets(&self) -> TargetList {
-        self.bundles.keys().flatten().cloned().collect::<TargetList>().sorted()
+        self.bundles
+            .keys()
+            .flatten()
+            .cloned()
+            .collect::<TargetList>()
+            .sorted()
     }
 
     fn unread(reason: &str) -> Self {
-        Self { unread: Some(reason.to_owned()), ..Self::default() }
+        Self {
+            unread: Some(reason.to_owned()),
+            ..Self::default()
+        }
     }
 
     fn add_bundle(&mut self, targets: Vec<Target>) -> io::Result<()> {

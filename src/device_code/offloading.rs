@@ -52,7 +52,9 @@ fn read_entry(binary: Region, entry: Region, item_size: u64) -> io::Result<(Stri
     let _image = binary.slice(entry.integer(24, 8)?, entry.integer(32, 8)?)?;
     let count = entry.integer(16, 8)?;
     if count > STRING_COUNT_LIMIT {
-        return Err(damaged(format!("an image is past the limit of {STRING_COUNT_LIMIT} strings")));
+        return Err(damaged(format!(
+            "an image is past the limit of {STRING_COUNT_LIMIT} strings"
+        )));
     }
     let map = binary.slice(entry.integer(8, 8)?, count * item_size)?;
 

@@ -66,7 +66,10 @@ pub fn scan(path: &Path, progress: Progress, notes: &mut Notes) -> Vec<Container
             None => {}
         }
     }
-    [scanner.container].into_iter().chain(scanner.packages).collect()
+    [scanner.container]
+        .into_iter()
+        .chain(scanner.packages)
+        .collect()
 }
 
 struct Scanner<'a> {
@@ -84,7 +87,12 @@ impl<'a> Scanner<'a> {
             files: Vec::new(),
             has_damage: false,
         };
-        Self { container, packages: Vec::new(), progress, notes }
+        Self {
+            container,
+            packages: Vec::new(),
+            progress,
+            notes,
+        }
     }
 
     fn recover<T>(&mut self, result: Result<T>) -> Option<T> {
@@ -133,7 +141,10 @@ impl<'a> Scanner<'a> {
         });
         progress(100);
         package.recover(read.map_err(|e| Error::at(name, e)));
-        self.packages.push(Container { shape: Shape::Package(deb.control), ..package.container });
+        self.packages.push(Container {
+            shape: Shape::Package(deb.control),
+            ..package.container
+        });
     }
 
     /// A file, or each member of a static archive: members may differ.
@@ -143,10 +154,12 @@ impl<'a> Scanner<'a> {
         }
         let members = self.recover(ar_members(region).map_err(|e| Error::at(&path, e)));
         for (name, member) in members.into_iter().flatten() {
-            let code = member.head(Kind::HEAD).and_then(|head| match Kind::of(&head) {
-                Some(kind) => kind.read(member),
-                None => Ok(DeviceCode::default()),
-            });
+            let code = member
+                .head(Kind::HEAD)
+                .and_then(|head| match Kind::of(&head) {
+                    Some(kind) => kind.read(member),
+                    None => Ok(DeviceCode::default()),
+                });
             self.add(format!("{path}({name})"), format!("{inner}({name})"), code);
         }
     }
@@ -154,10 +167,15 @@ impl<'a> Scanner<'a> {
     fn add(&mut self, path: String, inner_path: String, code: io::Result<DeviceCode>) {
         let code =
             code.map_err(|e| Error::at(&path, format!("{e}; build or fetch the file again")));
-        if let Some(code) =
-            self.recover(code).filter(|c| !c.bundles.is_empty() || c.unread.is_some())
+        if let Some(code) = self
+            .recover(code)
+            .filter(|c| !c.bundles.is_empty() || c.unread.is_some())
         {
-            self.container.files.push(BuiltFile { path, inner_path, code });
+            self.container.files.push(BuiltFile {
+                path,
+                inner_path,
+                code,
+            });
         }
     }
 }
@@ -188,7 +206,10 @@ impl Spool {
     /// `None` for a file of no kind that can hold device code.
     fn load(&mut self, member: Member) -> io::Result<Option<(Kind, Region<'_>)>> {
         self.memory.clear();
-        member.contents.take(Kind::HEAD as u64).read_to_end(&mut self.memory)?;
+        member
+            .contents
+            .take(Kind::HEAD as u64)
+            .read_to_end(&mut self.memory)?;
         let Some(kind) = Kind::of(&self.memory) else {
             return Ok(None);
         };
@@ -197,8 +218,11 @@ impl Spool {
             return Ok(Some((kind, Region::of_bytes(&self.memory))));
         }
 
-        let unwritable =
-            |e| io::Error::other(format!("temporary file: {e}; set TMPDIR to a folder with room"));
+        let unwritable = |e| {
+            io::Error::other(format!(
+                "temporary file: {e}; set TMPDIR to a folder with room"
+            ))
+        };
         let file = match &mut self.file {
             Some(file) => file,
             none => none.insert(tempfile::tempfile().map_err(unwritable)?),

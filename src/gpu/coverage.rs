@@ -26,7 +26,9 @@ impl Coverage {
         let covered_by = (list.iter())
             .filter(|entry| runs_on(entry, &gpu.device))
             .min_by_key(|entry| std::cmp::Reverse(entry.version()));
-        let hint = list.iter().find_map(|entry| override_for(entry, &gpu.device));
+        let hint = list
+            .iter()
+            .find_map(|entry| override_for(entry, &gpu.device));
         Self {
             index,
             target,
@@ -64,7 +66,13 @@ fn names(cell: &str, device: &Target) -> bool {
 
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}  {}  {}  ", self.index, self.target, printable(&self.name))?;
+        write!(
+            f,
+            "{}  {}  {}  ",
+            self.index,
+            self.target,
+            printable(&self.name)
+        )?;
         match (&self.covered_by, &self.hint) {
             (Some(entry), _) => write!(f, "covered by {entry}"),
             (None, Some(hint)) => write!(f, "not covered; try {hint}"),

@@ -27,7 +27,9 @@ pub fn gpus(
     notes: &mut Notes,
 ) -> Result<Vec<Gpu>> {
     let mut numbers: Vec<u32> = match fs::read_dir(nodes) {
-        Ok(entries) => entries.filter_map(|e| e.ok()?.file_name().to_str()?.parse().ok()).collect(),
+        Ok(entries) => entries
+            .filter_map(|e| e.ok()?.file_name().to_str()?.parse().ok())
+            .collect(),
         Err(e) => {
             if e.kind() != io::ErrorKind::NotFound {
                 notes.warn(format!("{}: {e}; AMD GPUs are left out", nodes.display()));
@@ -40,8 +42,12 @@ pub fn gpus(
     let mut gpus = Vec::new();
     for number in numbers {
         let path = nodes.join(format!("{number}/properties"));
-        let mut skip =
-            |why: &str| notes.warn(format!("{}: {why}; node {number} is left out", path.display()));
+        let mut skip = |why: &str| {
+            notes.warn(format!(
+                "{}: {why}; node {number} is left out",
+                path.display()
+            ))
+        };
         let node = match read_node(&path) {
             Ok(Some(node)) => node,
             Ok(None) => continue,
@@ -64,7 +70,9 @@ pub fn gpus(
 /// `None` for a CPU's node.
 fn read_node(path: &Path) -> io::Result<Option<Node>> {
     let mut text = String::with_capacity(4096);
-    File::open(path)?.take(ATTRIBUTE_LIMIT).read_to_string(&mut text)?;
+    File::open(path)?
+        .take(ATTRIBUTE_LIMIT)
+        .read_to_string(&mut text)?;
     let (mut simd_count, mut version, mut capability) = (None, None, None);
     for (key, value) in text.lines().filter_map(|line| line.split_once(' ')) {
         let slot = match key {
@@ -93,7 +101,11 @@ fn overridden(node: u32, overrides: &HashMap<String, String>) -> Result<Option<T
     let Some((variable, value)) = own.or_else(|| overrides.get_key_value(OVERRIDE_VARIABLE)) else {
         return Ok(None);
     };
-    let parts: Option<Vec<u8>> = value.trim().split('.').map(|part| part.parse().ok()).collect();
+    let parts: Option<Vec<u8>> = value
+        .trim()
+        .split('.')
+        .map(|part| part.parse().ok())
+        .collect();
     match parts.and_then(|parts| Target::from_amd_version(parts.try_into().ok()?)) {
         Some(processor) => Ok(Some(processor)),
         None => Err(Error::at(
@@ -107,8 +119,9 @@ fn overridden(node: u32, overrides: &HashMap<String, String>) -> Result<Option<T
 }
 
 fn describe(processor: &Target, node: &Node) -> Gpu {
-    let (family, products) =
-        processor.row().map_or(("unknown AMD GPU", ""), |row| (row.family, row.products));
+    let (family, products) = processor
+        .row()
+        .map_or(("unknown AMD GPU", ""), |row| (row.family, row.products));
     // xnack is a mode of each process, which sysfs does not show, but RDNA never gets it.
     let xnack = family.starts_with("RDNA").then_some(false);
     Gpu {

@@ -20,7 +20,10 @@ pub fn gpus(search_path: &[PathBuf], notes: &mut Notes) -> Vec<Gpu> {
         return Vec::new();
     };
     let mut complain = |problem: String| {
-        notes.warn(format!("{}: {problem}; NVIDIA GPUs may be left out", program.display()));
+        notes.warn(format!(
+            "{}: {problem}; NVIDIA GPUs may be left out",
+            program.display()
+        ));
     };
     let (status, output) = match run(&program) {
         Ok(finished) => finished,
@@ -48,7 +51,10 @@ fn parse(line: &str) -> Option<Gpu> {
     let _index: u32 = cells.next()?.parse().ok()?;
     let (major, minor) = cells.next()?.split_once('.')?;
     let (major, minor): (u8, u8) = (major.parse().ok()?, minor.parse().ok().filter(|m| *m < 10)?);
-    Some(Gpu { device: format!("sm_{major}{minor}").parse().ok()?, name: cells.next()?.to_owned() })
+    Some(Gpu {
+        device: format!("sm_{major}{minor}").parse().ok()?,
+        name: cells.next()?.to_owned(),
+    })
 }
 
 /// Its status, and its standard output and error together.
@@ -56,7 +62,10 @@ fn run(program: &Path) -> io::Result<(ExitStatus, String)> {
     let deadline = Instant::now() + PATIENCE;
     let (reader, writer) = io::pipe()?;
     let mut child = Command::new(program)
-        .args(["--query-gpu=index,compute_cap,name", "--format=csv,noheader"])
+        .args([
+            "--query-gpu=index,compute_cap,name",
+            "--format=csv,noheader",
+        ])
         .stdin(Stdio::null())
         .stdout(writer.try_clone()?)
         .stderr(writer)
@@ -75,5 +84,8 @@ fn run(program: &Path) -> io::Result<(ExitStatus, String)> {
     }
     // It is not waited for: a process that is stuck in the driver outlives even SIGKILL.
     child.kill()?;
-    Err(io::Error::other(format!("no answer in {} s", PATIENCE.as_secs())))
+    Err(io::Error::other(format!(
+        "no answer in {} s",
+        PATIENCE.as_secs()
+    )))
 }

@@ -23,7 +23,9 @@ pub fn ar_members(archive: Region) -> io::Result<Vec<(String, Region)>> {
         }
         let name = String::from_utf8_lossy(member.name()).into_owned();
         let (offset, size) = member.file_range();
-        let contents = archive.slice(offset, size).map_err(|e| damaged(format!("{name}: {e}")))?;
+        let contents = archive
+            .slice(offset, size)
+            .map_err(|e| damaged(format!("{name}: {e}")))?;
         members.push((name, contents));
     }
     Ok(members)

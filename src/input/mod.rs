@@ -71,7 +71,8 @@ pub fn text_within(reader: impl Read, limit: u64) -> io::Result<String> {
 /// taking it for that would pass over a list that someone meant to be used.
 pub fn is_absent(path: &Path) -> bool {
     use io::ErrorKind::{NotADirectory, NotFound};
-    path.symlink_metadata().is_err_and(|e| matches!(e.kind(), NotFound | NotADirectory))
+    path.symlink_metadata()
+        .is_err_and(|e| matches!(e.kind(), NotFound | NotADirectory))
 }
 
 /// The lines of `text`, without a byte order mark or line endings.

@@ -34,11 +34,19 @@ pub struct Region<'a> {
 impl<'a> Region<'a> {
     /// The first `len` bytes of `file`.
     pub fn of_file(file: &'a File, len: u64) -> Self {
-        Self { store: Store::File(file), start: 0, len }
+        Self {
+            store: Store::File(file),
+            start: 0,
+            len,
+        }
     }
 
     pub fn of_bytes(bytes: &'a [u8]) -> Self {
-        Self { store: Store::Memory(bytes), start: 0, len: bytes.len() as u64 }
+        Self {
+            store: Store::Memory(bytes),
+            start: 0,
+            len: bytes.len() as u64,
+        }
     }
 
     pub fn len(self) -> u64 {
@@ -52,7 +60,11 @@ impl<'a> Region<'a> {
                 self.len
             )));
         }
-        Ok(Self { store: self.store, start: self.start + offset, len })
+        Ok(Self {
+            store: self.store,
+            start: self.start + offset,
+            len,
+        })
     }
 
     pub fn after(self, offset: u64) -> io::Result<Self> {
@@ -69,13 +81,17 @@ impl<'a> Region<'a> {
     /// The little-endian integer of `size` bytes, 8 at most, at `offset`.
     pub fn integer(self, offset: u64, size: usize) -> io::Result<u64> {
         let mut bytes = [0; 8];
-        self.slice(offset, size as u64)?.read_exact(&mut bytes[..size])?;
+        self.slice(offset, size as u64)?
+            .read_exact(&mut bytes[..size])?;
         Ok(u64::from_le_bytes(bytes))
     }
 
     /// The region as the object crate reads it.
     pub fn tables(self) -> Tables<'a> {
-        Tables(ReadCache::new(Cursor { region: self, position: 0 }))
+        Tables(ReadCache::new(Cursor {
+            region: self,
+            position: 0,
+        }))
     }
 }
 

@@ -81,8 +81,11 @@ pub fn check(container: &Container, standard: &Standard) -> Vec<Finding> {
     let is_judged = is_all_read && !holders.is_empty() && !matches!(container.shape, Shape::File);
     if let Some(expected) = standard.targets().filter(|_| is_judged) {
         let held = Devices::of(holders.keys());
-        let missing: TargetList =
-            expected.iter().filter(|t| !held.covers(t) && !reported.contains(t)).cloned().collect();
+        let missing: TargetList = expected
+            .iter()
+            .filter(|t| !held.covers(t) && !reported.contains(t))
+            .cloned()
+            .collect();
         if !missing.is_empty() {
             let message = format!(
                 "lacks {missing}: expected {expected}, as in {}, found files only for {}; {FIX}",
@@ -108,7 +111,11 @@ fn shortfall(
         let devices = Devices::of(targets);
         let lacking: Vec<&Target> = expected.iter().filter(|t| !devices.covers(t)).collect();
         if !lacking.is_empty() && !named.iter().any(|processor| devices.meets(processor)) {
-            missing.extend(if named.is_empty() { lacking } else { named.iter().collect() });
+            missing.extend(if named.is_empty() {
+                lacking
+            } else {
+                named.iter().collect()
+            });
             found.extend(targets);
             short += count;
         }
@@ -119,8 +126,11 @@ fn shortfall(
 
     let [missing, found] =
         [missing, found].map(|list| list.into_iter().cloned().collect::<TargetList>().sorted());
-    let (expected, by) =
-        if named.is_empty() { (expected, standard.name()) } else { (&named, "its path") };
+    let (expected, by) = if named.is_empty() {
+        (expected, standard.name())
+    } else {
+        (&named, "its path")
+    };
     let share = match bundles.values().sum::<usize>() {
         1 => String::new(),
         all => format!(" in {short} of {all} bundles"),
@@ -135,8 +145,9 @@ fn processors_in(path: &str) -> TargetList {
     let path = path.to_ascii_lowercase();
     let longest_name_at = |(start, _)| {
         let rest: &str = &path[start..];
-        let word_ends =
-            rest.match_indices(|c: char| !c.is_ascii_alphanumeric()).map(|(end, _)| end);
+        let word_ends = rest
+            .match_indices(|c: char| !c.is_ascii_alphanumeric())
+            .map(|(end, _)| end);
         // `gfx10-3-generic` has the most words.
         let names = word_ends
             .chain([rest.len()])
@@ -144,5 +155,7 @@ fn processors_in(path: &str) -> TargetList {
             .filter_map(|end| rest[..end].parse::<Target>().ok());
         names.last()
     };
-    path.match_indices("gfx").filter_map(longest_name_at).collect()
+    path.match_indices("gfx")
+        .filter_map(longest_name_at)
+        .collect()
 }

@@ -8,7 +8,10 @@ use crate::diagnostic::printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[expect(clippy::enum_variant_names, reason = "the variants spell the public codes")]
+#[expect(
+    clippy::enum_variant_names,
+    reason = "the variants spell the public codes"
+)]
 pub enum Code {
     HardcodedTargets,
     UnpinnedTargets,
@@ -96,8 +99,11 @@ impl Finding {
             Severity::Warning => ("warning", 33),
             Severity::Info => ("info", 36),
         };
-        let severity =
-            if colour { format!("\x1b[1;{ansi}m{name}\x1b[0m") } else { name.to_owned() };
+        let severity = if colour {
+            format!("\x1b[1;{ansi}m{name}\x1b[0m")
+        } else {
+            name.to_owned()
+        };
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
         format!(
             "{}{line}: {severity}: {}: {}",

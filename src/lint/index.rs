@@ -8,7 +8,9 @@ use crate::target::TargetList;
 
 pub fn check(index: &Input, expected: &Expected, notes: &mut Notes) -> Vec<Finding> {
     let name = index.to_string();
-    let reader = index.open().and_then(|reader| decompress(reader, Cores::One));
+    let reader = index
+        .open()
+        .and_then(|reader| decompress(reader, Cores::One));
     let Some(reader) = notes.recover(reader.map_err(|e| Error::at(&name, e))) else {
         return Vec::new();
     };

@@ -27,11 +27,20 @@ fn deviation(line: &str) -> Option<(&'static str, &'static str)> {
     let target = targets.next()?;
     let name = target.processor();
     if targets.next().is_some() {
-        Some(("several targets", "give each a line, as --format lines does"))
+        Some((
+            "several targets",
+            "give each a line, as --format lines does",
+        ))
     } else if !name.starts_with("gfx") || name.ends_with("-strict") {
-        Some(("a name that it drops", "pass this target to the build by flag"))
+        Some((
+            "a name that it drops",
+            "pass this target to the build by flag",
+        ))
     } else if target.has_features() {
-        Some(("features, which it strips,", "pass this target to the build by flag"))
+        Some((
+            "features, which it strips,",
+            "pass this target to the build by flag",
+        ))
     } else if !line.starts_with(name) {
         Some((
             "an indent, a byte order mark or another spelling",

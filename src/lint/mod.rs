@@ -54,8 +54,10 @@ impl Lint {
         }
 
         let list = query.answer(notes)?;
-        let expected =
-            Expected { targets: list.targets.of_vendor(Vendor::Amd), origin: &list.origin };
+        let expected = Expected {
+            targets: list.targets.of_vendor(Vendor::Amd),
+            origin: &list.origin,
+        };
         let mut findings: Vec<Finding> = list.file.iter().flat_map(list_file::check).collect();
         for path in &self.paths {
             let checked = check_path(path, &expected, progress, notes);
@@ -71,7 +73,9 @@ impl Lint {
 
 fn is_source_tree(path: &Path) -> bool {
     path.is_dir()
-        && ["debian/control", "debian/rules"].iter().any(|file| !is_absent(&path.join(file)))
+        && ["debian/control", "debian/rules"]
+            .iter()
+            .any(|file| !is_absent(&path.join(file)))
 }
 
 fn check_path(
@@ -96,7 +100,10 @@ fn check_path(
     };
 
     let mut findings = Vec::new();
-    let containers: Vec<_> = paths.iter().flat_map(|path| scan(path, progress, notes)).collect();
+    let containers: Vec<_> = paths
+        .iter()
+        .flat_map(|path| scan(path, progress, notes))
+        .collect();
     for container in &containers {
         for file in &container.files {
             if let Some(reason) = &file.code.unread {

@@ -52,8 +52,10 @@ pub fn check(package: &Container, control: &Control, expected: &Expected) -> Res
         );
         findings.push(Code::FieldWithoutDeviceCode.at(path, None, message));
     }
-    let names =
-        (stanza.value("Package").unwrap_or(path), stanza.value("Source").unwrap_or_default());
+    let names = (
+        stanza.value("Package").unwrap_or(path),
+        stanza.value("Source").unwrap_or_default(),
+    );
     findings.extend(field::staleness((path, None), names, &declared, expected));
     Ok(findings)
 }
@@ -61,34 +63,54 @@ pub fn check(package: &Container, control: &Control, expected: &Expected) -> Res
 /// Whether it depends on a ROCm library, or on a package of its own source and version.
 fn wraps_a_library(control: &Control) -> Result<bool> {
     // After a binNMU, Source has the version of the siblings that were not rebuilt.
-    let source_version =
-        control.head.value("Source").and_then(|source| source.split(['(', ')']).nth(1));
+    let source_version = control
+        .head
+        .value("Source")
+        .and_then(|source| source.split(['(', ')']).nth(1));
     let own_versions = [control.head.value("Version"), source_version];
     let dependencies = control.dependencies(&["Depends", "Pre-Depends"])?;
-    Ok(dependencies.iter().flat_map(|dependency| &dependency.0).any(|relation| {
-        ROCM_LIBRARIES.iter().any(|prefix| relation.name().starts_with(prefix))
-            || relation.exact_version().is_some_and(|v| own_versions.contains(&Some(&v)))
-    }))
+    Ok(dependencies
+        .iter()
+        .flat_map(|dependency| &dependency.0)
+        .any(|relation| {
+            ROCM_LIBRARIES
+                .iter()
+                .any(|prefix| relation.name().starts_with(prefix))
+                || relation
+                    .exact_version()
+                    .is_some_and(|v| own_versions.contains(&Some(&v)))
+        }))
 }
 
 /// The binary packages that a .changes file lists (Policy 5.6.21). They lie beside it.
 pub fn in_changes(path: &Path) -> Result<Vec<PathBuf>> {
     let changes = Control::read(path)?;
     let files = (changes.head.get("Files")).ok_or_else(|| {
-        Error::at(&changes.name, "no Files field; make the file with dpkg-genchanges")
+        Error::at(
+            &changes.name,
+            "no Files field; make the file with dpkg-genchanges",
+        )
     })?;
     let mut packages = Vec::new();
     for line in files.value.lines() {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             [_md5, _size, _section, _priority, name] if !name.contains('/') => {
-                if [".deb", ".udeb", ".ddeb"].iter().any(|extension| name.ends_with(extension)) {
+                if [".deb", ".udeb", ".ddeb"]
+                    .iter()
+                    .any(|extension| name.ends_with(extension))
+                {
                     packages.push(path.with_file_name(name));
                 }
             }
             _ => {
-                let problem =
-                    format!("{} is not 'md5 size section priority file-name'", quote(line));
-                return Err(Error::at(format!("{}:{}: Files", changes.name, files.line), problem));
+                let problem = format!(
+                    "{} is not 'md5 size section priority file-name'",
+                    quote(line)
+                );
+                return Err(Error::at(
+                    format!("{}:{}: Files", changes.name, files.line),
+                    problem,
+                ));
             }
         }
     }

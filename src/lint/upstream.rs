@@ -12,18 +12,35 @@ use super::rules::CMAKE_VARIABLES;
 use crate::input::{Input, MIB};
 
 /// hip::device, and the header libraries whose CMake targets bring it in.
-const HIP_DEVICE: [&str; 4] = ["hip::device", "roc::rocprim", "roc::rocthrust", "hip::hipcub"];
+const HIP_DEVICE: [&str; 4] = [
+    "hip::device",
+    "roc::rocprim",
+    "roc::rocthrust",
+    "hip::hipcub",
+];
 
 /// The variables that the tree may read, or `None` if its CMake files show neither style.
 pub fn readable_variables(tree: &Path) -> Option<BTreeSet<&'static str>> {
     let mut readable = BTreeSet::new();
     let mut has_style = false;
     // Patches may not be applied yet, and may add a style or forward a variable.
-    let patches = WalkDir::new(tree.join("debian/patches")).into_iter().flatten();
-    let upstream = WalkDir::new(tree).into_iter().filter_entry(is_upstream).flatten();
-    for entry in upstream.filter(is_cmake).chain(patches).filter(|e| e.file_type().is_file()) {
+    let patches = WalkDir::new(tree.join("debian/patches"))
+        .into_iter()
+        .flatten();
+    let upstream = WalkDir::new(tree)
+        .into_iter()
+        .filter_entry(is_upstream)
+        .flatten();
+    for entry in upstream
+        .filter(is_cmake)
+        .chain(patches)
+        .filter(|e| e.file_type().is_file())
+    {
         let text = Input::from(entry.path()).read_text(16 * MIB).ok()?;
-        let code: Vec<&str> = text.lines().filter_map(|line| line.split('#').next()).collect();
+        let code: Vec<&str> = text
+            .lines()
+            .filter_map(|line| line.split('#').next())
+            .collect();
         let code = code.join("\n");
 
         let languages = language_arguments(&code);
@@ -37,7 +54,11 @@ pub fn readable_variables(tree: &Path) -> Option<BTreeSet<&'static str>> {
             readable.insert("CMAKE_HIP_ARCHITECTURES");
         }
         // Some projects forward one variable to another.
-        readable.extend(CMAKE_VARIABLES.into_iter().filter(|name| has_word(&code, name)));
+        readable.extend(
+            CMAKE_VARIABLES
+                .into_iter()
+                .filter(|name| has_word(&code, name)),
+        );
     }
     has_style.then_some(readable)
 }

@@ -11,8 +11,14 @@ use crate::input::{Input, is_absent};
 const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/lists.rs"));
 
 /// Suites that share their base suite's list. `-proposed-updates` must precede `-updates`.
-const POCKETS: [&str; 6] =
-    ["-backports", "-backports-sloppy", "-security", "-proposed-updates", "-proposed", "-updates"];
+const POCKETS: [&str; 6] = [
+    "-backports",
+    "-backports-sloppy",
+    "-security",
+    "-proposed-updates",
+    "-proposed",
+    "-updates",
+];
 
 #[derive(Clone, Debug)]
 pub struct Distribution {
@@ -39,10 +45,17 @@ impl Distribution {
     pub(super) fn choose(&self, notes: &mut Notes) -> Result<Chosen> {
         let (name, source) = self.name()?;
         let name = check_name(&name).map_err(|problem| Error::at(&source, problem))?;
-        let name = if name == "UNRELEASED" { "unstable" } else { &name };
+        let name = if name == "UNRELEASED" {
+            "unstable"
+        } else {
+            &name
+        };
         let base = POCKETS.iter().find_map(|pocket| name.strip_suffix(pocket));
 
-        for candidate in [name].into_iter().chain(base.filter(|base| !base.is_empty())) {
+        for candidate in [name]
+            .into_iter()
+            .chain(base.filter(|base| !base.is_empty()))
+        {
             if let Some(chosen) = self.list(candidate, &source) {
                 return chosen;
             }
@@ -55,7 +68,10 @@ impl Distribution {
             );
             Err(Error::at(folder.display(), problem))
         })?;
-        notes.warn(format!("{source}: no list for distribution {}; using sid's", quote(name)));
+        notes.warn(format!(
+            "{source}: no list for distribution {}; using sid's",
+            quote(name)
+        ));
         Ok(chosen)
     }
 
@@ -75,7 +91,10 @@ impl Distribution {
         // Ubuntu builds Debian's uploads unchanged, for its own development release.
         let is_debians = matches!(name.as_str(), "unstable" | "experimental" | "UNRELEASED");
         if is_debians && OsRelease::read(&self.os_release)?.is_ubuntu {
-            return Ok(("ubuntu-devel".into(), format!("{source}'s {name} on Ubuntu")));
+            return Ok((
+                "ubuntu-devel".into(),
+                format!("{source}'s {name} on Ubuntu"),
+            ));
         }
         Ok((name, source.to_string()))
     }
@@ -133,7 +152,10 @@ mod tests {
 
     #[test]
     fn dist_is_never_remapped() {
-        assert_eq!(origin(UBUNTU, Some("unstable"), Some("unstable")), "unstable");
+        assert_eq!(
+            origin(UBUNTU, Some("unstable"), Some("unstable")),
+            "unstable"
+        );
         assert_eq!(origin(UBUNTU, None, Some("UNRELEASED")), "unstable");
     }
 

@@ -42,7 +42,10 @@ impl Filters {
         list: TargetList,
         notes: &mut Notes,
     ) -> Result<(TargetList, Vec<Dropped>)> {
-        let mut state = Narrowing { list, dropped: Vec::new() };
+        let mut state = Narrowing {
+            list,
+            dropped: Vec::new(),
+        };
 
         // A target that one selector would cut may be dropped or narrowed by another. Cuts are
         // errors only on the second round, so the order of the flags does not matter.
@@ -51,7 +54,9 @@ impl Filters {
             self.only.iter().for_each(|selector| state.only(selector));
             state.exclude(&exclude);
         }
-        self.only.iter().try_for_each(|selector| state.refuse_cuts("--only", selector))?;
+        self.only
+            .iter()
+            .try_for_each(|selector| state.refuse_cuts("--only", selector))?;
         if !self.exclude.is_empty() {
             state.refuse_cuts("--exclude", &exclude)?;
         }
@@ -94,7 +99,11 @@ impl Narrowing {
                 [] => why,
                 left => format!("is narrowed to {}, as the rest {why}", join(left, " ")),
             };
-            self.dropped.push(Dropped { target: target.clone(), reason, by_toolchain: false });
+            self.dropped.push(Dropped {
+                target: target.clone(),
+                reason,
+                by_toolchain: false,
+            });
             kept.extend(left);
         }
         self.list = TargetList::reconciled(kept);
@@ -114,7 +123,10 @@ impl Narrowing {
     fn exclude(&mut self, selector: &Selector) {
         self.narrow(|target| {
             (selector.choose(target) == Choice::All).then(|| {
-                (Vec::new(), format!("is dropped by --exclude {}", selector.touching(target)))
+                (
+                    Vec::new(),
+                    format!("is dropped by --exclude {}", selector.touching(target)),
+                )
             })
         });
     }
@@ -150,9 +162,14 @@ impl Narrowing {
         let earlier = self.dropped.len();
         self.narrow(|target| {
             let objection = toolchain.objection(target)?;
-            Some((Vec::new(), format!("{objection}, so --toolchain {toolchain} drops it")))
+            Some((
+                Vec::new(),
+                format!("{objection}, so --toolchain {toolchain} drops it"),
+            ))
         });
-        self.dropped[earlier..].iter_mut().for_each(|drop| drop.by_toolchain = true);
+        self.dropped[earlier..]
+            .iter_mut()
+            .for_each(|drop| drop.by_toolchain = true);
         for target in &self.list {
             if let Some(caveat) = toolchain.caveat(target) {
                 notes.warn(format!("{target} {caveat}"));

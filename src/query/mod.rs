@@ -42,7 +42,10 @@ impl Query {
         }
 
         let selectors = self.filters.only.iter().chain(&self.filters.exclude);
-        let named = chosen.targets.iter().chain(selectors.flat_map(|s| s.targets()));
+        let named = chosen
+            .targets
+            .iter()
+            .chain(selectors.flat_map(|s| s.targets()));
         let unknown: TargetList = named.filter(|t| t.row().is_none()).cloned().collect();
         for target in &unknown {
             notes.warn(format!(
@@ -59,6 +62,11 @@ impl Query {
                 notes.explain(drop.to_string());
             }
         }
-        Ok(Answer { origin: chosen.origin, targets, dropped, file: chosen.file })
+        Ok(Answer {
+            origin: chosen.origin,
+            targets,
+            dropped,
+            file: chosen.file,
+        })
     }
 }

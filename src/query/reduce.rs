@@ -46,12 +46,18 @@ impl Reduce {
                 if package.name != root.name {
                     description += &format!(" (through {})", root.name);
                 }
-                libraries.push(Library { description, targets });
+                libraries.push(Library {
+                    description,
+                    targets,
+                });
             }
 
             // dpkg treats an Architecture: all package as one of its own architecture.
-            let architecture =
-                if package.is_architecture_independent() { native } else { &package.architecture };
+            let architecture = if package.is_architecture_independent() {
+                native
+            } else {
+                &package.architecture
+            };
             for dependency in installed.dependencies(package)? {
                 let found = installed.resolve(&dependency, architecture, native)?;
                 if found.is_empty() {
@@ -71,10 +77,17 @@ impl Reduce {
         control: &Control,
         installed: &'a Installed,
     ) -> Result<Vec<&'a Package>> {
-        let BuildContext { host_architecture, build_architecture, .. } = &self.context;
+        let BuildContext {
+            host_architecture,
+            build_architecture,
+            ..
+        } = &self.context;
         let declared = control.dependencies(&["Build-Depends", "Build-Depends-Arch"])?;
         let (mut packages, mut unmet) = (Vec::new(), Vec::new());
-        for dependency in declared.into_iter().filter_map(|d| d.applied(&self.context)) {
+        for dependency in declared
+            .into_iter()
+            .filter_map(|d| d.applied(&self.context))
+        {
             let found = installed.resolve(&dependency, host_architecture, build_architecture)?;
             if found.is_empty() {
                 unmet.push(dependency);

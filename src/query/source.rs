@@ -70,14 +70,20 @@ impl Sources {
 impl Chosen {
     pub fn from_text(origin: String, text: &str) -> Result<Self> {
         let targets = TargetList::parse(text).map_err(|e| Error::at(&origin, e))?;
-        Ok(Self { origin, targets, file: None })
+        Ok(Self {
+            origin,
+            targets,
+            file: None,
+        })
     }
 
     /// `chooser` is the flag, variable or distribution that led to the file.
     pub fn from_file(chooser: &str, input: &Input) -> Result<Self> {
         let name = input.to_string();
         let text = input.read_text(MIB).map_err(|e| {
-            Error::Invalid(format!("{e}; {chooser} must name a file with one target a line"))
+            Error::Invalid(format!(
+                "{e}; {chooser} must name a file with one target a line"
+            ))
         })?;
         let targets = TargetList::parse(&text).map_err(|e| match e.line() {
             Some(line) => Error::at(format!("{name}:{line}"), e),
@@ -104,5 +110,9 @@ fn native(gpus: &[Gpu], index: Option<usize>) -> Result<Chosen> {
             (format!("--native={index}"), std::slice::from_ref(gpu))
         }
     };
-    Ok(Chosen { origin, targets: gpus.iter().map(Gpu::processor).collect(), file: None })
+    Ok(Chosen {
+        origin,
+        targets: gpus.iter().map(Gpu::processor).collect(),
+        file: None,
+    })
 }

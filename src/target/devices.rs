@@ -30,9 +30,9 @@ fn spell(processor: &Target, wanted: States) -> Vec<Target> {
     match ids().find(|id| states(id) == wanted) {
         Some(id) => vec![id],
         // Each feature must be named in all of a processor's IDs or in none.
-        None => {
-            ids().filter(|id| states(id).count_ones() == 1 && states(id) & wanted != 0).collect()
-        }
+        None => ids()
+            .filter(|id| states(id).count_ones() == 1 && states(id) & wanted != 0)
+            .collect(),
     }
 }
 
@@ -74,11 +74,17 @@ impl Devices {
         let parts: Vec<Target> = (members.iter().zip(shared))
             .flat_map(|(member, shared)| spell(member, shared))
             .collect();
-        if Self::of(&whole) == Self::of(&parts) { whole } else { parts }
+        if Self::of(&whole) == Self::of(&parts) {
+            whole
+        } else {
+            parts
+        }
     }
 
     fn shared(&self, member: &Target) -> States {
-        self.0.get(&member.name).map_or(0, |ours| ours & states(member))
+        self.0
+            .get(&member.name)
+            .map_or(0, |ours| ours & states(member))
     }
 }
 
@@ -131,8 +137,16 @@ mod tests {
     }
 
     fn assert_agrees(set: &Devices, set_model: &Model, target: &Target, target_model: &Model) {
-        assert_eq!(set.covers(target), target_model.is_subset(set_model), "{target} {set:?}");
-        assert_eq!(set.meets(target), !target_model.is_disjoint(set_model), "{target} {set:?}");
+        assert_eq!(
+            set.covers(target),
+            target_model.is_subset(set_model),
+            "{target} {set:?}"
+        );
+        assert_eq!(
+            set.meets(target),
+            !target_model.is_disjoint(set_model),
+            "{target} {set:?}"
+        );
         let part = set.part_of(target);
         assert_eq!(model(&part), target_model & set_model, "{target} {set:?}");
         if set.covers(target) {
@@ -174,7 +188,11 @@ mod tests {
             };
             let narrowed = narrow(&list);
             assert_eq!(model(&narrowed), &model(&list) & &set_model);
-            assert_eq!(narrow(&narrowed), narrowed, "narrowing twice changes nothing");
+            assert_eq!(
+                narrow(&narrowed),
+                narrowed,
+                "narrowing twice changes nothing"
+            );
             if !narrowed.is_empty() {
                 assert_eq!(TargetList::parse(&narrowed.to_string()), Ok(narrowed));
             }
@@ -188,7 +206,10 @@ mod tests {
 
     #[test]
     fn a_generic_stays_generic_where_it_can() {
-        assert_eq!(part("gfx9-generic", "gfx9-generic:xnack-"), "gfx9-generic:xnack-");
+        assert_eq!(
+            part("gfx9-generic", "gfx9-generic:xnack-"),
+            "gfx9-generic:xnack-"
+        );
         assert_eq!(part("gfx12-generic", "gfx1201 gfx1200"), "gfx12-generic");
         assert_eq!(part("gfx11-generic", "gfx1151 gfx1100"), "gfx1100 gfx1151");
     }

@@ -46,13 +46,21 @@ pub enum ParseError {
     #[error("{} has a malformed feature; write :sramecc or :xnack, each once, with + or -", quote(.0))]
     MalformedFeature(String),
     #[error("{processor} has no {feature} feature; remove it from '{text}'")]
-    UnsupportedFeature { text: String, processor: String, feature: &'static str },
+    UnsupportedFeature {
+        text: String,
+        processor: String,
+        feature: &'static str,
+    },
 }
 
 impl Target {
     /// The processor alone, with its features in any state.
     fn named(name: impl Into<Cow<'static, str>>) -> Self {
-        Self { name: name.into(), sramecc: None, xnack: None }
+        Self {
+            name: name.into(),
+            sramecc: None,
+            xnack: None,
+        }
     }
 
     /// The processor that a code object's `e_flags` name, if the table has it.
@@ -92,7 +100,11 @@ impl Target {
     }
 
     pub fn vendor(&self) -> Vendor {
-        if self.name.starts_with("sm_") { Vendor::Nvidia } else { Vendor::Amd }
+        if self.name.starts_with("sm_") {
+            Vendor::Nvidia
+        } else {
+            Vendor::Amd
+        }
     }
 
     pub fn has_features(&self) -> bool {
@@ -116,7 +128,11 @@ impl Target {
             .filter(|row| row.generic == self.name)
             .map(|row| Self::named(row.name).with_features(self.sramecc, self.xnack))
             .collect();
-        if members.is_empty() { vec![self.clone()] } else { members }
+        if members.is_empty() {
+            vec![self.clone()]
+        } else {
+            members
+        }
     }
 
     /// Sorts by the table's order, with what the table lacks at the end.
@@ -159,7 +175,11 @@ impl FromStr for Target {
         Err(ParseError::UnsupportedFeature {
             text: text.to_owned(),
             processor: target.name.into_owned(),
-            feature: if supported.xnack == target.xnack { "sramecc" } else { "xnack" },
+            feature: if supported.xnack == target.xnack {
+                "sramecc"
+            } else {
+                "xnack"
+            },
         })
     }
 }
@@ -241,7 +261,11 @@ pub(super) fn processor_names() -> impl Iterator<Item = &'static str> {
 /// The candidate that `name` is most likely a slip for, if any is close.
 pub(super) fn nearest<T: AsRef<str>>(name: &str, candidates: impl Iterator<Item = T>) -> Option<T> {
     // Three edits reach "1030" from gfx1030, but would reach any short word from any other.
-    let reach = if name.starts_with(|c: char| c.is_ascii_digit()) { 3 } else { 2 };
+    let reach = if name.starts_with(|c: char| c.is_ascii_digit()) {
+        3
+    } else {
+        2
+    };
     candidates
         .filter(|candidate| candidate.as_ref().len().abs_diff(name.len()) <= reach)
         .map(|candidate| (strsim::osa_distance(name, candidate.as_ref()), candidate))
@@ -272,7 +296,10 @@ mod tests {
 
     #[test]
     fn printing_is_canonical() {
-        assert_eq!(canonical("GFX90A:XNACK+:sramecc-"), "gfx90a:sramecc-:xnack+");
+        assert_eq!(
+            canonical("GFX90A:XNACK+:sramecc-"),
+            "gfx90a:sramecc-:xnack+"
+        );
         assert_eq!(canonical("Fiji"), "gfx803");
         assert_eq!(canonical("carrizo:xnack-"), "gfx801:xnack-");
         assert_eq!(canonical("b300a"), "sm_103a");
@@ -280,7 +307,13 @@ mod tests {
 
     #[test]
     fn well_formed_names_need_no_row() {
-        for name in ["gfx14a0", "gfx9900:xnack+", "gfx14-generic", "gfx14-2-generic", "sm_130f"] {
+        for name in [
+            "gfx14a0",
+            "gfx9900:xnack+",
+            "gfx14-generic",
+            "gfx14-2-generic",
+            "sm_130f",
+        ] {
             assert_eq!(canonical(name), name);
             assert!(name.parse::<Target>().unwrap().row().is_none());
         }
@@ -288,7 +321,10 @@ mod tests {
 
     #[test]
     fn features_that_vary_by_release_are_accepted() {
-        assert_eq!(canonical("gfx1250:sramecc+:xnack-"), "gfx1250:sramecc+:xnack-");
+        assert_eq!(
+            canonical("gfx1250:sramecc+:xnack-"),
+            "gfx1250:sramecc+:xnack-"
+        );
     }
 
     #[test]
@@ -312,7 +348,12 @@ mod tests {
 
     #[test]
     fn bad_features_are_refused() {
-        for id in ["gfx90a:", "gfx90a:xnack", "gfx90a:cumode+", "gfx90a:xnack+:xnack+"] {
+        for id in [
+            "gfx90a:",
+            "gfx90a:xnack",
+            "gfx90a:cumode+",
+            "gfx90a:xnack+:xnack+",
+        ] {
             assert!(error(id).contains("malformed feature"), "{id}");
         }
         assert!(error("gfx1030:xnack-").starts_with("gfx1030 has no xnack"));

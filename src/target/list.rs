@@ -20,7 +20,11 @@ pub enum ListError {
         "{first} and {second} cannot be built together; \
          name each feature in every entry of a processor or in none"
     )]
-    Conflict { line: usize, first: Target, second: Target },
+    Conflict {
+        line: usize,
+        first: Target,
+        second: Target,
+    },
     #[error("the list holds no GPU target; name at least one, such as gfx1030")]
     Empty,
 }
@@ -45,7 +49,11 @@ impl TargetList {
             let first = first.or_insert_with(|| target.clone());
             if clash(first, &target) {
                 let (first, second) = (first.clone(), target);
-                return Err(ListError::Conflict { line, first, second });
+                return Err(ListError::Conflict {
+                    line,
+                    first,
+                    second,
+                });
             }
             list.insert(target);
         }
@@ -66,7 +74,10 @@ impl TargetList {
     pub fn reconciled(targets: Vec<Target>) -> Self {
         let mut by_processor: HashMap<&str, Vec<&Target>> = HashMap::new();
         for target in &targets {
-            by_processor.entry(target.processor()).or_default().push(target);
+            by_processor
+                .entry(target.processor())
+                .or_default()
+                .push(target);
         }
         let respell = |target: &Target| match &by_processor[target.processor()] {
             ids if ids.iter().any(|id| clash(id, target)) => devices::merge(ids),
@@ -88,7 +99,10 @@ impl TargetList {
     }
 
     pub fn of_vendor(&self, vendor: Vendor) -> Self {
-        self.iter().filter(|t| t.vendor() == vendor).cloned().collect()
+        self.iter()
+            .filter(|t| t.vendor() == vendor)
+            .cloned()
+            .collect()
     }
 
     /// In the table's order, for targets that nobody wrote down.

@@ -61,7 +61,9 @@ impl Selector {
     /// Only the terms that pick some of `target`.
     pub fn touching(&self, target: &Target) -> Self {
         let terms = self.0.iter().map(|term| Self(vec![term.clone()]));
-        let touching: Vec<_> = terms.filter(|s| s.choose(target) != Choice::Nothing).collect();
+        let touching: Vec<_> = terms
+            .filter(|s| s.choose(target) != Choice::Nothing)
+            .collect();
         Self::union(&touching)
     }
 
@@ -113,10 +115,12 @@ impl Term {
             (_, Err(ParseError::Misspelt { .. } | ParseError::Malformed(_))) => {
                 let words = ["amd", "nvidia"].into_iter().chain(processor_names());
                 let text = text.to_owned();
-                Err(match nearest(&name, words.map(String::from).chain(families())) {
-                    Some(nearest) => SelectorError::Misspelt { text, nearest },
-                    None => SelectorError::Unknown(text),
-                })
+                Err(
+                    match nearest(&name, words.map(String::from).chain(families())) {
+                        Some(nearest) => SelectorError::Misspelt { text, nearest },
+                        None => SelectorError::Unknown(text),
+                    },
+                )
             }
             (_, Err(error)) => Err(error.into()),
         }
@@ -124,7 +128,11 @@ impl Term {
 
     /// The range between two ends, either of which may be open. `None` if they make none.
     fn range(low: &str, high: &str) -> Result<Option<Self>, ParseError> {
-        let end = |text: &str| (!text.is_empty()).then(|| text.parse::<Target>()).transpose();
+        let end = |text: &str| {
+            (!text.is_empty())
+                .then(|| text.parse::<Target>())
+                .transpose()
+        };
         let (low, high) = (end(low)?, end(high)?);
         let Some(vendor) = low.as_ref().or(high.as_ref()).map(Target::vendor) else {
             return Ok(None);

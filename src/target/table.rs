@@ -88,8 +88,18 @@ fn rows(table: &'static str) -> impl Iterator<Item = Vec<&'static str>> {
 }
 
 fn amd_row(cells: Vec<&'static str>) -> Option<Processor> {
-    let [name, mach, sramecc, xnack, llvm, family, generic, aliases, serves, products] =
-        cells.try_into().ok()?;
+    let [
+        name,
+        mach,
+        sramecc,
+        xnack,
+        llvm,
+        family,
+        generic,
+        aliases,
+        serves,
+        products,
+    ] = cells.try_into().ok()?;
     Some(Processor {
         name,
         releases: span(llvm)?,
@@ -128,7 +138,10 @@ fn optional<T>(cell: &str, parse: impl Fn(&str) -> Option<T>) -> Option<Option<T
 
 fn span(cell: &str) -> Option<Span> {
     let (first, last) = cell.split_once("..")?;
-    Some(Span { first: first.parse().ok()?, last: optional(last, |release| release.parse().ok())? })
+    Some(Span {
+        first: first.parse().ok()?,
+        last: optional(last, |release| release.parse().ok())?,
+    })
 }
 
 fn feature(cell: &str) -> Option<Option<Span>> {

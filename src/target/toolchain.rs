@@ -21,8 +21,11 @@ impl Toolchain {
             Vendor::Amd => "LLVM",
             Vendor::Nvidia => "CUDA",
         };
-        let spans =
-            [Some(row.releases), target.sramecc.and(row.sramecc), target.xnack.and(row.xnack)];
+        let spans = [
+            Some(row.releases),
+            target.sramecc.and(row.sramecc),
+            target.xnack.and(row.xnack),
+        ];
         spans.into_iter().flatten().find_map(|span| {
             if self.release < span.first {
                 return Some(format!("needs {product} {} or later", span.first));
@@ -54,7 +57,10 @@ impl FromStr for Toolchain {
         };
         // LLVM's releases have no minor number and CUDA's all have one.
         let firsts = PROCESSORS.iter().map(|row| row.releases.first);
-        match firsts.filter(|r| r.minor.is_some() == release.minor.is_some()).min() {
+        match firsts
+            .filter(|r| r.minor.is_some() == release.minor.is_some())
+            .min()
+        {
             Some(oldest) if release < oldest => Err(format!(
                 "the processor table starts at {name}-{oldest}; use --only for older releases"
             )),

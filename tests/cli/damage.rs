@@ -21,7 +21,9 @@ fn built_files() -> Vec<Vec<u8>> {
 fn mutants(original: &[u8], count: usize) -> Vec<Vec<u8>> {
     let mut rng = fastrand::Rng::with_seed(original.len() as u64);
     // Most of a built file is padding and code. Its numbers lie next to bytes that are set.
-    let live: Vec<usize> = (0..original.len()).filter(|&at| original[at] != 0).collect();
+    let live: Vec<usize> = (0..original.len())
+        .filter(|&at| original[at] != 0)
+        .collect();
     let mutate = |_| {
         let mut bytes = original.to_vec();
         for _ in 0..rng.usize(1..6) {
@@ -49,8 +51,9 @@ fn assert_survives(outcome: &Outcome) {
 
 /// Writes each file under a name of its own, and returns the names.
 fn write_all(tree: &Sandbox, pattern: &str, files: &[Vec<u8>]) -> Vec<String> {
-    let names: Vec<_> =
-        (0..files.len()).map(|n| pattern.replace('*', &format!("{n:04}"))).collect();
+    let names: Vec<_> = (0..files.len())
+        .map(|n| pattern.replace('*', &format!("{n:04}")))
+        .collect();
     for (name, file) in names.iter().zip(files) {
         tree.write(name, file);
     }
@@ -65,7 +68,9 @@ fn mutated_built_files_are_all_accounted_for() {
         let outcome = tree.sh("ulimit -v 2000000; rocm-target-archs inspect m*");
         assert_survives(&outcome);
         let all = outcome.stdout + &outcome.stderr;
-        names.iter().for_each(|name| assert!(all.contains(name), "{name}: {all}"));
+        names
+            .iter()
+            .for_each(|name| assert!(all.contains(name), "{name}: {all}"));
     }
 }
 
@@ -92,17 +97,32 @@ fn mutated_text_files_never_panic() {
     );
     let rules = std::fs::read_to_string(repository("data/rocm-target-archs.mk")).unwrap()
         + "a: ; cmake -DGPU_TARGETS=\"`rocm-target-arch --sep ';'`\" $(ROCM_TARGET_ARCHS_CMAKE)\n";
-    let rules: String = rules.split_inclusive('\n').filter(|line| !line.starts_with('#')).collect();
+    let rules: String = rules
+        .split_inclusive('\n')
+        .filter(|line| !line.starts_with('#'))
+        .collect();
     for (file, text, command) in [
-        ("list", "gfx90a:xnack+;sm_90a # a\ngfx11-generic\n", "lint --list list"),
+        (
+            "list",
+            "gfx90a:xnack+;sm_90a # a\ngfx11-generic\n",
+            "lint --list list",
+        ),
         ("debian/changelog", "a (1) sid; urgency=low\n", ""),
         ("debian/control", control, "--reduce"),
         ("debian/control", control, "lint"),
         ("debian/rules", &rules, "lint"),
-        ("CMakeLists.txt", "project(a LANGUAGES HIP) # b\nenable_language(${c})\n", "lint"),
+        (
+            "CMakeLists.txt",
+            "project(a LANGUAGES HIP) # b\nenable_language(${c})\n",
+            "lint",
+        ),
         ("status", &status, "--reduce"),
         ("status", &status, "lint --packages status"),
-        ("a.changes", "Format: 1.8\nFiles:\n 0 1 libs optional a.deb\n", "lint a.changes"),
+        (
+            "a.changes",
+            "Format: 1.8\nFiles:\n 0 1 libs optional a.deb\n",
+            "lint a.changes",
+        ),
         (
             "sys/class/kfd/kfd/topology/nodes/0/properties",
             "simd_count 4\ngfx_target_version 90010\n",
@@ -110,7 +130,9 @@ fn mutated_text_files_never_panic() {
         ),
     ] {
         let tree = Sandbox::new();
-        tree.changelog("sid").write("debian/control", control).write("debian/rules", &rules);
+        tree.changelog("sid")
+            .write("debian/control", control)
+            .write("debian/rules", &rules);
         tree.write("status", &status);
         for mutant in mutants(text.as_bytes(), 50) {
             let script = format!(
@@ -125,13 +147,29 @@ fn mutated_text_files_never_panic() {
 fn damage_names_the_member_and_the_rest_is_still_checked() {
     let cut = library(&["gfx900"])[..100].to_vec();
     let tree = Sandbox::new();
-    tree.write("a.deb", deb("", &[("cut.so", cut.clone()), ("sound.so", bundle("gfx906"))]));
-    tree.write("b.a", ar(&[("cut.o/", cut)])).write("c.deb", "<html>").write("d", bundle("gfx908"));
+    tree.write(
+        "a.deb",
+        deb(
+            "",
+            &[("cut.so", cut.clone()), ("sound.so", bundle("gfx906"))],
+        ),
+    );
+    tree.write("b.a", ar(&[("cut.o/", cut)]))
+        .write("c.deb", "<html>")
+        .write("d", bundle("gfx908"));
     tree.run("inspect a.deb b.a c.deb gone d")
         .gives(2, "a.deb:sound.so: gfx906\nd: gfx908")
-        .says(&["a.deb:cut.so: truncated", "b.a(cut.o)", "c.deb: not a Debian package", "gone"]);
+        .says(&[
+            "a.deb:cut.so: truncated",
+            "b.a(cut.o)",
+            "c.deb: not a Debian package",
+            "gone",
+        ]);
     let outcome = tree.run("lint --targets gfx900 gone d");
-    assert_eq!(outcome.shows(&["d: error: missing-device-code"]).status, Some(2));
+    assert_eq!(
+        outcome.shows(&["d: error: missing-device-code"]).status,
+        Some(2)
+    );
 }
 
 #[test]
@@ -148,25 +186,45 @@ fn counts_and_sizes_past_the_limits_are_refused() {
         (patched(24), "limit of 256"),
         (patched(40), "truncated"),
         (patched(48), "limit of 1024 bytes"),
-        (elf(".hip_fatbin", &bundle("").repeat(20_001)), "limit of 20000 bundles"),
+        (
+            elf(".hip_fatbin", &bundle("").repeat(20_001)),
+            "limit of 20000 bundles",
+        ),
         (deb_with("", "", huge.as_bytes()), "16 GiB"),
     ] {
-        Sandbox::new().write("f", file).run("inspect f").fails(2, &[reason]);
+        Sandbox::new()
+            .write("f", file)
+            .run("inspect f")
+            .fails(2, &[reason]);
     }
 }
 
 #[test]
 fn rules_that_explode_are_cut_short() {
-    let doubling: String = (0..60).map(|n| format!("V{} := $(V{n})$(V{n})\n", n + 1)).collect();
+    let doubling: String = (0..60)
+        .map(|n| format!("V{} := $(V{n})$(V{n})\n", n + 1))
+        .collect();
     let tree = Sandbox::new();
     tree.changelog("sid").write("debian/control", "Source: a\n");
-    for rules in [format!("V0 = a\n{doubling}"), "A = $(A)$(A)\na:\n\t$(A)\n".into()] {
+    for rules in [
+        format!("V0 = a\n{doubling}"),
+        "A = $(A)$(A)\na:\n\t$(A)\n".into(),
+    ] {
         tree.write("debian/rules", rules).run("lint").is_silent();
     }
     let endless = format!("a:\n\techo {}", "gfx900;".repeat(100_000));
-    tree.write("debian/rules", endless).run("lint").finds(&["debian/rules:2 unquoted-target-list"]);
-    tree.write("debian/rules", "ifdef A\n".repeat(33)).run("lint").fails(2, &["limit of 32"]);
-    for rules in ["ifdef A\n".repeat(50_000), format!("A = {}", "$(".repeat(50_000))] {
-        tree.write("debian/rules", rules).run("lint").fails(2, &["debian/rules", "limit of 500"]);
+    tree.write("debian/rules", endless)
+        .run("lint")
+        .finds(&["debian/rules:2 unquoted-target-list"]);
+    tree.write("debian/rules", "ifdef A\n".repeat(33))
+        .run("lint")
+        .fails(2, &["limit of 32"]);
+    for rules in [
+        "ifdef A\n".repeat(50_000),
+        format!("A = {}", "$(".repeat(50_000)),
+    ] {
+        tree.write("debian/rules", rules)
+            .run("lint")
+            .fails(2, &["debian/rules", "limit of 500"]);
     }
 }

@@ -26,7 +26,9 @@ fn only_and_exclude_split_a_list_between_them() {
         ("gfx11-generic", "gfx1100 gfx1151"),
     ] {
         filter(list, &format!("--only {selector}")).prints(picked);
-        let rest = list.split(' ').filter(|target| !picked.split(' ').any(|p| p == *target));
+        let rest = list
+            .split(' ')
+            .filter(|target| !picked.split(' ').any(|p| p == *target));
         filter(list, &format!("--exclude {selector}")).prints(&rest.collect::<Vec<_>>().join(" "));
     }
 }
@@ -45,8 +47,12 @@ fn only_narrows_a_target_to_what_it_names() {
 
 #[test]
 fn cutting_a_target_in_two_is_refused() {
-    for flags in ["--exclude gfx1100", "--only rdna3.5", "--only gfx1101..", "--exclude ..gfx1101"]
-    {
+    for flags in [
+        "--exclude gfx1100",
+        "--only rdna3.5",
+        "--only gfx1101..",
+        "--exclude ..gfx1101",
+    ] {
         filter("gfx11-generic gfx1201", flags).fails(2, &[flags, "cut gfx11-generic in two"]);
     }
     filter("gfx90a", "--exclude gfx90a:xnack+").fails(2, &["cut gfx90a in two"]);
@@ -56,7 +62,11 @@ fn cutting_a_target_in_two_is_refused() {
 fn the_order_of_selectors_does_not_matter() {
     filter("gfx11-generic", "--only gfx1101.. --only gfx1102").prints("gfx1102");
     filter("gfx11-generic", "--exclude gfx1100 --only gfx1100,gfx1101").prints("gfx1101");
-    filter("gfx12-generic gfx900", "--exclude gfx1200 --exclude gfx1201").prints("gfx900");
+    filter(
+        "gfx12-generic gfx900",
+        "--exclude gfx1200 --exclude gfx1201",
+    )
+    .prints("gfx900");
 }
 
 #[test]
@@ -73,8 +83,10 @@ fn a_misspelt_selector_is_refused() {
 #[test]
 fn when_nothing_is_left_each_target_has_its_reason() {
     filter("gfx1151", "--exclude gfx1151").fails(1, &["gfx1151 is dropped by --exclude gfx1151"]);
-    filter("gfx900 gfx1100", "--only rdna --toolchain llvm-14")
-        .fails(1, &["gfx900 is outside --only rdna", "gfx1100 needs LLVM 15"]);
+    filter("gfx900 gfx1100", "--only rdna --toolchain llvm-14").fails(
+        1,
+        &["gfx900 is outside --only rdna", "gfx1100 needs LLVM 15"],
+    );
 }
 
 #[test]
@@ -82,13 +94,20 @@ fn a_toolchain_drops_what_it_cannot_build_and_says_so() {
     filter("gfx1030 gfx1100", "--toolchain llvm-14")
         .gives(0, "gfx1030")
         .says(&["gfx1100 needs LLVM 15"]);
-    filter("gfx940 gfx942", "--toolchain llvm-21").gives(0, "gfx942").says(&["LLVM 20 or earlier"]);
-    filter("gfx1250:xnack+ gfx900", "--toolchain llvm-22").gives(0, "gfx900").says(&["LLVM 24"]);
+    filter("gfx940 gfx942", "--toolchain llvm-21")
+        .gives(0, "gfx942")
+        .says(&["LLVM 20 or earlier"]);
+    filter("gfx1250:xnack+ gfx900", "--toolchain llvm-22")
+        .gives(0, "gfx900")
+        .says(&["LLVM 24"]);
     filter("sm_70 sm_75 gfx1201", "--toolchain cuda-13.0")
         .gives(0, "sm_75 gfx1201")
         .says(&["sm_70 needs CUDA 12.9 or earlier"]);
-    filter("sm_90 sm_100 gfx1100 gfx900", "--toolchain cuda-12.4 --toolchain llvm-13")
-        .gives(0, "sm_90 gfx900");
+    filter(
+        "sm_90 sm_100 gfx1100 gfx900",
+        "--toolchain cuda-12.4 --toolchain llvm-13",
+    )
+    .gives(0, "sm_90 gfx900");
     filter("sm_100f", "--toolchain cuda-12.10").prints("sm_100f");
     filter("gfx11-generic", "--toolchain llvm-19").says(&["-mcode-object-version=6"]);
     for name in ["llvm", "gcc-12", "llvm-17.0", "cuda-12", "llvm-9"] {
@@ -105,7 +124,13 @@ fn strict_forbids_any_drop_or_narrowing() {
 
 #[test]
 fn explain_gives_every_drop() {
-    filter("gfx803 gfx900 gfx11-generic", "--explain --only gcn,gfx1100 --exclude gfx803")
-        .gives(0, "gfx900 gfx1100")
-        .says(&["gfx803 is dropped by --exclude", "gfx11-generic is narrowed to gfx1100"]);
+    filter(
+        "gfx803 gfx900 gfx11-generic",
+        "--explain --only gcn,gfx1100 --exclude gfx803",
+    )
+    .gives(0, "gfx900 gfx1100")
+    .says(&[
+        "gfx803 is dropped by --exclude",
+        "gfx11-generic is narrowed to gfx1100",
+    ]);
 }

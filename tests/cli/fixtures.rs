@@ -11,13 +11,21 @@ pub fn sample(name: &str) -> Vec<u8> {
 
 /// A plain offload bundle with a host entry and these targets.
 pub fn bundle(targets: &str) -> Vec<u8> {
-    let devices = targets.split_whitespace().map(|t| format!("hipv4-amdgcn-amd-amdhsa--{t}"));
-    let ids: Vec<_> = devices.chain(["host-x86_64-unknown-linux-gnu-".to_owned()]).collect();
+    let devices = targets
+        .split_whitespace()
+        .map(|t| format!("hipv4-amdgcn-amd-amdhsa--{t}"));
+    let ids: Vec<_> = devices
+        .chain(["host-x86_64-unknown-linux-gnu-".to_owned()])
+        .collect();
     let table_size = 32 + ids.iter().map(|id| 24 + id.len()).sum::<usize>();
     let mut bytes = b"__CLANG_OFFLOAD_BUNDLE__".to_vec();
     bytes.extend((ids.len() as u64).to_le_bytes());
     for id in &ids {
-        bytes.extend([table_size, 4, id.len()].map(|n| (n as u64).to_le_bytes()).concat());
+        bytes.extend(
+            [table_size, 4, id.len()]
+                .map(|n| (n as u64).to_le_bytes())
+                .concat(),
+        );
         bytes.extend(id.as_bytes());
     }
     // Code that a reader which searched for magic numbers would trip over.
@@ -31,12 +39,21 @@ pub fn compressed(bundle: &[u8], version: u16, codec: &str) -> Vec<u8> {
     let (raw, packed) = (bundle.len() as u64, payload.len() as u64);
     let sizes = match version {
         1 => (raw as u32).to_le_bytes().to_vec(),
-        2 => [packed + 24, raw].map(|n| (n as u32).to_le_bytes()).concat(),
+        2 => [packed + 24, raw]
+            .map(|n| (n as u32).to_le_bytes())
+            .concat(),
         _ => [packed + 32, raw].map(u64::to_le_bytes).concat(),
     };
     let method = u16::from(codec == "zst");
-    [&b"CCOB"[..], &version.to_le_bytes(), &method.to_le_bytes(), &sizes, &[0; 8], &payload]
-        .concat()
+    [
+        &b"CCOB"[..],
+        &version.to_le_bytes(),
+        &method.to_le_bytes(),
+        &sizes,
+        &[0; 8],
+        &payload,
+    ]
+    .concat()
 }
 
 /// A host ELF file with one section.
@@ -66,7 +83,12 @@ pub fn ar(members: Files) -> Vec<u8> {
     let mut bytes = b"!<arch>\n".to_vec();
     for (name, contents) in members {
         let size = contents.len();
-        writeln!(bytes, "{name:16}{:<12}{:<6}{:<6}{:<8}{size:<10}`", 0, 0, 0, 644).unwrap();
+        writeln!(
+            bytes,
+            "{name:16}{:<12}{:<6}{:<6}{:<8}{size:<10}`",
+            0, 0, 0, 644
+        )
+        .unwrap();
         bytes.extend(contents);
         bytes.extend(&b"\n"[..size % 2]);
     }
@@ -94,7 +116,11 @@ pub fn deb(fields: &str, files: Files) -> Vec<u8> {
 pub fn deb_with(codec: &str, fields: &str, data: &[u8]) -> Vec<u8> {
     let control = format!("Package: libfoo1\nVersion: 1.0-1\n{fields}\n");
     let control = tar(&[("./control", control.into())]);
-    let name = |stem: &str| format!("{stem}.tar.{codec}").trim_end_matches('.').to_owned();
+    let name = |stem: &str| {
+        format!("{stem}.tar.{codec}")
+            .trim_end_matches('.')
+            .to_owned()
+    };
     ar(&[
         ("debian-binary", b"2.0\n".into()),
         (&name("control"), compress(codec, &control)),
@@ -121,9 +147,11 @@ pub fn compress(codec: &str, bytes: &[u8]) -> Vec<u8> {
 /// say otherwise.
 pub fn installed(name: &str, fields: &str) -> String {
     let mut stanza = format!("Package: {name}\n");
-    for (field, value) in
-        [("Status", "install ok installed"), ("Version", "1.0"), ("Architecture", "amd64")]
-    {
+    for (field, value) in [
+        ("Status", "install ok installed"),
+        ("Version", "1.0"),
+        ("Architecture", "amd64"),
+    ] {
         if !fields.lines().any(|line| line.starts_with(field)) {
             stanza += &format!("{field}: {value}\n");
         }

@@ -12,17 +12,28 @@ fn amd_formats() {
         ("plain", "gfx942 gfx90a:xnack-"),
         ("lines", "gfx942\ngfx90a:xnack-"),
         ("cmake", "gfx942;gfx90a:xnack-"),
-        ("GPU_TARGETS gpu-targets", "-DGPU_TARGETS=gfx942;gfx90a:xnack-"),
-        ("AMDGPU_TARGETS amdgpu-targets", "-DAMDGPU_TARGETS=gfx942;gfx90a:xnack-"),
+        (
+            "GPU_TARGETS gpu-targets",
+            "-DGPU_TARGETS=gfx942;gfx90a:xnack-",
+        ),
+        (
+            "AMDGPU_TARGETS amdgpu-targets",
+            "-DAMDGPU_TARGETS=gfx942;gfx90a:xnack-",
+        ),
         (
             "CMAKE_HIP_ARCHITECTURES cmake-hip-architectures",
             "-DCMAKE_HIP_ARCHITECTURES=gfx942;gfx90a:xnack-",
         ),
-        ("offload-arch", "--offload-arch=gfx942 --offload-arch=gfx90a:xnack-"),
+        (
+            "offload-arch",
+            "--offload-arch=gfx942 --offload-arch=gfx90a:xnack-",
+        ),
     ] {
         for name in names.split(' ') {
-            run(&format!("--targets 'gfx942;gfx90a:xnack-' --format json --format={name}"))
-                .prints(text);
+            run(&format!(
+                "--targets 'gfx942;gfx90a:xnack-' --format json --format={name}"
+            ))
+            .prints(text);
         }
     }
 }
@@ -63,7 +74,8 @@ fn json_gives_the_origin_and_every_drop() {
     let tree = Sandbox::new();
     tree.write("a\"b", "gfx900 gfx906");
     assert_eq!(
-        tree.run("--list 'a\"b' --exclude gfx900 --format json").json(),
+        tree.run("--list 'a\"b' --exclude gfx900 --format json")
+            .json(),
         json!({
             "origin": "--list in a\"b",
             "targets": ["gfx906"],
@@ -91,13 +103,19 @@ fn scale_sets_up_a_shell() {
     let call = "rocm-target-archs --targets gfx1030 --format scale";
     for (setup, root, inherited) in [
         (format!("eval \"$({call})\""), "/opt/scale", ""),
-        (format!("SCALE_ROOT='/a $b' LD_LIBRARY_PATH=/l; eval $({call})"), "/a $b", ":/l"),
+        (
+            format!("SCALE_ROOT='/a $b' LD_LIBRARY_PATH=/l; eval $({call})"),
+            "/a $b",
+            ":/l",
+        ),
     ] {
         let path = format!("{root}/targets/gfx1030");
-        Sandbox::new().sh(&format!("{setup}; {show}")).prints(&format!(
-            "CUDAARCHS=86\nCUDACXX={path}/bin/nvcc\nCUDA_HOME={path}\nCUDA_PATH={path}\n\
+        Sandbox::new()
+            .sh(&format!("{setup}; {show}"))
+            .prints(&format!(
+                "CUDAARCHS=86\nCUDACXX={path}/bin/nvcc\nCUDA_HOME={path}\nCUDA_PATH={path}\n\
              LD_LIBRARY_PATH={path}/lib{inherited}\nSCALE_PATH={path}\n{path}/bin"
-        ));
+            ));
     }
     run("--dist sid --format scale").fails(2, &["one AMD target", "--only"]);
     run("--targets sm_86 --format scale").fails(2, &["one AMD target"]);
@@ -128,7 +146,11 @@ fn a_closed_pipe_is_quiet_and_a_full_disk_is_not() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let mut command = Command::new(env!("CARGO_BIN_EXE_rocm-target-archs"));
-    let output = command.args(["--targets", "gfx900"]).stdout(writer).output().unwrap();
+    let output = command
+        .args(["--targets", "gfx900"])
+        .stdout(writer)
+        .output()
+        .unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
     run("--dist sid >/dev/full").fails(2, &["standard output", "No space left"]);
 }

@@ -8,8 +8,12 @@ const SHOW: &str = "all:\n\t@printf '%s\\n' $(ROCM_TARGET_ARCHS)\n";
 
 fn tree(rules: &str) -> Sandbox {
     let tree = Sandbox::new();
-    tree.write("fragment.mk", std::fs::read(repository("data/rocm-target-archs.mk")).unwrap());
-    tree.write("Makefile", format!("include fragment.mk\n{rules}")).changelog("bookworm");
+    tree.write(
+        "fragment.mk",
+        std::fs::read(repository("data/rocm-target-archs.mk")).unwrap(),
+    );
+    tree.write("Makefile", format!("include fragment.mk\n{rules}"))
+        .changelog("bookworm");
     tree
 }
 
@@ -20,7 +24,10 @@ fn make(rules: &str) -> Outcome {
 /// Replaces the tool with one that also adds a line to the file `calls`.
 fn count_calls(tree: &Sandbox) {
     let real = env!("CARGO_BIN_EXE_rocm-target-archs");
-    tree.program("rocm-target-archs", &format!("echo >>calls; exec '{real}' \"$@\""));
+    tree.program(
+        "rocm-target-archs",
+        &format!("echo >>calls; exec '{real}' \"$@\""),
+    );
 }
 
 #[test]
@@ -43,10 +50,15 @@ fn each_output_reaches_the_shell_as_the_right_words() {
 
 #[test]
 fn a_failing_or_missing_tool_stops_make() {
-    make(&format!("ROCM_TARGET_ARCHS_OPTIONS = --targets gfx1151 --exclude gfx1151\n{SHOW}"))
-        .fails(2, &["--exclude gfx1151", "no list of GPU targets"]);
+    make(&format!(
+        "ROCM_TARGET_ARCHS_OPTIONS = --targets gfx1151 --exclude gfx1151\n{SHOW}"
+    ))
+    .fails(2, &["--exclude gfx1151", "no list of GPU targets"]);
     for script in ["exit 127", "echo gfx900; exit 2", "exit 0"] {
-        tree(SHOW).program("rocm-target-archs", script).sh("make").fails(2, &["no list"]);
+        tree(SHOW)
+            .program("rocm-target-archs", script)
+            .sh("make")
+            .fails(2, &["no list"]);
     }
     tree(SHOW)
         .sh("rm bin/*; for p in make xargs env printf; do ln -s $(which $p) bin; done; PATH=bin make")
@@ -68,32 +80,47 @@ fn the_tool_runs_once_and_only_when_needed() {
              b:\n\t@: $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)\nclean:\n\t@:\n"
         ));
         count_calls(&tree);
-        tree.sh("make clean && ! test -e calls && make a b && wc -l <calls").prints("1");
+        tree.sh("make clean && ! test -e calls && make a b && wc -l <calls")
+            .prints("1");
     }
 }
 
 #[test]
 fn overrides_in_the_makefile_reach_the_tool() {
-    make(&format!("export ROCM_TARGET_ARCH_FIXED = gfx900;gfx906\n{SHOW}"))
-        .prints("gfx900\ngfx906");
+    make(&format!(
+        "export ROCM_TARGET_ARCH_FIXED = gfx900;gfx906\n{SHOW}"
+    ))
+    .prints("gfx900\ngfx906");
     let odd = "it's \"a\" $(list); `x`";
     let rules = format!("ROCM_TARGET_LST = {}\n{SHOW}", odd.replace('$', "$$"));
-    tree(&rules).write(odd, "gfx942").sh("make").prints("gfx942");
-    tree(SHOW).sh("make ROCM_TARGET_ARCH_FIXED=gfx908").prints("gfx908");
-    tree(SHOW).write("a$b", "gfx950").sh("ROCM_TARGET_LST='a$b' make").prints("gfx950");
+    tree(&rules)
+        .write(odd, "gfx942")
+        .sh("make")
+        .prints("gfx942");
+    tree(SHOW)
+        .sh("make ROCM_TARGET_ARCH_FIXED=gfx908")
+        .prints("gfx908");
+    tree(SHOW)
+        .write("a$b", "gfx950")
+        .sh("ROCM_TARGET_LST='a$b' make")
+        .prints("gfx950");
 
     let rules = "ROCM_TARGET_ARCHS_OPTIONS = --reduce\nDPKG_ADMINDIR = .\nDEB_HOST_ARCH = sh4\n";
     tree(&format!("{rules}{SHOW}"))
         .write("debian/control", "Source: a\nBuild-Depends: b [sh4]\n")
-        .write("status", installed("b", "Architecture: sh4\nX-Rocm-Gpu-Architecture: gfx906"))
+        .write(
+            "status",
+            installed("b", "Architecture: sh4\nX-Rocm-Gpu-Architecture: gfx906"),
+        )
         .sh("make")
         .prints("gfx906");
 }
 
 #[test]
 fn options_stay_text() {
-    let tree =
-        tree(&format!("ROCM_TARGET_ARCHS_OPTIONS = --only gfx900;touch$$IFS`touch x`\n{SHOW}"));
+    let tree = tree(&format!(
+        "ROCM_TARGET_ARCHS_OPTIONS = --only gfx900;touch$$IFS`touch x`\n{SHOW}"
+    ));
     tree.sh("make").fails(2, &["no list"]);
     assert!(!tree.path("x").exists());
 }
@@ -104,10 +131,12 @@ fn a_preset_list_wins_and_is_checked() {
         "ROCM_TARGET_ARCHS_OPTIONS = --only cdna\nall:\n\t@echo \"$(ROCM_TARGET_ARCHS_CMAKE)\"\n",
     );
     tree.sh("make").prints("gfx908;gfx90a");
-    tree.sh("make ROCM_TARGET_ARCHS='gfx900 gfx906'").prints("gfx900;gfx906");
+    tree.sh("make ROCM_TARGET_ARCHS='gfx900 gfx906'")
+        .prints("gfx900;gfx906");
     tree.sh("ROCM_TARGET_ARCHS=gfx900 make").prints("gfx900");
     tree.sh("ROCM_TARGET_ARCHS= make").prints("gfx908;gfx90a");
-    tree.sh("make ROCM_TARGET_ARCHS=gxf900").fails(2, &["did you mean gfx900"]);
+    tree.sh("make ROCM_TARGET_ARCHS=gxf900")
+        .fails(2, &["did you mean gfx900"]);
 }
 
 #[test]

@@ -27,9 +27,13 @@ fn gpus_are_numbered_by_node_with_amd_first() {
     let mut versions = vec![90010; 9];
     versions.extend([110501, 80003]);
     let machine = machine(&versions, H100);
-    machine.run("--native").prints("gfx90a gfx1151 gfx803 sm_90");
+    machine
+        .run("--native")
+        .prints("gfx90a gfx1151 gfx803 sm_90");
     machine.run("--native=9").prints("gfx1151");
-    machine.run("--native=11 --format buck").prints("-c fbcode.nvcc_arch=h100a");
+    machine
+        .run("--native=11 --format buck")
+        .prints("-c fbcode.nvcc_arch=h100a");
     machine.run("--native --only cdna").prints("gfx90a");
     machine.run("--native=12").fails(1, &["no GPU 12"]);
     machine
@@ -53,7 +57,10 @@ fn the_override_is_followed_as_the_runtime_follows_it() {
     native("HSA_OVERRIDE_GFX_VERSION=9.0.10").prints("gfx90a sm_90");
     native("HSA_OVERRIDE_GFX_VERSION=10.3.0 HSA_OVERRIDE_GFX_VERSION_2=11.0.0")
         .prints("gfx1030 gfx1100 sm_90");
-    for value in ["HSA_OVERRIDE_GFX_VERSION=gfx1030", "HSA_OVERRIDE_GFX_VERSION=10.3"] {
+    for value in [
+        "HSA_OVERRIDE_GFX_VERSION=gfx1030",
+        "HSA_OVERRIDE_GFX_VERSION=10.3",
+    ] {
         native(value).fails(2, &["HSA_OVERRIDE_GFX_VERSION", "three decimal numbers"]);
     }
 }
@@ -66,7 +73,9 @@ fn an_uncovered_gpu_gets_a_hint_where_an_override_would_serve() {
         "0  gfx1031  RDNA2: Radeon RX 6700 XT, RX 6750 XT  \
          not covered; try HSA_OVERRIDE_GFX_VERSION=10.3.0",
     );
-    machine.run("gpus --targets gfx1100").shows(&["not covered\n"]);
+    machine
+        .run("gpus --targets gfx1100")
+        .shows(&["not covered\n"]);
     let overridden =
         machine.sh("HSA_OVERRIDE_GFX_VERSION=10.3.0 rocm-target-archs gpus --targets gfx1030");
     assert_eq!(overridden.shows(&["covered by gfx1030"]).status, Some(0));
@@ -77,7 +86,12 @@ fn coverage_follows_each_vendors_rule() {
     for (version, capability, list, entry) in [
         (110001, "", "gfx11-generic", Some("gfx11-generic")),
         (110001, "", "gfx11-generic gfx1101", Some("gfx1101")),
-        (90010, "", "gfx90a:sramecc+:xnack-", Some("gfx90a:sramecc+:xnack-")),
+        (
+            90010,
+            "",
+            "gfx90a:sramecc+:xnack-",
+            Some("gfx90a:sramecc+:xnack-"),
+        ),
         (90010, "", "gfx90a:sramecc-", None),
         (100100, "", "gfx1010:xnack+", None),
         (0, "8.9", "sm_80 sm_86 sm_90", Some("sm_86")),
@@ -87,10 +101,18 @@ fn coverage_follows_each_vendors_rule() {
         (0, "10.3", "sm_100a", None),
         (0, "10.3", "sm_100f", Some("sm_100f")),
     ] {
-        let script = if version == 0 { format!("echo 0, {capability}, GPU") } else { "".into() };
+        let script = if version == 0 {
+            format!("echo 0, {capability}, GPU")
+        } else {
+            "".into()
+        };
         let outcome =
             machine(&[version], &script).run(&format!("gpus --format json --targets '{list}'"));
-        assert_eq!(outcome.json()["gpus"][0]["covered_by"], json!(entry), "{outcome:?}");
+        assert_eq!(
+            outcome.json()["gpus"][0]["covered_by"],
+            json!(entry),
+            "{outcome:?}"
+        );
         assert_eq!(outcome.status, Some(entry.is_none().into()), "{outcome:?}");
     }
 }
@@ -102,36 +124,59 @@ fn a_vendor_that_the_list_lacks_is_no_gap() {
         "index": 0, "target": "sm_90", "name": "NVIDIA H100 80GB HBM3",
         "covered_by": null, "hint": null,
     });
-    assert_eq!((outcome.status, outcome.json()), (Some(0), json!({"gpus": [gpu]})));
+    assert_eq!(
+        (outcome.status, outcome.json()),
+        (Some(0), json!({"gpus": [gpu]}))
+    );
 }
 
 #[test]
 fn a_bad_node_is_named_and_the_others_are_listed() {
     for (properties, reason) in [
         ("simd_count 256\n", "no gfx_target_version"),
-        ("simd_count 256\ngfx_target_version 0\n", "names no processor"),
+        (
+            "simd_count 256\ngfx_target_version 0\n",
+            "names no processor",
+        ),
         ("simd_count many\n", "not a number"),
         ("", "no simd_count"),
     ] {
         let machine = machine(&[90010, 100300], "");
         machine.write(&format!("{NODES}/1/properties"), properties);
-        machine.run("--native").gives(0, "gfx1030").says(&["nodes/1/properties", reason]);
+        machine
+            .run("--native")
+            .gives(0, "gfx1030")
+            .says(&["nodes/1/properties", reason]);
     }
     // Like a node that the device cgroup denies, a folder opens and then fails to read.
     let unreadable = format!("mkdir -p {NODES}/2/properties; rocm-target-archs --native");
-    machine(&[90010], "").sh(&unreadable).gives(0, "gfx90a").says(&["nodes/2/properties"]);
+    machine(&[90010], "")
+        .sh(&unreadable)
+        .gives(0, "gfx90a")
+        .says(&["nodes/2/properties"]);
 }
 
 #[test]
 fn a_bad_nvidia_smi_is_named_and_the_other_gpus_are_listed() {
     for (script, list, reason) in [
         ("echo 'no driver'; exit 9", "gfx90a", "no driver"),
-        ("echo 'Field \"compute_cap\" is not valid'", "gfx90a", "unexpected output"),
-        ("echo '0, [N/A], A'; echo '1, 8.6, B'", "gfx90a sm_86", "[N/A]"),
+        (
+            "echo 'Field \"compute_cap\" is not valid'",
+            "gfx90a",
+            "unexpected output",
+        ),
+        (
+            "echo '0, [N/A], A'; echo '1, 8.6, B'",
+            "gfx90a sm_86",
+            "[N/A]",
+        ),
         ("exec yes", "gfx90a", "1 MiB"),
         ("exec sleep 600", "gfx90a", "no answer in 5 s"),
     ] {
-        machine(&[90010], script).run("--native").gives(0, list).says(&["nvidia-smi", reason]);
+        machine(&[90010], script)
+            .run("--native")
+            .gives(0, list)
+            .says(&["nvidia-smi", reason]);
     }
 }
 

@@ -57,12 +57,24 @@ fn what_cannot_be_read_is_unread_and_never_empty() {
     for (file, reason) in [
         (b"!<thin>\n".to_vec(), "a thin archive"),
         (patched("bare.hsaco", 8, &[1]), "code object v3"),
-        (patched("bare.hsaco", 48, &[0xfe]), "a code object for machine 0xfe"),
-        (patched("ccob1.co", 4, &[9]), "a compressed bundle of version 9"),
-        (patched("ccob2.so", 40, &[0; 8]), "an ELF file without section headers"),
+        (
+            patched("bare.hsaco", 48, &[0xfe]),
+            "a code object for machine 0xfe",
+        ),
+        (
+            patched("ccob1.co", 4, &[9]),
+            "a compressed bundle of version 9",
+        ),
+        (
+            patched("ccob2.so", 40, &[0; 8]),
+            "an ELF file without section headers",
+        ),
     ] {
         let outcome = inspect(&file);
-        assert_eq!(outcome.shows(&[&format!("f: unread: {reason}")]).status, Some(0));
+        assert_eq!(
+            outcome.shows(&[&format!("f: unread: {reason}")]).status,
+            Some(0)
+        );
     }
 }
 
@@ -76,8 +88,11 @@ fn magic_numbers_in_ordinary_data_are_not_device_code() {
 
 #[test]
 fn each_member_of_an_archive_is_a_file() {
-    let members =
-        [("a.o/", library(&["gfx900"])), ("b.o/", sample("nokernel.o")), ("c.o/", sample("lto.o"))];
+    let members = [
+        ("a.o/", library(&["gfx900"])),
+        ("b.o/", sample("nokernel.o")),
+        ("c.o/", sample("lto.o")),
+    ];
     inspect(&ar(&members)).prints("f(a.o): gfx900\nf(c.o): unread: LLVM bitcode");
 }
 
@@ -96,13 +111,19 @@ fn packages_are_read_in_every_compression() {
 
 #[test]
 fn a_package_leaves_nothing_behind_however_large_or_hostile() {
-    let large =
-        elf(".hip_fatbin", &[bundle("gfx900"), vec![0; 17 << 20], bundle("gfx906")].concat());
+    let large = elf(
+        ".hip_fatbin",
+        &[bundle("gfx900"), vec![0; 17 << 20], bundle("gfx906")].concat(),
+    );
     let tree = Sandbox::new();
-    tree.write("p.deb", deb("", &[("../escaped", large), ("small", bundle("gfx908"))]));
+    tree.write(
+        "p.deb",
+        deb("", &[("../escaped", large), ("small", bundle("gfx908"))]),
+    );
     tree.sh("mkdir -p a/b; cd a/b; TMPDIR=. rocm-target-archs inspect --format plain ../../p.deb; find ..")
         .prints("gfx900 gfx906 gfx908\n..\n../b");
-    tree.sh("TMPDIR=gone rocm-target-archs inspect p.deb").fails(2, &["TMPDIR"]);
+    tree.sh("TMPDIR=gone rocm-target-archs inspect p.deb")
+        .fails(2, &["TMPDIR"]);
 }
 
 #[test]
@@ -111,8 +132,10 @@ fn folders_are_walked_without_following_links() {
     tree.write("d/b/lib.so", library(&["gfx900"]))
         .write("d/a.deb", deb("", &[("x", bundle("gfx908"))]));
     tree.write("outside", bundle("gfx906"));
-    tree.sh("ln -s ../outside d/link; ln -s . d/loop; mkfifo d/fifo").is_silent();
-    tree.run("inspect d").prints("d/b/lib.so: gfx900\nd/a.deb:x: gfx908");
+    tree.sh("ln -s ../outside d/link; ln -s . d/loop; mkfifo d/fifo")
+        .is_silent();
+    tree.run("inspect d")
+        .prints("d/b/lib.so: gfx900\nd/a.deb:x: gfx908");
     tree.run("inspect d/link").prints("d/link: gfx906");
     tree.run("inspect d/fifo").fails(2, &["not a regular file"]);
 }
@@ -120,7 +143,9 @@ fn folders_are_walked_without_following_links() {
 #[test]
 fn json_has_every_path_and_plain_has_the_union() {
     let tree = Sandbox::new();
-    tree.write("a", bundle("gfx1030 gfx900")).write("b", sample("lto.o")).write("c", "");
+    tree.write("a", bundle("gfx1030 gfx900"))
+        .write("b", sample("lto.o"))
+        .write("c", "");
     tree.write("d", bundle("gfx906 gfx900"));
     assert_eq!(
         tree.run("inspect --format json a b c").json(),
@@ -130,7 +155,10 @@ fn json_has_every_path_and_plain_has_the_union() {
             {"path": "c", "targets": [], "unread": null},
         ]})
     );
-    tree.run("inspect --format plain a b d").gives(0, "gfx900 gfx906 gfx1030").says(&["b: unread"]);
+    tree.run("inspect --format plain a b d")
+        .gives(0, "gfx900 gfx906 gfx1030")
+        .says(&["b: unread"]);
     tree.run("inspect --format plain c").is_silent();
-    tree.run("inspect --format plain a gone").fails(2, &["gone"]);
+    tree.run("inspect --format plain a gone")
+        .fails(2, &["gone"]);
 }

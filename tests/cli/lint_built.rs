@@ -10,17 +10,27 @@ const LIST: &str = "gfx90a gfx1030";
 const FIELD: &str = "X-Rocm-Gpu-Architecture: gfx90a gfx1030";
 
 fn lint_deb(fields: &str, files: Files) -> Outcome {
-    Sandbox::new().write("p.deb", deb(fields, files)).run(&format!("lint --targets '{LIST}' p.deb"))
+    Sandbox::new()
+        .write("p.deb", deb(fields, files))
+        .run(&format!("lint --targets '{LIST}' p.deb"))
 }
 
 #[test]
 fn a_package_that_holds_what_it_declares_is_clean() {
     lint_deb(FIELD, &[("lib.so", library(&[LIST, LIST]))]).is_silent();
-    lint_deb(FIELD, &[("lib.so", library(&["gfx90a:xnack+ gfx90a:xnack- gfx10-3-generic"]))])
-        .is_silent();
+    lint_deb(
+        FIELD,
+        &[(
+            "lib.so",
+            library(&["gfx90a:xnack+ gfx90a:xnack- gfx10-3-generic"]),
+        )],
+    )
+    .is_silent();
     lint_deb("", &[("plain.o", sample("nokernel.o"))]).is_silent();
-    let generic =
-        deb(&format!("X-Rocm-Gpu-Architecture: {ROCSOLVER}"), &[("a", library(&[ROCSOLVER]))]);
+    let generic = deb(
+        &format!("X-Rocm-Gpu-Architecture: {ROCSOLVER}"),
+        &[("a", library(&[ROCSOLVER]))],
+    );
     Sandbox::new()
         .write("p.deb", generic)
         .run(&format!("lint --targets '{SID}' p.deb"))
@@ -29,9 +39,15 @@ fn a_package_that_holds_what_it_declares_is_clean() {
 
 #[test]
 fn every_bundle_of_every_file_needs_every_target() {
-    lint_deb(FIELD, &[("a.so", library(&[LIST])), ("b.so", library(&[LIST, "gfx1030", LIST]))])
-        .finds(&["p.deb:b.so missing-device-code"])
-        .shows(&["lacks gfx90a in 1 of 3 bundles"]);
+    lint_deb(
+        FIELD,
+        &[
+            ("a.so", library(&[LIST])),
+            ("b.so", library(&[LIST, "gfx1030", LIST])),
+        ],
+    )
+    .finds(&["p.deb:b.so missing-device-code"])
+    .shows(&["lacks gfx90a in 1 of 3 bundles"]);
     lint_deb(FIELD, &[("a.so", library(&["gfx90a:xnack- gfx1030"]))])
         .finds(&["p.deb:a.so missing-device-code"]);
 }
@@ -41,7 +57,8 @@ fn relocatable_code_counts_as_one_bundle() {
     for name in ["rdc.o", "offloading1.o", "offloading2.o"] {
         let tree = Sandbox::new();
         tree.write("a.o", sample(name));
-        tree.run("lint --targets 'gfx90a:sramecc-:xnack+ gfx1030' a.o").is_silent();
+        tree.run("lint --targets 'gfx90a:sramecc-:xnack+ gfx1030' a.o")
+            .is_silent();
     }
 }
 
@@ -51,9 +68,14 @@ fn a_file_named_for_a_processor_needs_only_that() {
     let rest = ("gfx90a/lib.a", ar(&[("a.o/", library(&["gfx90a:xnack-"]))]));
     let rdna = ("lib.a", ar(&[("k_gfx1030.o/", library(&["gfx1030"]))]));
     lint_deb(FIELD, &[cdna.clone(), rest, rdna.clone()]).is_silent();
-    lint_deb(FIELD, &[cdna, rdna]).finds(&["p.deb missing-device-code"]).shows(&["lacks gfx90a"]);
-    lint_deb(FIELD, &[("a.so", library(&[LIST])), ("gfx90a.co", bundle("gfx1030"))])
-        .finds(&["p.deb:gfx90a.co missing-device-code"]);
+    lint_deb(FIELD, &[cdna, rdna])
+        .finds(&["p.deb missing-device-code"])
+        .shows(&["lacks gfx90a"]);
+    lint_deb(
+        FIELD,
+        &[("a.so", library(&[LIST])), ("gfx90a.co", bundle("gfx1030"))],
+    )
+    .finds(&["p.deb:gfx90a.co missing-device-code"]);
 }
 
 #[test]
@@ -71,8 +93,10 @@ fn without_a_field_the_other_files_set_the_standard() {
         ("gfx908.co", bundle("gfx908")),
         ("t.co", bundle("gfx908")),
     ];
-    lint_deb("", &files)
-        .finds(&["p.deb:t.co missing-device-code", "p.deb missing-architecture-field"]);
+    lint_deb("", &files).finds(&[
+        "p.deb:t.co missing-device-code",
+        "p.deb missing-architecture-field",
+    ]);
     lint_deb("", &[("a.so", library(&["gfx803"]))]).finds(&["p.deb missing-architecture-field"]);
 }
 
@@ -93,12 +117,18 @@ fn a_field_needs_code_or_a_library_to_wrap() {
         lint_deb(&format!("{FIELD}\nDepends: {depends}"), &[])
             .finds(&["p.deb field-without-device-code"]);
     }
-    for depends in
-        ["libamdhip64-6", "a, librocrand1", "libhipfft0", "libhsakmt1", "libfoo0 (= 1.0-1)"]
-    {
+    for depends in [
+        "libamdhip64-6",
+        "a, librocrand1",
+        "libhipfft0",
+        "libhsakmt1",
+        "libfoo0 (= 1.0-1)",
+    ] {
         lint_deb(&format!("{FIELD}\nDepends: {depends}"), &[]).is_silent();
     }
-    lint_deb(FIELD, &[("lto.o", sample("lto.o"))]).finds(&[]).says(&["p.deb:lto.o: unread"]);
+    lint_deb(FIELD, &[("lto.o", sample("lto.o"))])
+        .finds(&[])
+        .says(&["p.deb:lto.o: unread"]);
 }
 
 #[test]
@@ -114,8 +144,11 @@ fn a_field_that_lacks_a_listed_target_is_stale() {
 
 #[test]
 fn a_field_that_landed_under_another_name_is_misspelled() {
-    lint_deb("Rocm-Gpu-Architecture: gfx1030", &[("a.so", library(&["gfx1030"]))])
-        .finds(&["p.deb misspelled-architecture-field"]);
+    lint_deb(
+        "Rocm-Gpu-Architecture: gfx1030",
+        &[("a.so", library(&["gfx1030"]))],
+    )
+    .finds(&["p.deb misspelled-architecture-field"]);
 }
 
 #[test]
@@ -141,7 +174,8 @@ fn what_cannot_be_linted_does_not_pass() {
         .fails(2, &["not a built file"]);
     tree.run("lint").fails(2, &["no debian/control"]);
     tree.write("debian/control", "").write("debian/rules", "");
-    tree.run("lint --dist sid debian").fails(2, &["name the source tree above it"]);
+    tree.run("lint --dist sid debian")
+        .fails(2, &["name the source tree above it"]);
 }
 
 #[test]
@@ -150,7 +184,13 @@ fn findings_can_be_allowed_and_printed_as_json() {
     tree.write("a.so", library(&["gfx906"]));
     let lint = |flags| tree.run(&format!("lint --targets gfx900 a.so {flags}"));
     let mut report = lint("--allow undeclared-device-code --format json").json();
-    assert!(report["findings"][0]["message"].take().as_str().unwrap().contains("lacks gfx900"));
+    assert!(
+        report["findings"][0]["message"]
+            .take()
+            .as_str()
+            .unwrap()
+            .contains("lacks gfx900")
+    );
     let finding = json!({
         "code": "missing-device-code", "severity": "error", "path": "a.so", "line": null,
         "message": null,

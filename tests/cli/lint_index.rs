@@ -24,20 +24,25 @@ fn an_index_names_the_sources_to_rebuild() {
     let tree = Sandbox::new();
     for codec in ["", "xz", "gz", "zst", "lz4"] {
         tree.write("index", compress(codec, INDEX.as_bytes()));
-        tree.run(&format!("{LINT} index")).finds(&["index:5 stale-targets"]).shows(&[
-            "libold1",
-            "lacks gfx1100",
-            "rebuild source package old ",
-        ]);
-        tree.run(&format!("{LINT} - <index")).finds(&["standard input:5 stale-targets"]);
+        tree.run(&format!("{LINT} index"))
+            .finds(&["index:5 stale-targets"])
+            .shows(&["libold1", "lacks gfx1100", "rebuild source package old "]);
+        tree.run(&format!("{LINT} - <index"))
+            .finds(&["standard input:5 stale-targets"]);
     }
-    tree.run(&format!("{LINT} index --exclude rdna")).is_silent();
+    tree.run(&format!("{LINT} index --exclude rdna"))
+        .is_silent();
 }
 
 #[test]
 fn an_index_as_people_save_it_gives_the_clean_result() {
-    let saved =
-        format!("\u{feff}{}", INDEX.trim_end().replace("\n\n", "\n \n").replace('\n', "\r\n"));
+    let saved = format!(
+        "\u{feff}{}",
+        INDEX
+            .trim_end()
+            .replace("\n\n", "\n \n")
+            .replace('\n', "\r\n")
+    );
     Sandbox::new()
         .write("index", saved)
         .run(&format!("{LINT} index"))
@@ -47,31 +52,61 @@ fn an_index_as_people_save_it_gives_the_clean_result() {
 #[test]
 fn a_bad_index_never_passes() {
     let sound = "Package: a\n\n".repeat(1000).into_bytes();
-    let cut = |codec| compress(codec, &sound).split_last_chunk::<6>().unwrap().0.to_vec();
+    let cut = |codec| {
+        compress(codec, &sound)
+            .split_last_chunk::<6>()
+            .unwrap()
+            .0
+            .to_vec()
+    };
     for (index, reason) in [
         (b"".to_vec(), "holds no package"),
         (b"<html>\n".to_vec(), "index:1: not a 'Field: value' line"),
-        (INDEX.replace('\n', "\r").into_bytes(), "index:1: lines end in a lone CR"),
-        (b"Package: a\nPackage: b\n".to_vec(), "index:2: Package is repeated"),
-        (b"Package: a\nX-Rocm-Gpu-Architecture: gxf900\n".to_vec(), "index:1: package a"),
-        ([&b"Package: a\n"[..], &[b'x'; 2 << 20]].concat(), "index:2: a line is longer"),
+        (
+            INDEX.replace('\n', "\r").into_bytes(),
+            "index:1: lines end in a lone CR",
+        ),
+        (
+            b"Package: a\nPackage: b\n".to_vec(),
+            "index:2: Package is repeated",
+        ),
+        (
+            b"Package: a\nX-Rocm-Gpu-Architecture: gxf900\n".to_vec(),
+            "index:1: package a",
+        ),
+        (
+            [&b"Package: a\n"[..], &[b'x'; 2 << 20]].concat(),
+            "index:2: a line is longer",
+        ),
         (cut("xz"), "index:"),
         (cut("gz"), "index:"),
         (cut("zst"), "index:"),
         (cut("lz4"), "index:"),
     ] {
-        Sandbox::new().write("index", index).run(&format!("{LINT} index")).fails(2, &[reason]);
+        Sandbox::new()
+            .write("index", index)
+            .run(&format!("{LINT} index"))
+            .fails(2, &[reason]);
     }
 }
 
 #[test]
 fn a_list_file_should_read_the_same_to_amds_enumerator() {
-    let lint =
-        |text: &str| Sandbox::new().write("l", text).sh("ROCM_TARGET_LST=l rocm-target-archs lint");
+    let lint = |text: &str| {
+        Sandbox::new()
+            .write("l", text)
+            .sh("ROCM_TARGET_LST=l rocm-target-archs lint")
+    };
     lint("gfx000\ngfx900\n\ngfx11-generic").is_silent();
-    for line in
-        ["# gfx803", " gfx906", "gfx906 gfx908", "GFX906", "fiji", "gfx90a:xnack-", "amdgcnspirv"]
-    {
+    for line in [
+        "# gfx803",
+        " gfx906",
+        "gfx906 gfx908",
+        "GFX906",
+        "fiji",
+        "gfx90a:xnack-",
+        "amdgcnspirv",
+    ] {
         lint(&format!("gfx900\n{line}\n")).finds(&["l:2 nonstandard-list"]);
     }
     lint("\u{feff}gfx900\n").finds(&["l:1 nonstandard-list"]);

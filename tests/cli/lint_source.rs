@@ -10,13 +10,17 @@ const CONFIGURE: &str = "override_dh_auto_configure:\n\tdh_auto_configure --";
 fn tree(build_depends: &str, field: &str, rules: &str) -> Sandbox {
     let tree = Sandbox::new();
     let control = format!("Source: foo\nBuild-Depends: {build_depends}\n\nPackage: foo\n{field}\n");
-    tree.changelog("sid").write("debian/control", control).write("debian/rules", rules);
+    tree.changelog("sid")
+        .write("debian/control", control)
+        .write("debian/rules", rules);
     tree
 }
 
 /// Lints rules in a tree that is otherwise sound. `ARGS` starts the arguments for CMake.
 fn lint(rules: &str) -> Outcome {
-    let rules = rules.replace("INCLUDE\n", INCLUDE).replace("ARGS", CONFIGURE);
+    let rules = rules
+        .replace("INCLUDE\n", INCLUDE)
+        .replace("ARGS", CONFIGURE);
     let mut outcome = tree("dh-sequence-rocm, pkg-rocm-tools", FIELD, &rules).run("lint");
     outcome.script = rules;
     outcome
@@ -52,16 +56,28 @@ fn hardcoded_targets() {
             (3, "ARGS -DA=1 \\\n\t\t-DGPU_TARGETS=\"gfx900;gfx906\""),
             (2, "ARGS -D CMAKE_HIP_ARCHITECTURES:STRING=gfx90a:xnack-"),
             (3, "LIST = gfx900;gfx906\nARGS -DGPU_TARGETS='${LIST}'"),
-            (2, "FLAGS = -DA=1\nFLAGS += -DGPU_TARGETS=gfx900\nARGS $(FLAGS)"),
-            (2, "L := gfx900 gfx906\nexport HIPFLAGS = $(foreach a,$(L),--offload-arch=$(a))"),
-            (2, "L = gfx900 gfx906\nexport F = $(patsubst %,--offload-arch=%,$(L))"),
+            (
+                2,
+                "FLAGS = -DA=1\nFLAGS += -DGPU_TARGETS=gfx900\nARGS $(FLAGS)",
+            ),
+            (
+                2,
+                "L := gfx900 gfx906\nexport HIPFLAGS = $(foreach a,$(L),--offload-arch=$(a))",
+            ),
+            (
+                2,
+                "L = gfx900 gfx906\nexport F = $(patsubst %,--offload-arch=%,$(L))",
+            ),
             (2, "L = gfx900 gfx906\nexport F = $(L:%=--offload-arch=%)"),
             (1, "export GPU_TARGETS = gfx900"),
             (
                 2,
                 "ifeq ($(DEB_HOST_ARCH),amd64)\nF = -DGPU_TARGETS=gfx900\nelse\nF =\nendif\nARGS $(F)",
             ),
-            (2, "a:\n\tdh_gencontrol -- -Vrocm:GPU-Architecture=\"gfx900 gfx906\""),
+            (
+                2,
+                "a:\n\tdh_gencontrol -- -Vrocm:GPU-Architecture=\"gfx900 gfx906\"",
+            ),
         ],
     );
     assert_quiet(&[
@@ -104,11 +120,16 @@ fn unquoted_target_list() {
         "unquoted-target-list",
         &[
             (3, "INCLUDE\nARGS -DGPU_TARGETS=$(ROCM_TARGET_ARCHS_CMAKE)"),
-            (2, "INCLUDE\nF = -DGPU_TARGETS=$(ROCM_TARGET_ARCHS_CMAKE)\nARGS $(F)"),
+            (
+                2,
+                "INCLUDE\nF = -DGPU_TARGETS=$(ROCM_TARGET_ARCHS_CMAKE)\nARGS $(F)",
+            ),
         ],
     );
-    lint("ARGS $(shell rocm-target-archs --format GPU_TARGETS)")
-        .finds(&["debian/rules:2 unquoted-target-list", "debian/rules:2 unchecked-shell-call"]);
+    lint("ARGS $(shell rocm-target-archs --format GPU_TARGETS)").finds(&[
+        "debian/rules:2 unquoted-target-list",
+        "debian/rules:2 unchecked-shell-call",
+    ]);
     assert_quiet(&[
         "INCLUDE\nF = -DGPU_TARGETS=$(ROCM_TARGET_ARCHS_CMAKE)\nARGS \"$(F)\"",
         "ARGS -DGPU_TARGETS=$$(rocm-target-archs --format cmake); true",
@@ -125,7 +146,10 @@ fn wrong_separator() {
             (3, "INCLUDE\nARGS -DGPU_TARGETS=\"$(ROCM_TARGET_ARCHS)\""),
             (3, "INCLUDE\nARGS -DGPU_TARGETS=$(ROCM_TARGET_ARCHS)"),
             (2, "ARGS -DGPU_TARGETS=\"`rocm-target-arch --sep ,`\""),
-            (2, "a:\n\thipcc --offload-arch=$$(rocm-target-archs --sep=,) a.hip"),
+            (
+                2,
+                "a:\n\thipcc --offload-arch=$$(rocm-target-archs --sep=,) a.hip",
+            ),
         ],
     );
     assert_quiet(&[
@@ -142,7 +166,11 @@ fn ignored_variable() {
     for (upstream, variable, fires) in [
         (device, "CMAKE_HIP_ARCHITECTURES", true),
         ("enable_language(HIP)", "GPU_TARGETS", true),
-        ("project(foo LANGUAGES CXX HIP) # not GPU_TARGETS", "GPU_TARGETS", true),
+        (
+            "project(foo LANGUAGES CXX HIP) # not GPU_TARGETS",
+            "GPU_TARGETS",
+            true,
+        ),
         (device, "GPU_TARGETS", false),
         ("project(foo HIP)", "CMAKE_HIP_ARCHITECTURES", false),
         (forwarding, "GPU_TARGETS", false),
@@ -151,7 +179,9 @@ fn ignored_variable() {
         let rules = format!("{INCLUDE}{CONFIGURE} -D{variable}=\"$(ROCM_TARGET_ARCHS_CMAKE)\"");
         let tree = tree("dh-sequence-rocm", FIELD, &rules);
         let findings = &["debian/rules:3 ignored-variable"][..fires.into()];
-        tree.write("src/CMakeLists.txt", upstream).run("lint").finds(findings);
+        tree.write("src/CMakeLists.txt", upstream)
+            .run("lint")
+            .finds(findings);
     }
 }
 
@@ -159,7 +189,9 @@ fn ignored_variable() {
 fn deprecated_amdgpu_targets() {
     let old = "INCLUDE\nARGS -DAMDGPU_TARGETS=\"$(ROCM_TARGET_ARCHS_CMAKE)\"";
     assert_fires("deprecated-amdgpu-targets", &[(3, old)]);
-    assert_quiet(&[&format!("{old} -DGPU_TARGETS=\"$(ROCM_TARGET_ARCHS_CMAKE)\"")]);
+    assert_quiet(&[&format!(
+        "{old} -DGPU_TARGETS=\"$(ROCM_TARGET_ARCHS_CMAKE)\""
+    )]);
 }
 
 #[test]
@@ -167,7 +199,10 @@ fn unchecked_shell_call() {
     assert_fires(
         "unchecked-shell-call",
         &[
-            (2, "ARGS -DGPU_TARGETS=\"$(shell rocm-target-arch --sep ';')\""),
+            (
+                2,
+                "ARGS -DGPU_TARGETS=\"$(shell rocm-target-arch --sep ';')\"",
+            ),
             (
                 1,
                 "L := $(shell rocm-target-archs --exclude gfx803 --format cmake)\nARGS -DGPU_TARGETS=\"$(L)\"",
@@ -185,9 +220,21 @@ fn unchecked_shell_call() {
 fn missing_build_dependency() {
     for (rules, wrong, right) in [
         (INCLUDE, "pkg-rocm-tools", "rocm-target-archs (>= 0.1)"),
-        ("a: ; rocm-target-archs", "pkg-rocm-tools", "dh-sequence-rocm"),
-        ("a: ; rocm-target-arch", "rocm-target-archs", "pkg-rocm-tools [amd64]"),
-        ("%: ; dh $@ --with python3,rocm", "debhelper", "rocm-target-archs"),
+        (
+            "a: ; rocm-target-archs",
+            "pkg-rocm-tools",
+            "dh-sequence-rocm",
+        ),
+        (
+            "a: ; rocm-target-arch",
+            "rocm-target-archs",
+            "pkg-rocm-tools [amd64]",
+        ),
+        (
+            "%: ; dh $@ --with python3,rocm",
+            "debhelper",
+            "rocm-target-archs",
+        ),
     ] {
         let lint = |depends| tree(depends, FIELD, rules).run("lint --allow missing-substvar");
         lint(wrong).finds(&["debian/rules:1 missing-build-dependency"]);
@@ -198,7 +245,12 @@ fn missing_build_dependency() {
 #[test]
 fn misspelled_architecture_field() {
     let lint = |name| {
-        tree("dh-sequence-rocm", &format!("{name}: ${{rocm:GPU-Architecture}}"), "").run("lint")
+        tree(
+            "dh-sequence-rocm",
+            &format!("{name}: ${{rocm:GPU-Architecture}}"),
+            "",
+        )
+        .run("lint")
     };
     for name in [
         "X-ROCm-GPU-Architecture",
@@ -215,14 +267,25 @@ fn misspelled_architecture_field() {
 #[test]
 fn missing_substvar() {
     let set = "a:\n\tdh_gencontrol -- -Vrocm:GPU-Architecture=\"$$(rocm-target-archs)\"";
-    for rules in ["", &set.replace("rocm:GPU", "rocm:Gpu"), &set.replace("dh_", "# dh_")] {
+    for rules in [
+        "",
+        &set.replace("rocm:GPU", "rocm:Gpu"),
+        &set.replace("dh_", "# dh_"),
+    ] {
         tree("rocm-target-archs", FIELD, rules)
             .run("lint")
             .finds(&["debian/control:5 missing-substvar"]);
     }
     let append = "a:\n\techo \"rocm:GPU-Architecture=$$(rocm-target-archs)\" >>debian/substvars";
-    for rules in [set, append, "%:\n\tdh $@ --with rocm", "include debian/more.mk"] {
-        tree("rocm-target-archs", FIELD, rules).run("lint").is_silent();
+    for rules in [
+        set,
+        append,
+        "%:\n\tdh $@ --with rocm",
+        "include debian/more.mk",
+    ] {
+        tree("rocm-target-archs", FIELD, rules)
+            .run("lint")
+            .is_silent();
     }
     let misnamed = FIELD.replace("rocm:GPU-Architecture", "rocm:Targets");
     tree("dh-sequence-rocm", &misnamed, "")
@@ -254,7 +317,10 @@ fn lint_carries_on_past_what_it_cannot_parse() {
         "unexport A",
         "A = 'it",
     ] {
-        assert_fires("hardcoded-targets", &[(3, &format!("{odd}\nARGS -DGPU_TARGETS=gfx900"))]);
+        assert_fires(
+            "hardcoded-targets",
+            &[(3, &format!("{odd}\nARGS -DGPU_TARGETS=gfx900"))],
+        );
     }
 }
 
@@ -262,7 +328,9 @@ fn lint_carries_on_past_what_it_cannot_parse() {
 fn rules_as_people_save_them_give_the_clean_result() {
     let rules = b"\xef\xbb\xbf# caf\xe9\r\nL = \\\r\n  gfx900\r\na:\r\n\tcmake -DGPU_TARGETS=$(L)";
     let tree = tree("dh-sequence-rocm", FIELD, "");
-    tree.write("debian/rules", rules).run("lint").finds(&["debian/rules:5 hardcoded-targets"]);
+    tree.write("debian/rules", rules)
+        .run("lint")
+        .finds(&["debian/rules:5 hardcoded-targets"]);
     lint("# old Mac\rARGS -DGPU_TARGETS=gfx900\r").finds(&["debian/rules:3 hardcoded-targets"]);
 }
 

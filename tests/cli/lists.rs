@@ -14,9 +14,14 @@ fn each_distribution_has_its_list() {
         ("trixie puffin quokka stable plucky questing", SID),
         ("experimental rc-buggy", EXPERIMENTAL),
         ("resolute stonking ubuntu-devel", RESOLUTE),
-        ("bookworm oldstable", "gfx803 gfx900 gfx906 gfx908 gfx90a gfx1030"),
+        (
+            "bookworm oldstable",
+            "gfx803 gfx900 gfx906 gfx908 gfx90a gfx1030",
+        ),
     ] {
-        names.split(' ').for_each(|name| run(&format!("--dist {name}")).prints(list));
+        names
+            .split(' ')
+            .for_each(|name| run(&format!("--dist {name}")).prints(list));
     }
 }
 
@@ -25,8 +30,10 @@ fn shipped_lists_are_in_canonical_form() {
     for entry in std::fs::read_dir(repository("data/targets")).unwrap() {
         let path = entry.unwrap().path();
         let text = std::fs::read_to_string(&path).unwrap();
-        let outcome =
-            run(&format!("--dist {} --format lines", path.file_name().unwrap().display()));
+        let outcome = run(&format!(
+            "--dist {} --format lines",
+            path.file_name().unwrap().display()
+        ));
         assert_eq!((outcome.stdout, outcome.stderr), (text, String::new()));
     }
 }
@@ -34,58 +41,90 @@ fn shipped_lists_are_in_canonical_form() {
 #[test]
 fn the_first_source_wins() {
     let tree = Sandbox::new();
-    tree.changelog("resolute").write("a", "gfx900").write("b", "gfx906");
+    tree.changelog("resolute")
+        .write("a", "gfx900")
+        .write("b", "gfx906");
     let both = "ROCM_TARGET_ARCH_FIXED=gfx908 ROCM_TARGET_LST=b rocm-target-archs";
-    tree.sh(&format!("{both} --targets gfx803")).prints("gfx803");
+    tree.sh(&format!("{both} --targets gfx803"))
+        .prints("gfx803");
     tree.sh(&format!("{both} --list a")).prints("gfx900");
     tree.sh(&format!("{both} --dist sid")).prints("gfx908");
     tree.sh("ROCM_TARGET_ARCH_FIXED= ROCM_TARGET_LST=b rocm-target-archs --dist sid")
         .prints("gfx906");
-    tree.sh("ROCM_TARGET_LST= rocm-target-archs --dist trixie --dist=sid").prints(SID);
-    tree.sh("ROCM_TARGET_ARCHS_DIR= rocm-target-archs").prints(RESOLUTE);
-    tree.run("--targets gfx900 --list a").fails(2, &["--targets", "--list"]);
-    tree.run("--list a --native").fails(2, &["--list", "--native"]);
+    tree.sh("ROCM_TARGET_LST= rocm-target-archs --dist trixie --dist=sid")
+        .prints(SID);
+    tree.sh("ROCM_TARGET_ARCHS_DIR= rocm-target-archs")
+        .prints(RESOLUTE);
+    tree.run("--targets gfx900 --list a")
+        .fails(2, &["--targets", "--list"]);
+    tree.run("--list a --native")
+        .fails(2, &["--list", "--native"]);
 }
 
 #[test]
 fn pockets_fall_to_their_base_suite() {
     for pocket in "backports backports-sloppy security updates proposed proposed-updates".split(' ')
     {
-        Sandbox::new().changelog(&format!("resolute-{pocket}")).run("").prints(RESOLUTE);
+        Sandbox::new()
+            .changelog(&format!("resolute-{pocket}"))
+            .run("")
+            .prints(RESOLUTE);
     }
 }
 
 #[test]
 fn a_folder_of_lists_replaces_the_embedded_ones() {
     let tree = Sandbox::new();
-    tree.write("d/sid", "gfx900").write("d/trixie", "gfx906").write("d/trixie-backports", "gfx908");
-    let ask = |name| tree.sh(&format!("ROCM_TARGET_ARCHS_DIR=d rocm-target-archs --dist {name}"));
+    tree.write("d/sid", "gfx900")
+        .write("d/trixie", "gfx906")
+        .write("d/trixie-backports", "gfx908");
+    let ask = |name| {
+        tree.sh(&format!(
+            "ROCM_TARGET_ARCHS_DIR=d rocm-target-archs --dist {name}"
+        ))
+    };
     ask("trixie-backports").prints("gfx908");
     ask("trixie-security").prints("gfx906");
-    ask("experimental").gives(0, "gfx900").says(&["'experimental'", "using sid's"]);
+    ask("experimental")
+        .gives(0, "gfx900")
+        .says(&["'experimental'", "using sid's"]);
     tree.sh("ln -s gone d/forky").is_silent();
     ask("forky").fails(2, &["d/forky"]);
-    tree.sh("ROCM_TARGET_ARCHS_DIR=gone rocm-target-archs --dist sid").fails(2, &["gone: no list"]);
+    tree.sh("ROCM_TARGET_ARCHS_DIR=gone rocm-target-archs --dist sid")
+        .fails(2, &["gone: no list"]);
 }
 
 #[test]
 fn an_unknown_distribution_warns_and_a_path_is_refused() {
-    run("--dist nowhere").gives(0, SID).says(&["warning", "'nowhere'"]);
+    run("--dist nowhere")
+        .gives(0, SID)
+        .says(&["warning", "'nowhere'"]);
     for name in ["''", "../sid", ".."] {
         run(&format!("--dist {name}")).fails(2, &["is not a distribution"]);
     }
-    Sandbox::new().changelog("a/b").run("").fails(2, &["debian/changelog", "'a/b'"]);
+    Sandbox::new()
+        .changelog("a/b")
+        .run("")
+        .fails(2, &["debian/changelog", "'a/b'"]);
 }
 
 #[test]
 fn only_the_top_heading_of_a_changelog_counts() {
     let tree = Sandbox::new();
     let heading = "\u{feff}\r\n# note\r\nlibc++ (1:2~b+c-1) resolute trixie; urgency=low\r\n";
-    tree.write("debian/changelog", [heading.as_bytes(), &[0xff; 200_000]].concat());
+    tree.write(
+        "debian/changelog",
+        [heading.as_bytes(), &[0xff; 200_000]].concat(),
+    );
     tree.run("").prints(RESOLUTE);
-    tree.write("debian/changelog", "  * No heading.\n").run("").fails(2, &["debian/changelog:1"]);
-    tree.write("debian/changelog", "").run("").fails(2, &["no heading", "--dist"]);
-    tree.sh("ln -sf /dev/zero debian/changelog; rocm-target-archs").fails(2, &["not a heading"]);
+    tree.write("debian/changelog", "  * No heading.\n")
+        .run("")
+        .fails(2, &["debian/changelog:1"]);
+    tree.write("debian/changelog", "")
+        .run("")
+        .fails(2, &["no heading", "--dist"]);
+    tree.sh("ln -sf /dev/zero debian/changelog; rocm-target-archs")
+        .fails(2, &["not a heading"]);
     tree.run("--dist sid").prints(SID);
 }
 
@@ -117,19 +156,32 @@ fn a_bad_list_file_never_falls_through() {
         (b"", &["list: ", "no GPU target"]),
         (b"gfx000\n# gfx900\n", &["no GPU target"]),
         (b"gfx1030\ngxf1032\n", &["list:2: ", "did you mean gfx1032"]),
-        (b"gfx900\n\ngfx900:xnack-", &["list:3: gfx900 and gfx900:xnack- cannot"]),
+        (
+            b"gfx900\n\ngfx900:xnack-",
+            &["list:3: gfx900 and gfx900:xnack- cannot"],
+        ),
         (b"gfx1030:xnack-", &["list:1: gfx1030 has no xnack"]),
         (b"native", &["list:1: ", "--native"]),
         (b"gfx900 ALL", &["'ALL' names no fixed GPU"]),
-        (b"\xff\xfef\0i\0j\0i\0", &["list:1: ", "save the list as UTF-8"]),
+        (
+            b"\xff\xfef\0i\0j\0i\0",
+            &["list:1: ", "save the list as UTF-8"],
+        ),
     ];
     let tree = Sandbox::new();
-    let ask = |path| tree.sh(&format!("ROCM_TARGET_LST={path} rocm-target-archs --dist sid"));
+    let ask = |path| {
+        tree.sh(&format!(
+            "ROCM_TARGET_LST={path} rocm-target-archs --dist sid"
+        ))
+    };
     for (text, reasons) in bad {
         tree.write("list", text);
         ask("list").fails(2, reasons);
     }
-    ask("gone").fails(2, &["gone: No such file", "ROCM_TARGET_LST must name a file"]);
+    ask("gone").fails(
+        2,
+        &["gone: No such file", "ROCM_TARGET_LST must name a file"],
+    );
     ask("bin").fails(2, &["bin: Is a directory"]);
     ask("/dev/zero").fails(2, &["limit of 1 MiB"]);
 }
@@ -137,8 +189,14 @@ fn a_bad_list_file_never_falls_through() {
 #[test]
 fn a_list_may_be_as_long_as_the_limit() {
     let text = |size: usize| format!("gfx900{}", "\n".repeat(size - 6));
-    Sandbox::new().write("a", text(1 << 20)).run("--list a").prints("gfx900");
-    Sandbox::new().write("a", text((1 << 20) + 1)).run("--list a").fails(2, &["1 MiB"]);
+    Sandbox::new()
+        .write("a", text(1 << 20))
+        .run("--list a")
+        .prints("gfx900");
+    Sandbox::new()
+        .write("a", text((1 << 20) + 1))
+        .run("--list a")
+        .fails(2, &["1 MiB"]);
 }
 
 #[test]
@@ -151,7 +209,9 @@ fn a_feature_is_named_in_all_entries_of_a_processor_or_in_none() {
 
 #[test]
 fn a_gpu_newer_than_the_table_passes_with_a_warning() {
-    run("--targets gfx1400").gives(0, "gfx1400").says(&["warning: gfx1400 is not in"]);
+    run("--targets gfx1400")
+        .gives(0, "gfx1400")
+        .says(&["warning: gfx1400 is not in"]);
 }
 
 #[test]
@@ -166,8 +226,11 @@ fn an_empty_value_is_no_list() {
 fn explain_names_the_origin_on_standard_error() {
     let tree = Sandbox::new();
     tree.changelog("resolute").write("a", "gfx900");
-    tree.run("--explain").gives(0, RESOLUTE).says(&["distribution resolute (debian/changelog)"]);
-    tree.sh("ROCM_TARGET_LST=a rocm-target-archs --explain").says(&["ROCM_TARGET_LST in a"]);
+    tree.run("--explain")
+        .gives(0, RESOLUTE)
+        .says(&["distribution resolute (debian/changelog)"]);
+    tree.sh("ROCM_TARGET_LST=a rocm-target-archs --explain")
+        .says(&["ROCM_TARGET_LST in a"]);
 }
 
 #[test]

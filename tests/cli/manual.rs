@@ -16,31 +16,49 @@ fn page(name: &str) -> String {
 /// The lines that head the tagged paragraphs of a section of the main page.
 fn tags(section: &str) -> Vec<String> {
     let page = page("rocm-target-archs.1");
-    let text = page.split("\n.SH ").find(|text| text.starts_with(section)).unwrap();
-    text.split("\n.TP\n").skip(1).map(|rest| rest.lines().next().unwrap().to_owned()).collect()
+    let text = page
+        .split("\n.SH ")
+        .find(|text| text.starts_with(section))
+        .unwrap();
+    text.split("\n.TP\n")
+        .skip(1)
+        .map(|rest| rest.lines().next().unwrap().to_owned())
+        .collect()
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c));
-    words.filter(|word| !word.is_empty() && !word.starts_with('.')).map(String::from)
+    words
+        .filter(|word| !word.is_empty() && !word.starts_with('.'))
+        .map(String::from)
 }
 
 fn flags(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Names {
-    let words = lines.into_iter().flat_map(|line| words(line.as_ref()).collect::<Vec<_>>());
+    let words = lines
+        .into_iter()
+        .flat_map(|line| words(line.as_ref()).collect::<Vec<_>>());
     words.filter(|word| word.starts_with("--")).collect()
 }
 
 fn clap_flags(command: &str) -> Names {
     let help = run(&format!("{command} --help")).stdout;
-    let lines = help.lines().map(str::trim_start).filter(|line| line.starts_with('-'));
+    let lines = help
+        .lines()
+        .map(str::trim_start)
+        .filter(|line| line.starts_with('-'));
     flags(lines.map(|line| line.split("  ").next().unwrap()))
 }
 
 /// The values that clap offers when it refuses one.
 fn clap_values(option: &str) -> Names {
     let complaint = run(&format!("{option} '?'")).stderr;
-    words(complaint.split(['[', ']']).find_map(|s| s.strip_prefix("possible values")).unwrap())
-        .collect()
+    words(
+        complaint
+            .split(['[', ']'])
+            .find_map(|s| s.strip_prefix("possible values"))
+            .unwrap(),
+    )
+    .collect()
 }
 
 #[test]
@@ -57,10 +75,17 @@ fn the_manual_has_exactly_the_programs_flags() {
 
 #[test]
 fn the_manual_has_exactly_the_programs_formats() {
-    assert_eq!(words(&tags("FORMATS").join(" ")).collect::<Names>(), clap_values("--format"));
+    assert_eq!(
+        words(&tags("FORMATS").join(" ")).collect::<Names>(),
+        clap_values("--format")
+    );
     for command in ["lint", "inspect", "gpus"] {
         let tags = tags(&command.to_uppercase());
-        let documented = tags.iter().find_map(|tag| tag.split_once("--format")).unwrap().1;
+        let documented = tags
+            .iter()
+            .find_map(|tag| tag.split_once("--format"))
+            .unwrap()
+            .1;
         assert_eq!(
             words(documented).collect::<Names>(),
             clap_values(&format!("{command} --format"))
@@ -71,7 +96,10 @@ fn the_manual_has_exactly_the_programs_formats() {
 #[test]
 fn the_manual_has_exactly_the_programs_lint_codes() {
     let tags = tags("LINT");
-    let codes = tags.iter().filter_map(|tag| words(tag).next()).filter(|w| !w.starts_with('-'));
+    let codes = tags
+        .iter()
+        .filter_map(|tag| words(tag).next())
+        .filter(|w| !w.starts_with('-'));
     assert_eq!(codes.collect::<Names>(), clap_values("lint --allow"));
 }
 
@@ -96,7 +124,10 @@ fn example_machine() -> Sandbox {
 fn the_manuals_examples_print_what_they_show() {
     for name in ["rocm-target-archs.1", "rocm-target-lst.5"] {
         let page = page(name);
-        let blocks = page.split("\n.EX").skip(1).map(|rest| rest.split("\n.EE").next().unwrap());
+        let blocks = page
+            .split("\n.EX")
+            .skip(1)
+            .map(|rest| rest.split("\n.EE").next().unwrap());
         let (mut script, mut shown) =
             (String::from("set -e; export DPKG_ADMINDIR=.\n"), Vec::new());
         for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
@@ -113,10 +144,19 @@ fn the_manuals_examples_print_what_they_show() {
 fn help_ends_with_three_examples_that_work() {
     let help = run("--help").stdout;
     let examples = help.split_once("Examples:\n").unwrap().1.lines();
-    let commands: Vec<&str> = examples.filter(|line| !line.trim().starts_with('#')).collect();
+    let commands: Vec<&str> = examples
+        .filter(|line| !line.trim().starts_with('#'))
+        .collect();
     assert_eq!(commands.len(), 3);
     for command in commands {
-        assert_eq!(Sandbox::new().changelog("sid").sh(command).shows(&["gfx1030"]).status, Some(0));
+        assert_eq!(
+            Sandbox::new()
+                .changelog("sid")
+                .sh(command)
+                .shows(&["gfx1030"])
+                .status,
+            Some(0)
+        );
     }
 }
 
@@ -128,11 +168,17 @@ fn the_manuals_rules_file_configures_a_build() {
         .find_map(|block| block.strip_prefix("X\ninclude /usr/share/rocm-target-archs/"))
         .unwrap();
     let machine = example_machine();
-    machine.write("Makefile", format!("include {rules}\n")).changelog("bookworm");
+    machine
+        .write("Makefile", format!("include {rules}\n"))
+        .changelog("bookworm");
     machine.write(
         "rocm-target-archs.mk",
         std::fs::read(repository("data/rocm-target-archs.mk")).unwrap(),
     );
-    machine.program("dh", "").program("dh_auto_configure", "echo \"$2\"");
-    machine.sh("DPKG_ADMINDIR=. make -s override_dh_auto_configure").prints("-DGPU_TARGETS=gfx908");
+    machine
+        .program("dh", "")
+        .program("dh_auto_configure", "echo \"$2\"");
+    machine
+        .sh("DPKG_ADMINDIR=. make -s override_dh_auto_configure")
+        .prints("-DGPU_TARGETS=gfx908");
 }

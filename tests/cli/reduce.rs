@@ -8,13 +8,19 @@ const WHOLE: &str = "gfx900 gfx906 gfx1030";
 const REDUCED: &str = "gfx906";
 
 fn gpu_library(name: &str, targets: &str, fields: &str) -> String {
-    installed(name, &format!("X-Rocm-Gpu-Architecture: {targets}\n{fields}"))
+    installed(
+        name,
+        &format!("X-Rocm-Gpu-Architecture: {targets}\n{fields}"),
+    )
 }
 
 fn tree(source_fields: &str, status: &[String]) -> Sandbox {
     let tree = Sandbox::new();
     let binary = "Package: hello\nDepends: ${misc:Depends}, libhello1 (= ${binary:Version})";
-    tree.write("debian/control", format!("Source: hello\n{source_fields}\n\n{binary}\n"));
+    tree.write(
+        "debian/control",
+        format!("Source: hello\n{source_fields}\n\n{binary}\n"),
+    );
     tree.write("dpkg/status", status.concat());
     tree
 }
@@ -29,7 +35,10 @@ fn reduce(tree: &Sandbox, settings: &str, list: &str) -> Outcome {
 /// A system on which liba-dev, and nothing else, leads to a library for gfx906.
 fn with_liba(source_fields: &str) -> Sandbox {
     let status = [
-        installed("liba-dev", "Depends: liba1 (= 1.0)\nProvides: liba-any, liba-api (= 3)"),
+        installed(
+            "liba-dev",
+            "Depends: liba1 (= 1.0)\nProvides: liba-any, liba-api (= 3)",
+        ),
         gpu_library("liba1", REDUCED, ""),
         installed("plain", ""),
         gpu_library("removed", "gfx900", "Status: deinstall ok config-files"),
@@ -38,7 +47,11 @@ fn with_liba(source_fields: &str) -> Sandbox {
 }
 
 fn against(field: &str, list: &str) -> Outcome {
-    reduce(&tree("Build-Depends: liba1", &[gpu_library("liba1", field, "")]), "", list)
+    reduce(
+        &tree("Build-Depends: liba1", &[gpu_library("liba1", field, "")]),
+        "",
+        list,
+    )
 }
 
 #[test]
@@ -110,7 +123,11 @@ fn every_library_at_any_depth_counts_and_cycles_end() {
     let mut status: Vec<_> = (0..2000)
         .map(|n| installed(&format!("p{n}"), &format!("Depends: p{}, p0", n + 1)))
         .collect();
-    status.push(gpu_library("p2000", "gfx900 gfx906", "Pre-Depends: last\nRecommends: other"));
+    status.push(gpu_library(
+        "p2000",
+        "gfx900 gfx906",
+        "Pre-Depends: last\nRecommends: other",
+    ));
     status.push(gpu_library("last", "gfx906 gfx1030", ""));
     status.push(gpu_library("other", "gfx803", ""));
     reduce(&tree("Build-Depends: p0", &status), "", WHOLE).prints(REDUCED);
@@ -120,7 +137,10 @@ fn every_library_at_any_depth_counts_and_cycles_end() {
 fn each_installed_architecture_has_its_own_targets() {
     let status = [
         installed("liba-dev", "Multi-Arch: same\nDepends: liba1"),
-        installed("liba-dev", "Architecture: arm64\nMulti-Arch: same\nDepends: liba1"),
+        installed(
+            "liba-dev",
+            "Architecture: arm64\nMulti-Arch: same\nDepends: liba1",
+        ),
         gpu_library("liba1", "gfx900", "Architecture: arm64\nMulti-Arch: same"),
         gpu_library("liba1", "gfx906", "Multi-Arch: same"),
         gpu_library("tool", "gfx1030", "Multi-Arch: allowed"),
@@ -149,11 +169,23 @@ fn control_files_as_people_save_them_give_the_clean_result() {
 
 #[test]
 fn negative_answers_name_the_cause() {
-    against("gfx803 gfx908", "gfx900 gfx906")
-        .fails(1, &["gfx900 is missing from liba1", "gfx906", "built for gfx803 gfx908"]);
+    against("gfx803 gfx908", "gfx900 gfx906").fails(
+        1,
+        &[
+            "gfx900 is missing from liba1",
+            "gfx906",
+            "built for gfx803 gfx908",
+        ],
+    );
     reduce(&with_liba("Build-Depends: liba-dev"), "", "gfx900")
         .fails(1, &["liba1 (through liba-dev)"]);
-    for relation in ["gone", "removed", "liba-dev (>= 2)", "liba-any (>= 1)", "plain:any"] {
+    for relation in [
+        "gone",
+        "removed",
+        "liba-dev (>= 2)",
+        "liba-any (>= 1)",
+        "plain:any",
+    ] {
         reduce(&with_liba(&format!("Build-Depends: {relation}")), "", WHOLE)
             .fails(1, &["unmet build dependencies", relation]);
     }
@@ -161,7 +193,15 @@ fn negative_answers_name_the_cause() {
 
 #[test]
 fn malformed_input_is_named_by_file_and_place() {
-    for relation in ["a (>= 1, b", "a (1.0)", "a b", "a [amd64", "a <>", "a |", "a (>= )"] {
+    for relation in [
+        "a (>= 1, b",
+        "a (1.0)",
+        "a b",
+        "a [amd64",
+        "a <>",
+        "a |",
+        "a (>= )",
+    ] {
         reduce(&with_liba(&format!("Build-Depends: {relation}")), "", WHOLE)
             .fails(2, &["debian/control:2: Build-Depends"]);
     }
@@ -170,7 +210,10 @@ fn malformed_input_is_named_by_file_and_place() {
     against("gxf900", WHOLE).fails(2, &["dpkg/status:1: package liba1", "did you mean gfx900"]);
     let broken = tree("Build-Depends: a", &[installed("a", "Depends: b (")]);
     reduce(&broken, "", WHOLE).fails(2, &["dpkg/status:1: package a"]);
-    let old_mac = tree("Build-Depends: a", &[installed("a", "").replace('\n', "\r")]);
+    let old_mac = tree(
+        "Build-Depends: a",
+        &[installed("a", "").replace('\n', "\r")],
+    );
     reduce(&old_mac, "", WHOLE).fails(2, &["dpkg/status:1: lines end in a lone CR"]);
     reduce(&broken, "DPKG_ADMINDIR=gone", WHOLE).fails(2, &["gone/status", "DPKG_ADMINDIR"]);
     reduce(&Sandbox::new(), "", WHOLE).fails(2, &["debian/control: no such file"]);

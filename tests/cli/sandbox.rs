@@ -43,12 +43,16 @@ impl Sandbox {
         // A child writes it. Open for writing in this process, it could leak into another
         // test's fork and fail to start with ETXTBSY.
         self.write("script", format!("#!/bin/sh\n{script}\n"));
-        self.sh(&format!("rm -f bin/{name} && install script bin/{name}")).is_silent();
+        self.sh(&format!("rm -f bin/{name} && install script bin/{name}"))
+            .is_silent();
         self
     }
 
     pub fn changelog(&self, distribution: &str) -> &Self {
-        self.write("debian/changelog", format!("hello (1.0-1) {distribution}; urgency=medium\n"))
+        self.write(
+            "debian/changelog",
+            format!("hello (1.0-1) {distribution}; urgency=medium\n"),
+        )
     }
 
     pub fn run(&self, arguments: &str) -> Outcome {
@@ -56,7 +60,11 @@ impl Sandbox {
     }
 
     pub fn sh(&self, script: &str) -> Outcome {
-        let path = format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}",
+            self.path("bin").display(),
+            std::env::var("PATH").unwrap()
+        );
         let output = Command::new("sh")
             .args(["-c", script])
             .current_dir(self.0.path())
@@ -100,8 +108,16 @@ impl Outcome {
     /// It ended with this status and text, whatever it said on standard error.
     #[track_caller]
     pub fn gives(&self, status: i32, text: &str) -> &Self {
-        let text = if text.is_empty() { String::new() } else { format!("{text}\n") };
-        assert_eq!((self.status, &self.stdout), (Some(status), &text), "{self:#?}");
+        let text = if text.is_empty() {
+            String::new()
+        } else {
+            format!("{text}\n")
+        };
+        assert_eq!(
+            (self.status, &self.stdout),
+            (Some(status), &text),
+            "{self:#?}"
+        );
         self
     }
 
@@ -131,10 +147,16 @@ impl Outcome {
     /// severities and the status that those call for.
     #[track_caller]
     pub fn finds(&self, expected: &[&str]) -> &Self {
-        let lines: Vec<Vec<&str>> = self.stdout.lines().map(|l| l.split(": ").collect()).collect();
+        let lines: Vec<Vec<&str>> = self
+            .stdout
+            .lines()
+            .map(|l| l.split(": ").collect())
+            .collect();
         let found: Vec<String> = lines.iter().map(|l| format!("{} {}", l[0], l[2])).collect();
         assert_eq!(found, expected, "{self:#?}");
-        lines.iter().for_each(|line| assert_eq!(line[1], crate::manual::severity(line[2])));
+        lines
+            .iter()
+            .for_each(|line| assert_eq!(line[1], crate::manual::severity(line[2])));
         let is_negative = lines.iter().any(|line| line[1] != "info");
         assert_eq!(self.status, Some(is_negative.into()), "{self:#?}");
         for line in self.stdout.lines() {

@@ -13,8 +13,16 @@ use crate::target::{TargetList, join};
 const SAMPLE: &str = "gfx900 gfx1030";
 
 /// The flags that take their value from the next word, if no `=` follows them.
-const VALUE_FLAGS: [&str; 8] =
-    ["--targets", "--list", "--dist", "--only", "--exclude", "--toolchain", "--format", "--sep"];
+const VALUE_FLAGS: [&str; 8] = [
+    "--targets",
+    "--list",
+    "--dist",
+    "--only",
+    "--exclude",
+    "--toolchain",
+    "--format",
+    "--sep",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tool {
@@ -47,10 +55,19 @@ impl Call {
             _ => return None,
         };
         let is_subcommand = |word: &Text| {
-            matches!(string(word).as_str(), "lint" | "inspect" | "gpus" | "--version" | "--help")
+            matches!(
+                string(word).as_str(),
+                "lint" | "inspect" | "gpus" | "--version" | "--help"
+            )
         };
         let is_query = tool != Tool::Addon && !arguments.first().is_some_and(is_subcommand);
-        let mut call = Self { tool, line: at.line, is_query, native: None, output: None };
+        let mut call = Self {
+            tool,
+            line: at.line,
+            is_query,
+            native: None,
+            output: None,
+        };
         if is_query {
             call.read_query(arguments, at);
         }
@@ -74,8 +91,9 @@ impl Call {
                     literal = text.and_then(|text| TargetList::parse(&text).ok());
                 }
                 "--format" => {
-                    style =
-                        text.and_then(|name| Format::from_str(&name, false).ok()).map(Style::Format)
+                    style = text
+                        .and_then(|name| Format::from_str(&name, false).ok())
+                        .map(Style::Format)
                 }
                 "--sep" => style = text.map(|text| self.separator(&text)),
                 // It may be either of those two.
@@ -84,9 +102,20 @@ impl Call {
             }
         }
 
-        let origin = if literal.is_some() { Origin::Literal } else { Origin::Listed };
-        let targets = literal.or_else(|| TargetList::parse(SAMPLE).ok()).unwrap_or_default();
-        let answer = Answer { origin: String::new(), targets, dropped: Vec::new(), file: None };
+        let origin = if literal.is_some() {
+            Origin::Literal
+        } else {
+            Origin::Listed
+        };
+        let targets = literal
+            .or_else(|| TargetList::parse(SAMPLE).ok())
+            .unwrap_or_default();
+        let answer = Answer {
+            origin: String::new(),
+            targets,
+            dropped: Vec::new(),
+            file: None,
+        };
         let output = style.and_then(|style| style.render(&answer, &[], &mut Notes::default()).ok());
         self.output = output.map(|text| text.chars().map(|c| Char { c, origin, ..at }).collect());
     }

@@ -59,7 +59,10 @@ impl<'a> Expander<'a> {
         }
         match self.variables.get_mut(name) {
             Some(old) if operator == "+=" => append_word(&mut old.value, &value),
-            _ => drop(self.variables.insert(name.to_owned(), Variable { value, is_simple })),
+            _ => drop(
+                self.variables
+                    .insert(name.to_owned(), Variable { value, is_simple }),
+            ),
         }
     }
 
@@ -68,8 +71,11 @@ impl<'a> Expander<'a> {
         self.spend(self.variables.get(name)?.value.len())?;
         // It is taken out while it expands, which makes a reference to itself unknown.
         let variable = self.variables.remove(name)?;
-        let value =
-            if variable.is_simple { variable.value.clone() } else { self.expand(&variable.value) };
+        let value = if variable.is_simple {
+            variable.value.clone()
+        } else {
+            self.expand(&variable.value)
+        };
         self.variables.insert(name.to_owned(), variable);
         (words(&value).next().is_some() || !self.conditional.contains(name)).then_some(value)
     }
@@ -97,12 +103,18 @@ impl<'a> Expander<'a> {
                 .and_then(|()| self.reference(reference));
             self.depth -= 1;
             let value = value.filter(|value| self.spend(value.len()).is_some());
-            expanded.extend(value.unwrap_or_else(|| vec![ch.unknown()]).into_iter().map(|part| {
-                match part.line {
-                    FRAGMENT_LINE => Char { line: ch.line, ..part },
-                    _ => part,
-                }
-            }));
+            expanded.extend(
+                value
+                    .unwrap_or_else(|| vec![ch.unknown()])
+                    .into_iter()
+                    .map(|part| match part.line {
+                        FRAGMENT_LINE => Char {
+                            line: ch.line,
+                            ..part
+                        },
+                        _ => part,
+                    }),
+            );
             rest = &tail[length..];
         }
         expanded
@@ -161,8 +173,10 @@ impl<'a> Expander<'a> {
             }
             ("subst", [from, to, _, ..]) => {
                 let subject = self.expand(&text[from.len() + to.len() + 2..]);
-                let (from, to) =
-                    (known(&self.expand(from)).filter(|f| !f.is_empty())?, self.expand(to));
+                let (from, to) = (
+                    known(&self.expand(from)).filter(|f| !f.is_empty())?,
+                    self.expand(to),
+                );
                 self.spend(subject.len().saturating_mul(to.len() + 1))?;
                 result = replace(&subject, &from, &to);
             }
@@ -183,10 +197,14 @@ impl<'a> Expander<'a> {
                 }
             }
             ("call", [name, values @ ..]) => {
-                let values: Vec<(String, Text)> =
-                    (1..).zip(values).map(|(n, v)| (format!("{n}"), self.expand(v))).collect();
-                let values: Vec<_> =
-                    values.iter().map(|(n, v)| (n.as_str(), v.as_slice())).collect();
+                let values: Vec<(String, Text)> = (1..)
+                    .zip(values)
+                    .map(|(n, v)| (format!("{n}"), self.expand(v)))
+                    .collect();
+                let values: Vec<_> = values
+                    .iter()
+                    .map(|(n, v)| (n.as_str(), v.as_slice()))
+                    .collect();
                 return self.with(&values, |make| make.value(string(name).trim()));
             }
             ("if", [condition, branches @ ..]) => {
@@ -216,14 +234,24 @@ impl<'a> Expander<'a> {
         let script = Script::parse(command);
         let output = script.output();
         self.calls.extend(script.calls);
-        Some(output?.into_iter().map(|ch| if ch.c == '\n' { ch.with(' ') } else { ch }).collect())
+        Some(
+            output?
+                .into_iter()
+                .map(|ch| if ch.c == '\n' { ch.with(' ') } else { ch })
+                .collect(),
+        )
     }
 
     /// Runs `expand` with some variables bound, and then restores them.
     fn with<T>(&mut self, bindings: &[(&str, &[Char])], expand: impl FnOnce(&mut Self) -> T) -> T {
         let bind = |&(name, value): &(&str, &[Char])| {
-            self.variables
-                .insert(name.to_owned(), Variable { value: value.to_vec(), is_simple: true })
+            self.variables.insert(
+                name.to_owned(),
+                Variable {
+                    value: value.to_vec(),
+                    is_simple: true,
+                },
+            )
         };
         let shadowed: Vec<_> = bindings.iter().map(bind).collect();
         let result = expand(self);
@@ -247,7 +275,11 @@ fn arguments(text: &[Char]) -> Vec<&[Char]> {
 
 fn append_word(text: &mut Text, word: &[Char]) {
     if let Some(last) = text.last().filter(|_| !word.is_empty()) {
-        text.push(Char { c: ' ', origin: Origin::Literal, ..*last });
+        text.push(Char {
+            c: ' ',
+            origin: Origin::Literal,
+            ..*last
+        });
     }
     text.extend(word);
 }
@@ -256,7 +288,11 @@ fn replace(mut subject: &[Char], from: &str, to: &[Char]) -> Text {
     let mut result = Text::new();
     while let Some((first, tail)) = subject.split_first() {
         let after_match = strip_prefix(subject, from);
-        result.extend(if after_match.is_some() { to } else { std::slice::from_ref(first) });
+        result.extend(if after_match.is_some() {
+            to
+        } else {
+            std::slice::from_ref(first)
+        });
         subject = after_match.unwrap_or(tail);
     }
     result

@@ -54,9 +54,18 @@ impl Rules {
         let name = path.display().to_string();
         let source = Input::from(path).read_text(MIB)?;
         let statements = makefile::statements(&source).map_err(|e| Error::at(&name, e))?;
-        let mut reading = Reading::new(Self { name, ..Self::default() }, &statements, substvars);
-        let branches: IndexSet<&[Guard]> =
-            statements.iter().map(|statement| &*statement.guards).collect();
+        let mut reading = Reading::new(
+            Self {
+                name,
+                ..Self::default()
+            },
+            &statements,
+            substvars,
+        );
+        let branches: IndexSet<&[Guard]> = statements
+            .iter()
+            .map(|statement| &*statement.guards)
+            .collect();
         let conditional = (statements.iter())
             .filter(|statement| !statement.guards.is_empty())
             .filter_map(Statement::variable)
@@ -70,8 +79,10 @@ impl Rules {
                 };
                 fuel = fuel.saturating_sub(source.len());
                 if fuel > 0 {
-                    let active: Vec<_> =
-                        statements.iter().filter(|s| s.guards.iter().all(holds)).collect();
+                    let active: Vec<_> = statements
+                        .iter()
+                        .filter(|s| s.guards.iter().all(holds))
+                        .collect();
                     reading.pass(&active, Expander::new(&conditional, assumption, &mut fuel));
                 }
             }

@@ -13,13 +13,22 @@ use crate::lint::Code;
 
 /// The outputs of data/rocm-target-archs.mk, without its caching and its checks.
 const FRAGMENT: [(&str, &str); 4] = [
-    ("ROCM_TARGET_ARCHS", "$(shell rocm-target-archs $(ROCM_TARGET_ARCHS_OPTIONS) --format plain)"),
-    ("ROCM_TARGET_ARCHS_CMAKE", "$(subst $() ,;,$(strip $(ROCM_TARGET_ARCHS)))"),
+    (
+        "ROCM_TARGET_ARCHS",
+        "$(shell rocm-target-archs $(ROCM_TARGET_ARCHS_OPTIONS) --format plain)",
+    ),
+    (
+        "ROCM_TARGET_ARCHS_CMAKE",
+        "$(subst $() ,;,$(strip $(ROCM_TARGET_ARCHS)))",
+    ),
     (
         "ROCM_TARGET_ARCHS_CMAKE_FLAGS",
         r#"$(foreach v,GPU_TARGETS AMDGPU_TARGETS CMAKE_HIP_ARCHITECTURES,-D$v="$(ROCM_TARGET_ARCHS_CMAKE)")"#,
     ),
-    ("ROCM_TARGET_ARCHS_OFFLOAD_FLAGS", "$(addprefix --offload-arch=,$(ROCM_TARGET_ARCHS))"),
+    (
+        "ROCM_TARGET_ARCHS_OFFLOAD_FLAGS",
+        "$(addprefix --offload-arch=,$(ROCM_TARGET_ARCHS))",
+    ),
 ];
 
 pub struct Reading<'a> {
@@ -37,7 +46,9 @@ impl<'a> Reading<'a> {
     pub fn new(rules: Rules, statements: &'a [Statement], substvars: &'a [&'a str]) -> Self {
         let referenced = (statements.iter())
             .flat_map(|statement| {
-                statement.references().filter(|name| Some(*name) != statement.variable())
+                statement
+                    .references()
+                    .filter(|name| Some(*name) != statement.variable())
             })
             .collect();
         Self {
@@ -56,7 +67,11 @@ impl<'a> Reading<'a> {
         let mut exported: HashSet<&str> = HashSet::new();
         for statement in active {
             match &statement.kind {
-                Kind::Assignment { name, operator, exported: is_exported } => {
+                Kind::Assignment {
+                    name,
+                    operator,
+                    exported: is_exported,
+                } => {
                     make.assign(name, operator, text(statement));
                     exported.extend(is_exported.then_some(name.as_str()));
                 }
@@ -72,7 +87,10 @@ impl<'a> Reading<'a> {
 
         for statement in active.iter().filter(|s| s.kind == Kind::Recipe) {
             let recipe = make.expand(&text(statement));
-            let prefixes = recipe.iter().take_while(|ch| "@-+ \t".contains(ch.c)).count();
+            let prefixes = recipe
+                .iter()
+                .take_while(|ch| "@-+ \t".contains(ch.c))
+                .count();
             let script = self.script(&recipe[prefixes..]);
             for line in script.cut_lists {
                 let message = "expected double quotes around the list, found a bare ';', at which the shell ends the command; quote the value";
@@ -81,13 +99,17 @@ impl<'a> Reading<'a> {
             script.calls.iter().for_each(|call| self.call(call));
         }
 
-        let variables: BTreeMap<&str, usize> =
-            active.iter().filter_map(|s| Some((s.variable()?, s.line))).collect();
+        let variables: BTreeMap<&str, usize> = active
+            .iter()
+            .filter_map(|s| Some((s.variable()?, s.line)))
+            .collect();
         for (name, line) in variables {
             let Some(value) = make.value(name) else {
                 continue;
             };
-            let sink = CMAKE_VARIABLES.into_iter().find(|variable| *variable == name);
+            let sink = CMAKE_VARIABLES
+                .into_iter()
+                .find(|variable| *variable == name);
             match (sink, exported.contains(name)) {
                 (Some(name), true) => self.settings(&[Setting {
                     sink: Sink::Environment(name),
@@ -121,9 +143,16 @@ impl<'a> Reading<'a> {
             let name = text::string(path);
             if name.ends_with("rocm-target-archs.mk") {
                 self.has_fragment = true;
-                self.rules.tools.entry(Tool::Ours).or_insert(path[0].line as usize);
+                self.rules
+                    .tools
+                    .entry(Tool::Ours)
+                    .or_insert(path[0].line as usize);
                 for (name, value) in FRAGMENT {
-                    make.assign(name, "?=", text::joined(value, FRAGMENT_LINE as usize, false));
+                    make.assign(
+                        name,
+                        "?=",
+                        text::joined(value, FRAGMENT_LINE as usize, false),
+                    );
                 }
             } else if !name.starts_with("/usr/share/dpkg/") {
                 self.rules.is_partial = true;
@@ -155,7 +184,10 @@ impl<'a> Reading<'a> {
         self.rules.sets_targets |= !run.iter().all(Setting::is_unpinned);
         match setting.sink {
             Sink::Cmake(name) => {
-                self.rules.cmake_variables.entry(name).or_insert(setting.line as usize);
+                self.rules
+                    .cmake_variables
+                    .entry(name)
+                    .or_insert(setting.line as usize);
             }
             Sink::Environment(_) | Sink::OffloadArch => self.rules.may_steer_otherwise = true,
             Sink::Substvar => {}
@@ -167,7 +199,10 @@ impl<'a> Reading<'a> {
 
     fn call(&mut self, call: &Call) {
         if call.line != FRAGMENT_LINE {
-            self.rules.tools.entry(call.tool).or_insert(call.line as usize);
+            self.rules
+                .tools
+                .entry(call.tool)
+                .or_insert(call.line as usize);
             self.rules.sets_targets |= call.is_query;
         }
         if let Some(line) = call.native {
@@ -178,16 +213,26 @@ impl<'a> Reading<'a> {
 
     /// Whether the statement on `line` is followed up by `.SHELLSTATUS` or `$(error ...)`.
     fn checks_failure(&self, line: usize) -> bool {
-        let from = self.statements.partition_point(|s| s.line <= line).saturating_sub(1);
+        let from = self
+            .statements
+            .partition_point(|s| s.line <= line)
+            .saturating_sub(1);
         let variable = self.statements.get(from).and_then(Statement::variable);
-        self.statements[from..].iter().take(8).enumerate().any(|(distance, statement)| {
-            let guards = statement.guards.iter().map(|(condition, _)| &**condition);
-            let mentions = |name: &str| {
-                guards.clone().chain([statement.text.as_str()]).any(|text| text.contains(name))
-            };
-            statement.text.contains("$(error")
-                && (distance == 0 || mentions(".SHELLSTATUS") || variable.is_some_and(mentions))
-        })
+        self.statements[from..]
+            .iter()
+            .take(8)
+            .enumerate()
+            .any(|(distance, statement)| {
+                let guards = statement.guards.iter().map(|(condition, _)| &**condition);
+                let mentions = |name: &str| {
+                    guards
+                        .clone()
+                        .chain([statement.text.as_str()])
+                        .any(|text| text.contains(name))
+                };
+                statement.text.contains("$(error")
+                    && (distance == 0 || mentions(".SHELLSTATUS") || variable.is_some_and(mentions))
+            })
     }
 
     fn report(&mut self, line: u32, code: Code, message: String) {
@@ -199,7 +244,11 @@ impl<'a> Reading<'a> {
         let is_alone = !variables.contains_key("GPU_TARGETS") && !self.rules.is_partial;
         if let Some(&line) = variables.get("AMDGPU_TARGETS").filter(|_| is_alone) {
             let message = "expected GPU_TARGETS, found only AMDGPU_TARGETS, which ROCm has deprecated; pass both, as $(ROCM_TARGET_ARCHS_CMAKE_FLAGS) does";
-            self.report(line as u32, Code::DeprecatedAmdgpuTargets, message.to_owned());
+            self.report(
+                line as u32,
+                Code::DeprecatedAmdgpuTargets,
+                message.to_owned(),
+            );
         }
         if !self.has_fragment && !self.rules.is_partial {
             self.report_fragment_variables();
@@ -218,8 +267,9 @@ impl<'a> Reading<'a> {
         let statements = self.statements;
         for (name, _) in FRAGMENT {
             let is_set = statements.iter().any(|s| s.variable() == Some(name));
-            if let Some(user) =
-                statements.iter().find(|s| !is_set && s.references().any(|r| r == name))
+            if let Some(user) = statements
+                .iter()
+                .find(|s| !is_set && s.references().any(|r| r == name))
             {
                 let message = format!(
                     "expected a list in $({name}), found it empty; include /usr/share/rocm-target-archs/rocm-target-archs.mk"

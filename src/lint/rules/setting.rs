@@ -41,8 +41,9 @@ pub fn settings(words: &[Text], substvars: &[&str]) -> Vec<Setting> {
                 start == 0 || matches!(word[start - 1].c, ' ' | '\t' | '=' | '"' | '\'' | ';');
             let found =
                 is_start.then(|| sink(&word[start..], follows_define && start == 0, substvars));
-            let Some((sink, rest)) =
-                found.flatten().filter(|(sink, _)| !is_text_tool || *sink == Sink::Substvar)
+            let Some((sink, rest)) = found
+                .flatten()
+                .filter(|(sink, _)| !is_text_tool || *sink == Sink::Substvar)
             else {
                 start += 1;
                 continue;
@@ -51,7 +52,11 @@ pub fn settings(words: &[Text], substvars: &[&str]) -> Vec<Setting> {
             let line = word[start].line;
             start = word.len() - rest.len() + value.len();
             // An unquoted list with spaces in it runs on into the next words.
-            let runs_on = if start == word.len() { &words[index + 1..] } else { &[] };
+            let runs_on = if start == word.len() {
+                &words[index + 1..]
+            } else {
+                &[]
+            };
             for next in runs_on.iter().take_while(|next| is_target(next)) {
                 value.push(next[0].with(' '));
                 value.extend(next);
@@ -72,20 +77,39 @@ fn sink<'a>(
         return Some((Sink::OffloadArch, rest));
     }
     let unflagged = strip_prefix(text, "-V").unwrap_or(text);
-    if let Some(rest) = substvars.iter().find_map(|name| strip_prefix(unflagged, name)) {
-        return Some((Sink::Substvar, strip_prefix(strip_prefix(rest, "?").unwrap_or(rest), "=")?));
+    if let Some(rest) = substvars
+        .iter()
+        .find_map(|name| strip_prefix(unflagged, name))
+    {
+        return Some((
+            Sink::Substvar,
+            strip_prefix(strip_prefix(rest, "?").unwrap_or(rest), "=")?,
+        ));
     }
     let define = strip_prefix(text, "-D").or(follows_define.then_some(text));
     let (name, rest) = (CMAKE_VARIABLES.into_iter())
         .find_map(|name| Some((name, strip_prefix(define.unwrap_or(text), name)?)))?;
     let rest = strip_prefix(strip_prefix(rest, ":STRING").unwrap_or(rest), "=")?;
-    Some((if define.is_some() { Sink::Cmake(name) } else { Sink::Environment(name) }, rest))
+    Some((
+        if define.is_some() {
+            Sink::Cmake(name)
+        } else {
+            Sink::Environment(name)
+        },
+        rest,
+    ))
 }
 
 /// How much of `rest` is the value. A word may hold several flags, as in `CXXFLAGS="-a -b"`.
 fn value(rest: &[Char], starts_word: bool) -> &[Char] {
-    if let Some((quote, inside)) = rest.split_first().filter(|(first, _)| "\"'".contains(first.c)) {
-        return inside.split(|ch| ch.c == quote.c).next().unwrap_or_default();
+    if let Some((quote, inside)) = rest
+        .split_first()
+        .filter(|(first, _)| "\"'".contains(first.c))
+    {
+        return inside
+            .split(|ch| ch.c == quote.c)
+            .next()
+            .unwrap_or_default();
     }
     let ends_value = |at: usize| {
         let next_is_flag = rest.get(at + 1).is_some_and(|next| next.c == '-');
@@ -94,12 +118,16 @@ fn value(rest: &[Char], starts_word: bool) -> &[Char] {
             || rest[at].c.is_whitespace() && !starts_word
             || "\"'>".contains(rest[at].c)
     };
-    &rest[..(0..rest.len()).find(|&at| ends_value(at)).unwrap_or(rest.len())]
+    &rest[..(0..rest.len())
+        .find(|&at| ends_value(at))
+        .unwrap_or(rest.len())]
 }
 
 impl Setting {
     fn items(&self) -> impl Iterator<Item = &[Char]> {
-        self.value.split(|ch| is_separator(ch.c)).filter(|item| !item.is_empty())
+        self.value
+            .split(|ch| is_separator(ch.c))
+            .filter(|item| !item.is_empty())
     }
 
     /// `native`, `all`, `OFF` or nothing: whatever the build machine or the compiler prefers.
@@ -116,8 +144,10 @@ impl Setting {
             Sink::OffloadArch => ("one target a flag", None),
             Sink::Environment(_) | Sink::Substvar => return None,
         };
-        let runs: Vec<&[Char]> =
-            self.value.chunk_by(|a, b| is_separator(a.c) == is_separator(b.c)).collect();
+        let runs: Vec<&[Char]> = self
+            .value
+            .chunk_by(|a, b| is_separator(a.c) == is_separator(b.c))
+            .collect();
         let wrong = runs.windows(3).find(|run| {
             is_target(run[0]) && is_target(run[2]) && run[1].iter().any(|ch| Some(ch.c) != right)
         })?;
@@ -131,9 +161,10 @@ pub fn problems(sink: Sink, settings: &[Setting]) -> Vec<(Code, String)> {
         Sink::Cmake(name) => (name, "pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
         Sink::Environment(name) => (name, "set it to $(ROCM_TARGET_ARCHS_CMAKE)"),
         Sink::OffloadArch => ("--offload-arch", "pass $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)"),
-        Sink::Substvar => {
-            ("the architecture field", "leave it to dh_rocm, or use $(ROCM_TARGET_ARCHS)")
-        }
+        Sink::Substvar => (
+            "the architecture field",
+            "leave it to dh_rocm, or use $(ROCM_TARGET_ARCHS)",
+        ),
     };
     let fix = format!("include rocm-target-archs.mk and {fix}");
     let mut problems = Vec::new();

@@ -30,7 +30,10 @@ impl Script {
     }
 
     fn parse_at(text: &[Char], depth: usize) -> Self {
-        let mut lexer = Lexer { depth, ..Lexer::default() };
+        let mut lexer = Lexer {
+            depth,
+            ..Lexer::default()
+        };
         let mut rest = text;
         while let Some((&ch, tail)) = rest.split_first() {
             rest = lexer.step(ch, tail);
@@ -43,8 +46,10 @@ impl Script {
 /// A command without the assignments and keywords that precede its program.
 pub fn program_and_arguments(words: &[Text]) -> Option<(String, &[Text])> {
     let is_prelude = |word: &str| {
-        matches!(word, "env" | "exec" | "if" | "then" | "else" | "elif" | "do" | "!" | "{")
-            || word.contains('=') && !word.starts_with('-')
+        matches!(
+            word,
+            "env" | "exec" | "if" | "then" | "else" | "elif" | "do" | "!" | "{"
+        ) || word.contains('=') && !word.starts_with('-')
     };
     let at = words.iter().position(|word| !is_prelude(&string(word)))?;
     Some((string(&words[at]), &words[at + 1..]))
@@ -69,7 +74,9 @@ impl Lexer {
             (Some(quote), c) if c == quote => self.quote = None,
             (Some('\''), _) => self.push(ch),
             (quote, '\\')
-                if rest.first().is_some_and(|n| quote.is_none() || "$`\"\\".contains(n.c)) =>
+                if rest
+                    .first()
+                    .is_some_and(|n| quote.is_none() || "$`\"\\".contains(n.c)) =>
             {
                 self.push(rest[0]);
                 return &rest[1..];
@@ -86,7 +93,10 @@ impl Lexer {
                 self.word.get_or_insert_default();
             }
             (None, '#') if self.word.is_none() => {
-                return &rest[rest.iter().position(|ch| ch.c == '\n').unwrap_or(rest.len())..];
+                return &rest[rest
+                    .iter()
+                    .position(|ch| ch.c == '\n')
+                    .unwrap_or(rest.len())..];
             }
             (None, ';') if self.word.is_some() && starts_with_target(rest) => {
                 // Unknown text may hold the opening quote. Either way the list stays one
@@ -108,12 +118,18 @@ impl Lexer {
         let opening = rest.first().map(|ch| ch.c);
         if matches!(opening, Some('(' | '{')) {
             let end = closing_bracket(rest).unwrap_or(rest.len());
-            let command = if opening == Some('(') { &rest[1..end] } else { &[] };
+            let command = if opening == Some('(') {
+                &rest[1..end]
+            } else {
+                &[]
+            };
             self.substitute(dollar, command);
             return rest.get(end + 1..).unwrap_or_default();
         }
         self.push(dollar.unknown());
-        let name = rest.iter().take_while(|ch| ch.c.is_ascii_alphanumeric() || ch.c == '_');
+        let name = rest
+            .iter()
+            .take_while(|ch| ch.c.is_ascii_alphanumeric() || ch.c == '_');
         &rest[name.count()..]
     }
 

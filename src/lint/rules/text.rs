@@ -28,7 +28,11 @@ impl Char {
     }
 
     pub fn unknown(self) -> Self {
-        Self { c: '?', origin: Origin::Unknown, ..self }
+        Self {
+            c: '?',
+            origin: Origin::Unknown,
+            ..self
+        }
     }
 }
 
@@ -49,7 +53,11 @@ pub fn joined(source: &str, first_line: usize, is_recipe: bool) -> Text {
             Some(part) => format!("{} ", part.trim_end()),
             None => part.to_owned(),
         };
-        text.extend(part.chars().map(|c| Char { c, line, origin: Origin::Literal }));
+        text.extend(part.chars().map(|c| Char {
+            c,
+            line,
+            origin: Origin::Literal,
+        }));
     }
     text
 }
@@ -68,7 +76,8 @@ pub fn known(text: &[Char]) -> Option<String> {
 }
 
 pub fn words(text: &[Char]) -> impl Iterator<Item = &[Char]> {
-    text.split(|ch| ch.c.is_whitespace()).filter(|word| !word.is_empty())
+    text.split(|ch| ch.c.is_whitespace())
+        .filter(|word| !word.is_empty())
 }
 
 pub fn strip_prefix<'a>(text: &'a [Char], prefix: &str) -> Option<&'a [Char]> {
