@@ -3,7 +3,7 @@
 
 use crate::diagnostic::{Error, Notes, Result};
 use crate::query::Answer;
-use crate::target::{Release, Target, TargetList, Toolchain, Vendor, join};
+use crate::targets::{Release, Target, TargetList, Toolchain, Vendor, join};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

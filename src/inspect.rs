@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::device_code::{Progress, scan};
 use crate::diagnostic::{Notes, printable};
-use crate::target::TargetList;
+use crate::targets::TargetList;
 
 #[derive(Debug, serde::Serialize)]
 pub struct Row {

@@ -10,7 +10,7 @@ mod input;
 mod inspect;
 mod lint;
 mod query;
-mod target;
+mod targets;
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -23,7 +23,7 @@ use cli::{InspectFormat, ReportFormat, Request};
 use diagnostic::{Error, Note, Notes, Result, printable};
 use gpu::Coverage;
 use lint::Severity;
-use target::join;
+use targets::join;
 
 const NEGATIVE: u8 = 1;
 const TROUBLE: u8 = 2;

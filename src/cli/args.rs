@@ -8,7 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use crate::format::Format;
 use crate::lint::Code;
 use crate::query::check_name;
-use crate::target::{Selector, Toolchain};
+use crate::targets::{Selector, Toolchain};
 
 const ABOUT: &str = "\
 Print the GPU targets that a build should use

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use makefile_lossless::{Makefile, SyntaxKind};
 
 use crate::input::{LineIndex, lines};
-use crate::target::join;
+use crate::targets::join;
 
 /// The parser recurses once for each conditional and each bracket.
 const NESTING_LIMIT: usize = 500;

@@ -11,7 +11,7 @@ use debian_control::relations::VersionConstraint;
 
 use super::architecture;
 use crate::diagnostic::quote;
-use crate::target::join;
+use crate::targets::join;
 
 /// What decides which build dependencies apply.
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::relation::Relation;
 use super::{Dependency, FIELD, database};
 use crate::diagnostic::{Error, Result};
-use crate::target::TargetList;
+use crate::targets::TargetList;
 
 #[derive(Debug)]
 pub struct Installed {

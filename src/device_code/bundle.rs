@@ -4,7 +4,7 @@ use std::io::{self, BufReader, Read};
 
 use super::{DeviceCode, TARGET_LIMIT, compressed, each_container};
 use crate::input::{Region, damaged};
-use crate::target::Target;
+use crate::targets::Target;
 
 pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 

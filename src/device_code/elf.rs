@@ -8,7 +8,7 @@ use object::{Endianness, ReadRef};
 
 use super::{DeviceCode, bundle, offloading};
 use crate::input::{Region, damaged};
-use crate::target::Target;
+use crate::targets::Target;
 
 const ELFOSABI_AMDGPU_HSA: u8 = 64;
 

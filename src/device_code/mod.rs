@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 pub use scan::{BuiltFile, Container, Progress, Shape, scan};
 
 use crate::input::{Region, damaged};
-use crate::target::{Target, TargetList};
+use crate::targets::{Target, TargetList};
 
 /// The most bundles, or offloading images, in one file.
 const BUNDLE_LIMIT: usize = 20_000;

@@ -4,7 +4,7 @@ use std::io;
 
 use super::{BUNDLE_LIMIT, DeviceCode, each_container};
 use crate::input::{Region, damaged};
-use crate::target::Target;
+use crate::targets::Target;
 
 pub const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Gpu, OVERRIDE_VARIABLE};
 use crate::diagnostic::printable;
-use crate::target::{Devices, Target, TargetList, Vendor, join};
+use crate::targets::{Devices, Target, TargetList, Vendor, join};
 
 #[derive(Debug, serde::Serialize)]
 pub struct Coverage {

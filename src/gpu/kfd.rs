@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::{Gpu, OVERRIDE_VARIABLE};
 use crate::diagnostic::{Error, Notes, Result, quote};
-use crate::target::Target;
+use crate::targets::Target;
 
 /// The bit of `capability` that is set while sramecc is on.
 const SRAMECC_ON: u64 = 0x0400_0000;

@@ -12,7 +12,7 @@ use std::rc::Rc;
 pub use coverage::Coverage;
 
 use crate::diagnostic::{Error, Notes, Result};
-use crate::target::Target;
+use crate::targets::Target;
 
 /// Where to look.
 #[derive(Clone, Debug)]

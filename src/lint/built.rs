@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::{Code, Expected, Finding};
 use crate::device_code::{BuiltFile, Container, Shape};
-use crate::target::{Devices, Target, TargetList};
+use crate::targets::{Devices, Target, TargetList};
 
 /// What says which targets a file should hold.
 pub enum Standard<'a> {

@@ -2,7 +2,7 @@
 
 use super::{Code, Expected, Finding};
 use crate::debian::FIELD;
-use crate::target::{Devices, TargetList, join};
+use crate::targets::{Devices, TargetList, join};
 
 pub const SUBSTVAR: &str = "rocm:GPU-Architecture";
 

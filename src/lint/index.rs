@@ -4,7 +4,7 @@ use super::{Expected, Finding, field};
 use crate::debian::{FIELD, database};
 use crate::diagnostic::{Error, Notes};
 use crate::input::{Cores, Input, decompress};
-use crate::target::TargetList;
+use crate::targets::TargetList;
 
 pub fn check(index: &Input, expected: &Expected, notes: &mut Notes) -> Vec<Finding> {
     let name = index.to_string();

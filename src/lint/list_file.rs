@@ -4,7 +4,7 @@
 use super::{Code, Finding};
 use crate::diagnostic::quote;
 use crate::query::ListFile;
-use crate::target::{TargetList, list_lines};
+use crate::targets::{TargetList, list_lines};
 
 pub fn check(file: &ListFile) -> Vec<Finding> {
     let findings = list_lines(&file.text).filter_map(|(number, line)| {

@@ -20,7 +20,7 @@ use crate::device_code::{Progress, Shape, scan};
 use crate::diagnostic::{Error, Notes, Result};
 use crate::input::{Input, is_absent};
 use crate::query::Query;
-use crate::target::{TargetList, Vendor};
+use crate::targets::{TargetList, Vendor};
 
 #[derive(Debug)]
 pub struct Lint {

@@ -7,7 +7,7 @@ use super::{Code, Expected, Finding, field};
 use crate::debian::{Control, FIELD};
 use crate::device_code::Container;
 use crate::diagnostic::{Error, Result, quote};
-use crate::target::TargetList;
+use crate::targets::TargetList;
 
 /// Packages that wrap a ROCm library depend on one of these, and hold no code themselves.
 const ROCM_LIBRARIES: [&str; 4] = ["libamdhip64", "libroc", "libhip", "libhsa"];

@@ -8,7 +8,7 @@ use super::{Code, Finding, field, upstream};
 use crate::debian::{Control, FIELD, Field};
 use crate::diagnostic::{Notes, Result};
 use crate::input::{Input, MIB, is_absent};
-use crate::target::{Target, is_separator, join};
+use crate::targets::{Target, is_separator, join};
 
 const ADDON_PACKAGE: &str = "dh-sequence-rocm";
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Reduce;
 use crate::diagnostic::{Error, Notes, Result};
-use crate::target::{Choice, Devices, Selector, Target, TargetList, Toolchain, Vendor, join};
+use crate::targets::{Choice, Devices, Selector, Target, TargetList, Toolchain, Vendor, join};
 
 #[derive(Clone, Debug)]
 pub struct Filters {

@@ -11,7 +11,7 @@ pub use reduce::Reduce;
 pub use source::{Explicit, ListFile, Sources};
 
 use crate::diagnostic::{Notes, Result};
-use crate::target::TargetList;
+use crate::targets::TargetList;
 
 #[derive(Clone, Debug)]
 pub struct Query {

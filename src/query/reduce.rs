@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::debian::{BuildContext, Control, Installed, Package};
 use crate::diagnostic::{Error, Notes, Result};
-use crate::target::{TargetList, join};
+use crate::targets::{TargetList, join};
 
 #[derive(Clone, Debug)]
 pub struct Reduce {

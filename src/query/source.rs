@@ -6,7 +6,7 @@ use super::Distribution;
 use crate::diagnostic::{Error, Notes, Result};
 use crate::gpu::{Gpu, Machine};
 use crate::input::{Input, MIB};
-use crate::target::TargetList;
+use crate::targets::TargetList;
 
 /// In order of precedence.
 #[derive(Clone, Debug)]

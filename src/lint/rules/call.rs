@@ -7,7 +7,7 @@ use super::text::{Char, Origin, Text, has, known, string, strip_prefix};
 use crate::diagnostic::Notes;
 use crate::format::{Format, Style};
 use crate::query::Answer;
-use crate::target::{TargetList, join};
+use crate::targets::{TargetList, join};
 
 /// Stands for the central list. Two targets are enough to show a separator.
 const SAMPLE: &str = "gfx900 gfx1030";

@@ -1,6 +1,6 @@
 //! Text that remembers, character by character, its line and where it came from.
 
-use crate::target::{Target, is_separator};
+use crate::targets::{Target, is_separator};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
