@@ -1,11 +1,12 @@
-//! What goes to standard error: the error that ends a run, and the notes made on the way.
+//! What goes to standard error: the error that ends a run, the notes made on the way, and the
+//! helpers for text in messages.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why there is no answer. The message gives the input, the place and the remedy.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// The input is sound and the answer is no: nothing left, no GPU, an unmet dependency.
     #[error("{0}")]
@@ -16,16 +17,41 @@ pub enum Error {
 }
 
 impl Error {
-    /// Bad input at `place`: a file, `file:line`, a flag or a variable.
+    /// Bad input at `place`, which is a `Place`, a flag or a variable.
     pub fn at(place: impl Display, problem: impl Display) -> Self {
         Self::Invalid(format!("{place}: {problem}"))
     }
 }
 
+/// A file, and perhaps a line of it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+pub struct Place {
+    pub path: String,
+    pub line: Option<usize>,
+}
+
+impl Place {
+    pub fn new(path: &str, line: impl Into<Option<usize>>) -> Self {
+        Self {
+            path: path.to_owned(),
+            line: line.into(),
+        }
+    }
+}
+
+impl Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}:{line}", self.path),
+            None => f.write_str(&self.path),
+        }
+    }
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Note {
-    /// What `--explain` asked for.
-    Explanation(String),
+    /// What was done, and why.
+    Remark(String),
     Warning(String),
     /// One input is bad. The others are still read, and the run fails at its end.
     Failure(Error),
@@ -35,21 +61,50 @@ pub enum Note {
 pub struct Notes(pub Vec<Note>);
 
 impl Notes {
-    pub fn explain(&mut self, message: String) {
-        self.0.push(Note::Explanation(message));
+    pub fn remark(&mut self, message: String) {
+        self.0.push(Note::Remark(message));
     }
 
     pub fn warn(&mut self, message: String) {
         self.0.push(Note::Warning(message));
     }
 
-    /// The value of `result`, or nothing once its error is noted as a failure.
-    pub fn recover<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|e| self.0.push(Note::Failure(e))).ok()
+    pub fn fail(&mut self, error: Error) {
+        self.0.push(Note::Failure(error));
     }
 
-    pub fn any_failure(&self) -> bool {
-        self.0.iter().any(|note| matches!(note, Note::Failure(_)))
+    /// The value of `result`, or nothing once its error is noted as a failure.
+    pub fn recover<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.fail(error)).ok()
+    }
+
+    pub fn failures(&self) -> usize {
+        let is_failure = |note: &&Note| matches!(note, Note::Failure(_));
+        self.0.iter().filter(is_failure).count()
+    }
+}
+
+pub fn join(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    items.join(separator)
+}
+
+/// "1 file" or "3 files".
+pub fn count(number: usize, noun: &str) -> String {
+    match number {
+        1 => format!("1 {noun}"),
+        _ => format!("{number} {noun}s"),
+    }
+}
+
+/// The first few of `items`, and how many more there are.
+pub fn some_of(items: &[impl Display]) -> String {
+    const SHOWN: usize = 4;
+    match items.split_at_checked(SHOWN) {
+        Some((shown, rest)) if rest.len() > 1 => {
+            format!("{} and {} more", join(shown, ", "), rest.len())
+        }
+        _ => join(items, ", "),
     }
 }
 

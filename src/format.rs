@@ -1,9 +1,10 @@
 //! A list into text. Nothing is quoted or escaped: no quoting is right both in a make recipe
 //! and in a shell's `$(...)`, so the caller double-quotes.
 
+use crate::diagnostic::join;
 use crate::diagnostic::{Error, Notes, Result};
 use crate::query::Answer;
-use crate::targets::{Release, Target, TargetList, Toolchain, Vendor, join};
+use crate::targets::{Release, Target, TargetList, Toolchain, Vendor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -23,7 +23,8 @@ use cli::{InspectFormat, ReportFormat, Request};
 use diagnostic::{Error, Note, Notes, Result, printable};
 use gpu::Coverage;
 use lint::Severity;
-use targets::join;
+
+use crate::diagnostic::join;
 
 const NEGATIVE: u8 = 1;
 const TROUBLE: u8 = 2;
@@ -45,10 +46,10 @@ fn main() -> ExitCode {
         Err(usage) => written(usage.print()).map(|()| if usage.use_stderr() { TROUBLE } else { 0 }),
     };
 
-    let mut status = if notes.any_failure() { TROUBLE } else { 0 };
+    let mut status = if (notes.failures() > 0) { TROUBLE } else { 0 };
     for note in notes.0 {
         match note {
-            Note::Explanation(message) => say("", &message),
+            Note::Remark(message) => say("", &message),
             Note::Warning(message) => say("warning: ", &message),
             Note::Failure(error) => say("error: ", &error.to_string()),
         }
@@ -93,7 +94,7 @@ fn run(request: Request, notes: &mut Notes) -> Result<Output> {
                 InspectFormat::Plain => {
                     // With a file missing, the union would pass for a complete list.
                     let union = inspect::union(&rows, notes);
-                    if notes.any_failure() {
+                    if (notes.failures() > 0) {
                         String::new()
                     } else {
                         union.to_string()

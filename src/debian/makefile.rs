@@ -9,7 +9,8 @@ use std::rc::Rc;
 use makefile_lossless::{Makefile, SyntaxKind};
 
 use crate::input::{LineIndex, lines};
-use crate::targets::join;
+
+use crate::diagnostic::join;
 
 /// The parser recurses once for each conditional and each bracket.
 const NESTING_LIMIT: usize = 500;

@@ -11,7 +11,8 @@ use debian_control::relations::VersionConstraint;
 
 use super::architecture;
 use crate::diagnostic::quote;
-use crate::targets::join;
+
+use crate::diagnostic::join;
 
 /// What decides which build dependencies apply.
 #[derive(Clone, Debug)]

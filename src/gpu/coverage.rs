@@ -3,8 +3,9 @@
 use std::fmt;
 
 use super::{Gpu, OVERRIDE_VARIABLE};
+use crate::diagnostic::join;
 use crate::diagnostic::printable;
-use crate::targets::{Devices, Target, TargetList, Vendor, join};
+use crate::targets::{Devices, Target, TargetList, Vendor};
 
 #[derive(Debug, serde::Serialize)]
 pub struct Coverage {

@@ -2,7 +2,8 @@
 
 use super::{Code, Expected, Finding};
 use crate::debian::FIELD;
-use crate::targets::{Devices, TargetList, join};
+use crate::diagnostic::join;
+use crate::targets::{Devices, TargetList};
 
 pub const SUBSTVAR: &str = "rocm:GPU-Architecture";
 

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use super::rules::{Rules, Tool};
 use super::{Code, Finding, field, upstream};
 use crate::debian::{Control, FIELD, Field};
+use crate::diagnostic::join;
 use crate::diagnostic::{Notes, Result};
 use crate::input::{Input, MIB, is_absent};
-use crate::targets::{Target, is_separator, join};
+use crate::targets::{Target, is_separator};
 
 const ADDON_PACKAGE: &str = "dh-sequence-rocm";
 

@@ -3,8 +3,9 @@
 use std::fmt;
 
 use super::Reduce;
+use crate::diagnostic::join;
 use crate::diagnostic::{Error, Notes, Result};
-use crate::targets::{Choice, Devices, Selector, Target, TargetList, Toolchain, Vendor, join};
+use crate::targets::{Choice, Devices, Selector, Target, TargetList, Toolchain, Vendor};
 
 #[derive(Clone, Debug)]
 pub struct Filters {
@@ -106,7 +107,7 @@ impl Narrowing {
             });
             kept.extend(left);
         }
-        self.list = TargetList::reconciled(kept);
+        self.list = TargetList::buildable(kept);
     }
 
     fn only(&mut self, selector: &Selector) {

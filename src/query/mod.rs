@@ -35,10 +35,10 @@ impl Query {
     pub fn answer(mut self, notes: &mut Notes) -> Result<Answer> {
         let chosen = self.sources.choose(notes)?;
         if self.explain {
-            notes.explain(format!("list from {}: {}", chosen.origin, chosen.targets));
+            notes.remark(format!("list from {}: {}", chosen.origin, chosen.targets));
         }
         if self.sources.is_fixed() && self.filters.reduce.take().is_some() && self.explain {
-            notes.explain("ROCM_TARGET_ARCH_FIXED turns --reduce off".to_owned());
+            notes.remark("ROCM_TARGET_ARCH_FIXED turns --reduce off".to_owned());
         }
 
         let selectors = self.filters.only.iter().chain(&self.filters.exclude);
@@ -59,7 +59,7 @@ impl Query {
             if drop.by_toolchain {
                 notes.warn(drop.to_string());
             } else if self.explain {
-                notes.explain(drop.to_string());
+                notes.remark(drop.to_string());
             }
         }
         Ok(Answer {

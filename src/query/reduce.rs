@@ -4,8 +4,9 @@ use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
 
 use crate::debian::{BuildContext, Control, Installed, Package};
+use crate::diagnostic::join;
 use crate::diagnostic::{Error, Notes, Result};
-use crate::targets::{TargetList, join};
+use crate::targets::TargetList;
 
 #[derive(Clone, Debug)]
 pub struct Reduce {

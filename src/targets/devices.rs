@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::Target;
+use super::id::{Target, Vendor};
 
 /// A subset of one processor's four devices, a bit for each.
 type States = u8;
@@ -21,7 +21,7 @@ fn states(target: &Target) -> States {
 }
 
 /// The fewest IDs of `processor` that make up `wanted` and that clang accepts together.
-fn spell(processor: &Target, wanted: States) -> Vec<Target> {
+fn ids_for(processor: &Target, wanted: States) -> Vec<Target> {
     let ids = || {
         SETTINGS
             .into_iter()
@@ -39,20 +39,34 @@ fn spell(processor: &Target, wanted: States) -> Vec<Target> {
 /// What several IDs of one processor add up to, in IDs that clang accepts together.
 pub(super) fn merge(ids: &[&Target]) -> Vec<Target> {
     let union = ids.iter().fold(0, |union, id| union | states(id));
-    ids.first().map_or_else(Vec::new, |id| spell(id, union))
+    ids.first().map_or_else(Vec::new, |id| ids_for(id, union))
 }
 
 /// The devices that some targets run on, all together.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Devices(BTreeMap<Cow<'static, str>, States>);
+pub struct Devices {
+    processors: BTreeMap<Cow<'static, str>, States>,
+    has_every_amd_gpu: bool,
+}
 
 impl Devices {
+    /// What the targets name. SPIR-V names only itself, as in a filter.
     pub fn of<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Self {
         let mut devices = Self::default();
         for member in targets.into_iter().flat_map(Target::members) {
-            *devices.0.entry(member.name.clone()).or_default() |= states(&member);
+            *devices.processors.entry(member.name.clone()).or_default() |= states(&member);
         }
         devices
+    }
+
+    /// Where code for the targets runs. SPIR-V runs on every AMD GPU.
+    pub fn served_by<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Self {
+        let mut has_spirv = false;
+        let named = Self::of(targets.into_iter().inspect(|t| has_spirv |= t.is_spirv()));
+        Self {
+            has_every_amd_gpu: has_spirv,
+            ..named
+        }
     }
 
     /// Whether every device of `target` is here.
@@ -70,9 +84,9 @@ impl Devices {
         let members = target.members();
         let shared: Vec<States> = members.iter().map(|m| self.shared(m)).collect();
         // A generic target stays generic if all its members lose the same feature states.
-        let whole = spell(target, shared.first().copied().unwrap_or_default());
+        let whole = ids_for(target, shared.first().copied().unwrap_or_default());
         let parts: Vec<Target> = (members.iter().zip(shared))
-            .flat_map(|(member, shared)| spell(member, shared))
+            .flat_map(|(member, shared)| ids_for(member, shared))
             .collect();
         if Self::of(&whole) == Self::of(&parts) {
             whole
@@ -82,9 +96,11 @@ impl Devices {
     }
 
     fn shared(&self, member: &Target) -> States {
-        self.0
-            .get(&member.name)
-            .map_or(0, |ours| ours & states(member))
+        if self.has_every_amd_gpu && member.vendor() == Vendor::Amd {
+            return states(member);
+        }
+        let ours = self.processors.get(&member.name);
+        ours.map_or(0, |ours| ours & states(member))
     }
 }
 
@@ -93,8 +109,9 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::super::table::PROCESSORS;
-    use super::super::{TargetList, join};
     use super::*;
+    use crate::diagnostic::join;
+    use crate::targets::TargetList;
 
     type Model = BTreeSet<(&'static str, bool, bool)>;
 
@@ -177,14 +194,14 @@ mod tests {
                 let count = rng.usize(1..most);
                 rng.choose_multiple(ids.iter().cloned(), count)
             };
-            let (list, allowed) = (TargetList::reconciled(pick(8)), pick(30));
+            let (list, allowed) = (TargetList::buildable(pick(8)), pick(30));
             let (set, set_model) = (Devices::of(&allowed), model(&allowed));
             for target in &list {
                 assert_agrees(&set, &set_model, target, &model([target]));
             }
 
             let narrow = |list: &TargetList| {
-                TargetList::reconciled(list.iter().flat_map(|t| set.part_of(t)).collect())
+                TargetList::buildable(list.iter().flat_map(|t| set.part_of(t)).collect())
             };
             let narrowed = narrow(&list);
             assert_eq!(model(&narrowed), &model(&list) & &set_model);

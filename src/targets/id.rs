@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
+use super::slip;
 use super::table::{self, PROCESSORS, Processor};
+use super::version::{Version, amd_version, is_well_formed, nvidia_version};
 use crate::diagnostic::quote;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,9 +24,6 @@ impl fmt::Display for Vendor {
     }
 }
 
-/// Major, minor and stepping: gfx90a is `[9, 0, 10]` and sm_86 is `[8, 6, 0]`.
-pub type Version = [u8; 3];
-
 /// A valid target ID in canonical form. A feature that is `None` may be on or off.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
@@ -35,10 +34,8 @@ pub struct Target {
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ParseError {
-    #[error("{} is not a GPU target; did you mean {nearest}?", quote(.text))]
-    Misspelt { text: String, nearest: &'static str },
-    #[error("{} is not a GPU target; write names such as gfx1030, gfx90a:xnack- or sm_90", quote(.0))]
-    Malformed(String),
+    #[error("{} is not a GPU target; {}", quote(.0), remedy(.0))]
+    Unknown(String),
     #[error("{} is not UTF-8 text; save the list as UTF-8 or ASCII", quote(.0))]
     NotText(String),
     #[error("'{0}' names no fixed GPU; list the targets, or use --native for this machine's")]
@@ -105,6 +102,22 @@ impl Target {
         } else {
             Vendor::Amd
         }
+    }
+
+    /// Whether it is SPIR-V, which HIP compiles for any AMD GPU.
+    pub fn is_spirv(&self) -> bool {
+        self.name == "amdgcnspirv"
+    }
+
+    /// The generic target whose code runs on this processor, if there is one.
+    pub fn generic(&self) -> Option<Self> {
+        Some(Self::named(table::find(self.row()?.generic)?.name))
+    }
+
+    /// Whether `HSA_OVERRIDE_GFX_VERSION` lets `gpu` run this processor's code.
+    pub fn can_stand_in_for(&self, gpu: &Self) -> bool {
+        let served = self.row().map_or("", |row| row.override_serves);
+        served.split(',').any(|name| name == gpu.name)
     }
 
     pub fn has_features(&self) -> bool {
@@ -202,77 +215,24 @@ impl serde::Serialize for Target {
     }
 }
 
-/// Whether a name that the table lacks could be a GPU's: a new GPU needs no release.
-fn is_well_formed(name: &str) -> bool {
-    let Some(stem) = name.strip_suffix("-generic") else {
-        return amd_version(name).or(nvidia_version(name)).is_some();
-    };
-    let (major, minor) = stem.split_once('-').unwrap_or((stem, "0"));
-    minor.len() == 1 && amd_version(&format!("{major}{minor}0")).is_some()
-}
-
-/// `gfx`, a decimal major from 6 to 99, then a hex digit each for minor and stepping.
-fn amd_version(name: &str) -> Option<Version> {
-    let mut digits = name.strip_prefix("gfx")?.chars();
-    let stepping = digits.next_back()?.to_digit(16)?;
-    let minor = digits.next_back()?.to_digit(16)?;
-    let major = major(digits.as_str()).filter(|&major| major >= 6)?;
-    Some([major, minor as u8, stepping as u8])
-}
-
-/// `sm_`, the compute capability without its dot, then `a` from 9.0 or `f` from 10.0.
-fn nvidia_version(name: &str) -> Option<Version> {
-    let name = name.strip_prefix("sm_")?;
-    let (digits, least_major) = match (name.strip_suffix('a'), name.strip_suffix('f')) {
-        (Some(digits), _) => (digits, 9),
-        (_, Some(digits)) => (digits, 10),
-        _ => (name, 1),
-    };
-    let mut digits = digits.chars();
-    let minor = digits.next_back()?.to_digit(10)?;
-    let major = major(digits.as_str()).filter(|&major| major >= least_major)?;
-    Some([major, minor as u8, 0])
-}
-
-fn major(digits: &str) -> Option<u8> {
-    match digits.as_bytes() {
-        [b'1'..=b'9'] | [b'1'..=b'9', b'0'..=b'9'] => digits.parse().ok(),
-        _ => None,
-    }
-}
-
 fn reject_name(name: &str, text: &str) -> ParseError {
     let text = text.to_owned();
     if matches!(name, "native" | "all") {
         ParseError::Unpinned(text)
     } else if name.contains(['\0', char::REPLACEMENT_CHARACTER]) {
         ParseError::NotText(text)
-    } else if let Some(nearest) = nearest(name, processor_names()) {
-        ParseError::Misspelt { text, nearest }
     } else {
-        ParseError::Malformed(text)
+        ParseError::Unknown(text)
     }
 }
 
-pub(super) fn processor_names() -> impl Iterator<Item = &'static str> {
-    PROCESSORS.iter().flat_map(Processor::names)
-}
-
-/// The candidate that `name` is most likely a slip for, if any is close.
-pub(super) fn nearest<T: AsRef<str>>(name: &str, candidates: impl Iterator<Item = T>) -> Option<T> {
-    // Three edits reach "1030" from gfx1030, but would reach any short word from any other.
-    let reach = if name.starts_with(|c: char| c.is_ascii_digit()) {
-        3
-    } else {
-        2
-    };
-    candidates
-        .filter(|candidate| candidate.as_ref().len().abs_diff(name.len()) <= reach)
-        .map(|candidate| (strsim::osa_distance(name, candidate.as_ref()), candidate))
-        .filter(|(distance, _)| *distance <= reach)
-        // A name that stops short, such as gfx12, is not a slip for gfx602.
-        .min_by_key(|(distance, candidate)| (!candidate.as_ref().starts_with(name), *distance))
-        .map(|(_, candidate)| candidate)
+/// Worked out only when an error is shown: lint tries many words that are not targets.
+fn remedy(text: &str) -> String {
+    let name = text.to_ascii_lowercase();
+    let without_features = name.split(':').next().unwrap_or_default();
+    slip::remedy(without_features)
+        .or_else(|| slip::remedy(&name))
+        .unwrap_or_else(|| "write names such as gfx1030, gfx90a:xnack- or sm_90".to_owned())
 }
 
 #[cfg(test)]
@@ -334,16 +294,6 @@ mod tests {
         for name in names.split(' ') {
             assert!(error(name).contains("is not a GPU target"), "{name}");
         }
-    }
-
-    #[test]
-    fn slips_get_the_nearest_name() {
-        assert!(error("gxf1032").ends_with("did you mean gfx1032?"));
-        assert!(error("1030").ends_with("did you mean gfx1030?"));
-        assert!(error("sm90").ends_with("did you mean sm_90?"));
-        assert!(error("gfx12").ends_with("did you mean gfx1200?"));
-        assert!(error("gfx10").ends_with("did you mean gfx1010?"));
-        assert!(!error("hello").contains("did you mean"));
     }
 
     #[test]

@@ -5,10 +5,11 @@ use std::fmt;
 
 use indexmap::IndexSet;
 
-use super::{ParseError, Target, Vendor, devices};
-use crate::input::split_lines;
+use super::devices::{self, Devices};
+use super::id::{ParseError, Target, Vendor};
+use crate::diagnostic::join;
 
-/// Targets in the order written, without duplicates.
+/// Targets in the order written, without duplicates. Two lists are equal in any order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TargetList(IndexSet<Target>);
 
@@ -70,8 +71,8 @@ impl TargetList {
     }
 
     /// The same devices as `targets`, with the IDs of a processor respelt where clang would
-    /// refuse them together. Narrowing a valid list can produce such IDs.
-    pub fn reconciled(targets: Vec<Target>) -> Self {
+    /// refuse them together. Narrowing a valid list, or reading built files, can produce such IDs.
+    pub fn buildable(targets: Vec<Target>) -> Self {
         let mut by_processor: HashMap<&str, Vec<&Target>> = HashMap::new();
         for target in &targets {
             by_processor
@@ -99,10 +100,33 @@ impl TargetList {
     }
 
     pub fn of_vendor(&self, vendor: Vendor) -> Self {
-        self.iter()
-            .filter(|t| t.vendor() == vendor)
-            .cloned()
-            .collect()
+        self.filtered(|target| target.vendor() == vendor)
+    }
+
+    pub fn filtered(&self, keep: impl Fn(&Target) -> bool) -> Self {
+        self.iter().filter(|target| keep(target)).cloned().collect()
+    }
+
+    /// The targets that code for `built_for` does not wholly serve.
+    pub fn unserved_by(&self, built_for: &Self) -> Self {
+        let served = Devices::served_by(built_for);
+        self.filtered(|target| !served.covers(target))
+    }
+
+    /// The targets that have no device in common with `list`. A generic target is thus within
+    /// a list that has any of its members.
+    pub fn outside(&self, list: &Self) -> Self {
+        let listed = Devices::of(list);
+        self.filtered(|target| !listed.meets(target))
+    }
+
+    /// A target such as sm_100f beside sm_100, which nvcc refuses.
+    pub fn family_twin(&self) -> Option<&Target> {
+        self.iter().find(|target| {
+            let plain = target.processor().strip_suffix('f');
+            let plain = plain.and_then(|name| name.parse().ok());
+            target.vendor() == Vendor::Nvidia && plain.is_some_and(|plain| self.contains(&plain))
+        })
     }
 
     /// In the table's order, for targets that nobody wrote down.
@@ -139,20 +163,16 @@ impl serde::Serialize for TargetList {
     }
 }
 
-pub fn join(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> String {
-    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    items.join(separator)
-}
-
 /// Whether `c` stands between the items of a list. A byte order mark does, so that files
 /// joined with cat(1) still read.
 pub fn is_separator(c: char) -> bool {
     c.is_whitespace() || matches!(c, ';' | ',' | '\u{feff}')
 }
 
-/// The lines of a list with their numbers. A byte order mark stays, for lint to report.
+/// The lines of a list with their numbers. A byte order mark stays, for lint to report. A lone
+/// CR ends a line too, or a comment at the top would hide the whole list.
 pub fn list_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(split_lines(text))
+    (1..).zip(text.lines().flat_map(|line| line.split('\r')))
 }
 
 fn items(text: &str) -> impl Iterator<Item = Result<(usize, Target), ListError>> {

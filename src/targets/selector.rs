@@ -4,10 +4,13 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use super::id::{nearest, processor_names};
-use super::table::PROCESSORS;
-use super::{Devices, ParseError, Target, Vendor, Version, is_separator, join};
-use crate::diagnostic::quote;
+use super::devices::Devices;
+use super::id::{ParseError, Target, Vendor};
+use super::list::is_separator;
+use super::slip;
+use super::table::{PROCESSORS, Processor};
+use super::version::Version;
+use crate::diagnostic::{join, quote};
 
 #[derive(Clone, Debug)]
 pub struct Selector(Vec<(String, Term)>);
@@ -35,10 +38,8 @@ pub enum Choice {
 pub enum SelectorError {
     #[error("the selector is empty; name a target, a vendor, a family or a range")]
     Empty,
-    #[error("{} is not a target, vendor, family or range; did you mean {nearest}?", quote(.text))]
-    Misspelt { text: String, nearest: String },
-    #[error("{} is not a target, vendor, family or range; write one such as gfx1030, amd, rdna3 or gfx1030..", quote(.0))]
-    Unknown(String),
+    #[error("{} is not a target, vendor, family or range; {remedy}", quote(.text))]
+    Unknown { text: String, remedy: String },
     #[error("{} is not a range; write one vendor's processors, without features and the lower first, as in gfx900..gfx90a or sm_70..", quote(.0))]
     Range(String),
     #[error(transparent)]
@@ -56,6 +57,15 @@ impl Selector {
             Term::Target(target) => Some(target),
             _ => None,
         })
+    }
+
+    /// Its terms, each in one spelling.
+    pub fn canonical(&self) -> String {
+        let terms = self.0.iter().map(|(text, term)| match term {
+            Term::Target(target) => target.to_string(),
+            _ => text.to_ascii_lowercase(),
+        });
+        join(terms, ",")
     }
 
     /// Only the terms that pick some of `target`.
@@ -90,10 +100,9 @@ impl Term {
         match self {
             Self::Target(_) => false,
             Self::Vendor(vendor) => processor.vendor() == *vendor,
-            Self::Family(name) => {
-                let family = processor.row().map_or("", |row| row.family);
-                family_names(family).contains(name)
-            }
+            Self::Family(name) => processor
+                .row()
+                .is_some_and(|row| row.groups().any(|group| group == name)),
             Self::Range(vendor, range) => {
                 processor.vendor() == *vendor
                     && processor.version().is_some_and(|v| range.contains(&v))
@@ -106,21 +115,18 @@ impl Term {
             return Self::range(low, high)?.ok_or_else(|| SelectorError::Range(text.to_owned()));
         }
         let name = text.to_ascii_lowercase();
-        let families = || PROCESSORS.iter().flat_map(|row| family_names(row.family));
+        let families = || PROCESSORS.iter().flat_map(Processor::groups);
         match (name.as_str(), text.parse()) {
             ("amd", _) => Ok(Self::Vendor(Vendor::Amd)),
             ("nvidia", _) => Ok(Self::Vendor(Vendor::Nvidia)),
             (_, Ok(target)) => Ok(Self::Target(target)),
             _ if families().any(|family| family == name) => Ok(Self::Family(name)),
-            (_, Err(ParseError::Misspelt { .. } | ParseError::Malformed(_))) => {
-                let words = ["amd", "nvidia"].into_iter().chain(processor_names());
-                let text = text.to_owned();
-                Err(
-                    match nearest(&name, words.map(String::from).chain(families())) {
-                        Some(nearest) => SelectorError::Misspelt { text, nearest },
-                        None => SelectorError::Unknown(text),
-                    },
-                )
+            (_, Err(ParseError::Unknown(text))) => {
+                let groups = ["amd", "nvidia"].into_iter().chain(families());
+                let remedy = slip::remedy(&name)
+                    .or_else(|| slip::misspelt(&name, groups))
+                    .unwrap_or_else(|| "write one such as gfx1030, amd, rdna3 or gfx1030..".into());
+                Err(SelectorError::Unknown { text, remedy })
             }
             (_, Err(error)) => Err(error.into()),
         }
@@ -149,27 +155,12 @@ impl Term {
     }
 }
 
-/// The names that select a family: its own, and each prefix that ends a word or a number, so
-/// RDNA3.5 answers to `rdna` and `rdna3` but not to `rdn`.
-fn family_names(family: &str) -> Vec<String> {
-    let family = family.to_ascii_lowercase();
-    let ends_a_run = |&end: &usize| match family.as_bytes()[end - 1..] {
-        [_] => true,
-        // `gfx12` reads as gfx1200 and gfx1201, so it must not quietly mean GFX12.5.
-        _ if family.starts_with("gfx") => false,
-        [b'a'..=b'z', next, ..] => !next.is_ascii_lowercase(),
-        [b'0'..=b'9', next, ..] => !next.is_ascii_digit(),
-        _ => false,
-    };
-    let ends = (1..=family.len()).filter(ends_a_run);
-    ends.map(|end| family[..end].to_owned()).collect()
-}
-
 impl FromStr for Selector {
     type Err = SelectorError;
 
     fn from_str(text: &str) -> Result<Self, SelectorError> {
-        let terms: Vec<_> = (text.split(is_separator))
+        let terms: Vec<_> = text
+            .split(is_separator)
             .filter(|item| !item.is_empty())
             .map(|item| Ok((item.to_owned(), Term::parse(item)?)))
             .collect::<Result<_, SelectorError>>()?;

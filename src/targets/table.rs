@@ -45,6 +45,7 @@ pub struct Processor {
     pub name: &'static str,
     pub releases: Span,
     pub family: &'static str,
+    groups: &'static str,
     pub aliases: &'static str,
     // AMD only.
     pub elf_mach: Option<u8>,
@@ -59,6 +60,11 @@ pub struct Processor {
 }
 
 impl Processor {
+    /// The names that select it in a filter.
+    pub fn groups(&self) -> impl Iterator<Item = &'static str> {
+        self.groups.split_terminator(',')
+    }
+
     /// Its name, then its aliases.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
         std::iter::once(self.name).chain(self.aliases.split_terminator(','))
@@ -95,6 +101,7 @@ fn amd_row(cells: Vec<&'static str>) -> Option<Processor> {
         xnack,
         llvm,
         family,
+        groups,
         generic,
         aliases,
         serves,
@@ -104,6 +111,7 @@ fn amd_row(cells: Vec<&'static str>) -> Option<Processor> {
         name,
         releases: span(llvm)?,
         family,
+        groups,
         aliases,
         elf_mach: optional(mach, |m| u8::from_str_radix(m.strip_prefix("0x")?, 16).ok())?,
         sramecc: feature(sramecc)?,
@@ -116,11 +124,12 @@ fn amd_row(cells: Vec<&'static str>) -> Option<Processor> {
 }
 
 fn nvidia_row(cells: Vec<&'static str>) -> Option<Processor> {
-    let [name, cuda, family, cubin_runs_on, buck, buck_cuda] = cells.try_into().ok()?;
+    let [name, cuda, family, groups, cubin_runs_on, buck, buck_cuda] = cells.try_into().ok()?;
     Some(Processor {
         name,
         releases: span(cuda)?,
         family,
+        groups,
         aliases: buck,
         cubin_runs_on,
         buck_cuda: optional(buck_cuda, |release| release.parse().ok())?,

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::id::{Target, Vendor};
 use super::table::{PROCESSORS, Release};
-use super::{Target, Vendor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Toolchain {

@@ -134,3 +134,9 @@ fn explain_gives_every_drop() {
         "gfx11-generic is narrowed to gfx1100",
     ]);
 }
+
+#[test]
+fn cuda_12_dropped_fermi_and_kepler() {
+    filter("sm_35,sm_70", "--toolchain cuda-12.2 --strict").fails(1, &["sm_35 needs CUDA 11.8"]);
+    filter("sm_20,sm_37,sm_70", "--only fermi,kepler").prints("sm_20 sm_37");
+}

@@ -238,3 +238,46 @@ fn input_cannot_drive_the_terminal() {
     let outcome = Sandbox::new().write("a", "\x1b[2Jgfx").run("--list a");
     outcome.fails(2, &[r"\u{1b}[2Jgfx"]);
 }
+
+#[test]
+fn a_suggestion_names_the_gpu_that_was_meant() {
+    for (slip, remedy) in [
+        ("gxf1032", "did you mean gfx1032?"),
+        ("1030", "did you mean gfx1030?"),
+        ("sm90", "did you mean sm_90?"),
+        ("120", "did you mean sm_120?"),
+        ("12.0", "did you mean sm_120?"),
+        ("8.6", "did you mean sm_86?"),
+        ("compute_86", "did you mean sm_86?"),
+        ("86-real", "did you mean sm_86?"),
+        ("90a", "did you mean gfx90a or sm_90a?"),
+        ("gfx11-genric", "did you mean gfx11-generic?"),
+        ("gfx94x", "the range gfx940..gfx942 "),
+        ("gfx110X", "the range gfx1100..gfx1103 "),
+        ("gfx103", "the range gfx1030..gfx1036 "),
+        ("gfx90g", "write names such as"),
+        ("gxf1037", "write names such as"),
+        ("130", "write names such as"),
+    ] {
+        run(&format!("--targets {slip}")).fails(2, &[remedy]);
+        if remedy != "write names such as" {
+            run(&format!("--dist sid --only {slip}")).fails(2, &[remedy]);
+        }
+    }
+}
+
+#[test]
+fn a_pasted_target_is_told_what_to_take_away() {
+    for (pasted, remedy) in [
+        ("-DGPU_TARGETS=gfx900", "up to and including the '='"),
+        ("-DGPU_TARGETS:STRING=gfx900", "up to and including the '='"),
+        ("[\"gfx900\"]", "remove the quotes and brackets"),
+        (
+            "amdgcn-amd-amdhsa--gfx900",
+            "the triple 'amdgcn-amd-amdhsa--'",
+        ),
+        ("gfx900\u{200b}", "invisible character U+200B"),
+    ] {
+        run(&format!("--targets='{pasted}'")).fails(2, &[remedy]);
+    }
+}

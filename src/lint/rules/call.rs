@@ -5,9 +5,10 @@ use clap::ValueEnum;
 use super::shell::program_and_arguments;
 use super::text::{Char, Origin, Text, has, known, string, strip_prefix};
 use crate::diagnostic::Notes;
+use crate::diagnostic::join;
 use crate::format::{Format, Style};
 use crate::query::Answer;
-use crate::targets::{TargetList, join};
+use crate::targets::TargetList;
 
 /// Stands for the central list. Two targets are enough to show a separator.
 const SAMPLE: &str = "gfx900 gfx1030";

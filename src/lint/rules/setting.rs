@@ -3,9 +3,10 @@
 use super::CMAKE_VARIABLES;
 use super::shell::program_and_arguments;
 use super::text::{Char, Origin, Text, has, is_target, known, string, strip_prefix};
+use crate::diagnostic::join;
 use crate::diagnostic::quote;
 use crate::lint::Code;
-use crate::targets::{is_separator, join};
+use crate::targets::is_separator;
 
 /// Programs whose arguments only speak of flags.
 const TEXT_TOOLS: [&str; 8] = ["echo", "printf", "sed", "grep", "awk", "perl", "test", ":"];

@@ -1,0 +1,89 @@
+//! What somebody probably meant by a name that is not a target.
+//!
+//! People paste a suggestion without a second look, so it must never name another GPU than the
+//! one that they meant.
+
+use super::table::{self, PROCESSORS, Processor};
+use crate::diagnostic::join;
+
+/// The remedy for `name`, which is in lower case, if it is a slip of a known kind.
+pub fn remedy(name: &str) -> Option<String> {
+    pasted(name)
+        .or_else(|| bare_number(name))
+        .or_else(|| group(name))
+        .or_else(|| misspelt(name, PROCESSORS.iter().flat_map(Processor::names)))
+}
+
+/// A target with something around it, from a command line, JSON or a web page.
+fn pasted(name: &str) -> Option<String> {
+    let is_invisible = |c: &char| matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}');
+    if let Some(c) = name.chars().find(is_invisible) {
+        let code = u32::from(c);
+        return Some(format!("remove the invisible character U+{code:04X}"));
+    }
+    if name.contains('=') {
+        return Some("remove the option or variable, up to and including the '='".to_owned());
+    }
+    if name.contains(['[', ']', '"', '\'', '“', '”', '‘', '’']) {
+        return Some("remove the quotes and brackets".to_owned());
+    }
+    let triple = &name[..name.find("-gfx")? + 1];
+    triple
+        .contains("-amd-")
+        .then(|| format!("remove the triple '{triple}'"))
+}
+
+/// `1030`, `8.6`, `86-real`, `compute_86`: the number of a GPU, in another tool's spelling.
+fn bare_number(name: &str) -> Option<String> {
+    let number = ["compute_", "sm_", "sm"]
+        .iter()
+        .find_map(|prefix| name.strip_prefix(prefix))
+        .unwrap_or(name);
+    let number = ["-real", "-virtual", "+ptx"]
+        .iter()
+        .find_map(|suffix| number.strip_suffix(suffix))
+        .unwrap_or(number);
+    let nvidia = format!("sm_{}", number.replacen('.', "", 1));
+    let known: Vec<String> = [format!("gfx{name}"), nvidia]
+        .into_iter()
+        .filter(|candidate| table::find(candidate).is_some())
+        .collect();
+    (!known.is_empty()).then(|| format!("did you mean {}?", known.join(" or ")))
+}
+
+/// `gfx94x` or `gfx12`, which stand for several processors.
+fn group(name: &str) -> Option<String> {
+    let stem = name.split(['x', '*', '?']).nth(1)?;
+    let stem = Some(stem).filter(|stem| name.starts_with("gfx") && !stem.is_empty())?;
+    let mut members = PROCESSORS
+        .iter()
+        .map(|row| row.name)
+        .filter(|member| member.starts_with(&format!("gfx{stem}")) && !member.contains('-'));
+    let first = members.next()?;
+    let last = members.next_back().unwrap_or(first);
+    Some(format!(
+        "name each processor, or select the range {first}..{last} with --only or --exclude"
+    ))
+}
+
+/// The candidates that differ from `name` by a few letters, and by no digit.
+pub fn misspelt<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<String> {
+    // From its first digit on, a name says which GPU it is: gfx90a, gfx90c, sm_90a.
+    fn number(name: &str) -> &str {
+        let from_digit = name.trim_start_matches(|c: char| !c.is_ascii_digit());
+        from_digit.split("-g").next().unwrap_or_default()
+    }
+    let close: Vec<(usize, &str)> = candidates
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= 2)
+        .filter(|candidate| number(candidate) == number(name))
+        .map(|candidate| (strsim::osa_distance(name, candidate), candidate))
+        .filter(|(distance, _)| *distance <= 2)
+        .collect();
+    let (least, _) = close.iter().min()?;
+    let nearest: indexmap::IndexSet<&str> = close
+        .iter()
+        .filter(|(distance, _)| distance == least)
+        .map(|(_, candidate)| *candidate)
+        .collect();
+    Some(format!("did you mean {}?", join(nearest, " or ")))
+}
