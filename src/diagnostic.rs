@@ -78,6 +78,13 @@ impl Notes {
         result.map_err(|error| self.fail(error)).ok()
     }
 
+    pub fn first_failure(self) -> Option<Error> {
+        self.0.into_iter().find_map(|note| match note {
+            Note::Failure(error) => Some(error),
+            _ => None,
+        })
+    }
+
     pub fn failures(&self) -> usize {
         let is_failure = |note: &&Note| matches!(note, Note::Failure(_));
         self.0.iter().filter(is_failure).count()

@@ -1,18 +1,17 @@
 //! The distribution in a changelog's top heading (Policy 4.4).
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::diagnostic::{Error, Result, quote};
-use crate::input::lines;
+use crate::diagnostic::{Error, Place, Result, quote};
+use crate::input::{open_regular, without_bom};
 
 /// Old entries are often malformed and never matter, so only this much is read.
 const HEAD: u64 = 64 << 10;
 
 pub fn distribution(path: &Path) -> Result<String> {
     let mut head = Vec::new();
-    File::open(path)
+    open_regular(path)
         .and_then(|file| file.take(HEAD).read_to_end(&mut head))
         .map_err(|e| Error::at(path.display(), e))?;
     let head = String::from_utf8_lossy(&head);
@@ -20,11 +19,11 @@ pub fn distribution(path: &Path) -> Result<String> {
     let remedy = "start it with 'package (version) distribution; urgency=medium', or pass --dist";
     // dpkg passes over blank lines and comments before the heading.
     let (number, line) = (1..)
-        .zip(lines(&head))
+        .zip(without_bom(&head).lines())
         .find(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'))
         .ok_or_else(|| Error::at(path.display(), format!("no heading; {remedy}")))?;
     first_distribution(line).map(String::from).ok_or_else(|| {
-        let place = format!("{}:{number}", path.display());
+        let place = Place::new(&path.display().to_string(), number);
         Error::at(place, format!("{} is not a heading; {remedy}", quote(line)))
     })
 }

@@ -1,21 +1,24 @@
-//! Debian's files, read into plain structs. The only user of the Debian crates.
+//! Debian's text formats, read into plain structs. The only user of the Debian crates.
 
 pub mod architecture;
 pub mod changelog;
+mod changes;
 mod control;
-pub mod database;
-mod deb;
-pub mod makefile;
+pub mod field;
+pub mod index;
+mod layout;
+pub mod names;
 mod os_release;
+mod packages;
 mod relation;
-mod status;
+mod stanza;
+mod substvars;
 
-pub use control::{Control, Field};
-pub use deb::{Deb, Member};
+pub use changes::Changes;
+pub use control::{BUILD_DEPENDS, CONTROL_LIMIT, Control};
+pub use layout::{EntrySpan, FieldSpan, Layout};
 pub use os_release::OsRelease;
-pub use relation::{BuildContext, Dependency};
-pub use status::{Installed, Package};
-
-/// The field in which a binary package declares its targets. Field names ignore case, and
-/// dpkg writes this one as X-Rocm-Gpu-Architecture.
-pub const FIELD: &str = "X-ROCm-GPU-Architecture";
+pub use packages::{Package, Packages, Reached};
+pub use relation::{BuildContext, Dependency, Relation};
+pub use stanza::{Field, Stanza};
+pub use substvars::Substvars;

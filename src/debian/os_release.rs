@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use crate::diagnostic::Result;
-use crate::input::{Input, MIB, lines};
+use crate::input::{MIB, read_text};
 
 #[derive(Debug, Default)]
 pub struct OsRelease {
+    pub id: Option<String>,
     pub codename: Option<String>,
     pub is_ubuntu: bool,
 }
@@ -17,13 +18,16 @@ impl OsRelease {
         let Some(path) = paths.iter().find(|path| path.exists()) else {
             return Ok(Self::default());
         };
-        let text = Input::from(path.as_path()).read_text(MIB)?;
+        let text = read_text(path, MIB)?;
         let value = |key: &str| {
-            let mut values = lines(&text).filter_map(|l| l.strip_prefix(key)?.strip_prefix('='));
+            let mut values = text
+                .lines()
+                .filter_map(|l| l.strip_prefix(key)?.strip_prefix('='));
             let value = values.next_back()?.trim().trim_matches(['"', '\'']);
             (!value.is_empty()).then_some(value)
         };
         Ok(Self {
+            id: value("ID").map(String::from),
             codename: value("VERSION_CODENAME").map(String::from),
             is_ubuntu: value("ID") == Some("ubuntu") || value("NAME") == Some("Ubuntu"),
         })

@@ -10,9 +10,10 @@ use debian_control::lossy;
 use debian_control::relations::VersionConstraint;
 
 use super::architecture;
-use crate::diagnostic::quote;
+use crate::diagnostic::{join, quote};
 
-use crate::diagnostic::join;
+/// The most relations in one field.
+const RELATION_LIMIT: usize = 20_000;
 
 /// What decides which build dependencies apply.
 #[derive(Clone, Debug)]
@@ -42,26 +43,40 @@ struct Term {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{} is not a relation; write 'name (>= version) [architecture] <profile>', with commas between relations", quote(.0))]
-pub struct MalformedRelation(String);
+pub enum RelationError {
+    #[error("{} is not a relation; write 'name (>= version) [architecture] <profile>', with commas between relations", quote(.0))]
+    Malformed(String),
+    #[error("past the limit of {RELATION_LIMIT} relations")]
+    TooMany,
+}
+
+/// The text of each dependency in a field.
+pub fn entries(field: &str) -> impl Iterator<Item = &str> {
+    field
+        .split(',')
+        .map(str::trim)
+        .filter(|entry| !entry.is_empty())
+}
 
 impl Dependency {
-    pub fn parse_field(field: &str) -> Result<Vec<Self>, MalformedRelation> {
-        let entries = field.split(',').map(str::trim).filter(|e| !e.is_empty());
-        entries
-            .map(|entry| {
-                let alternatives: Option<_> = entry.split('|').map(Relation::parse).collect();
-                alternatives
-                    .map(Self)
-                    .ok_or_else(|| MalformedRelation(entry.to_owned()))
-            })
-            .collect()
+    pub fn parse_field(field: &str) -> Result<Vec<Self>, RelationError> {
+        if field.matches([',', '|']).count() > RELATION_LIMIT {
+            return Err(RelationError::TooMany);
+        }
+        entries(field).map(Self::parse).collect()
+    }
+
+    pub fn parse(entry: &str) -> Result<Self, RelationError> {
+        let alternatives: Option<_> = entry.split('|').map(Relation::parse).collect();
+        alternatives
+            .map(Self)
+            .ok_or_else(|| RelationError::Malformed(entry.to_owned()))
     }
 
     /// The alternatives that apply to this build, if any do.
-    pub fn applied(mut self, context: &BuildContext) -> Option<Self> {
-        self.0.retain(|relation| relation.applies(context));
-        (!self.0.is_empty()).then_some(self)
+    pub fn applied(&self, context: &BuildContext) -> Option<Self> {
+        let relations = self.0.iter().filter(|relation| relation.applies(context));
+        Some(Self(relations.cloned().collect())).filter(|applied| !applied.0.is_empty())
     }
 }
 
@@ -106,6 +121,18 @@ impl Relation {
 
     pub fn name(&self) -> &str {
         &self.package.name
+    }
+
+    /// Its architecture list and build profiles, each after a space. Empty if it always applies.
+    pub fn restrictions(&self) -> String {
+        let mut text = String::new();
+        if !self.architectures.is_empty() {
+            text += &format!(" [{}]", join(&self.architectures, " "));
+        }
+        for group in &self.profiles {
+            text += &format!(" <{}>", join(group, " "));
+        }
+        text
     }
 
     /// What follows the colon: `any`, `native` or an architecture.
@@ -164,5 +191,11 @@ impl Term {
             negated: name != word,
             name: name.to_owned(),
         })
+    }
+}
+
+impl fmt::Display for Term {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}{}", if self.negated { "!" } else { "" }, self.name)
     }
 }

@@ -1,13 +1,14 @@
 //! Compressed streams, told apart by their first bytes.
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::num::NonZero;
 use std::thread;
 
 use liblzma::bufread::XzDecoder;
 use liblzma::stream::{CONCATENATED, MtStreamBuilder, Stream};
+use lz4_flex::frame::FrameDecoder;
 
-use super::MIB;
+use super::text::MIB;
 
 /// liblzma runs fewer threads rather than use more than this, and refuses a stream that
 /// needs more even on one. `xz -9` needs 65 MiB.
@@ -20,17 +21,47 @@ pub enum Cores {
     All,
 }
 
-/// The contents of an xz, zstd, gzip or lz4 stream. Anything else is passed through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Codec {
+    Bzip2,
+    Gzip,
+    Lz4,
+    Xz,
+    Zstd,
+}
+
+impl Codec {
+    /// How many bytes `of` needs.
+    const HEAD: u64 = 6;
+
+    pub fn of(head: &[u8]) -> Option<Self> {
+        match head {
+            // The magic is plain text, so the start of a block or of the trailer must follow.
+            [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, ..]
+            | [b'B', b'Z', b'h', b'1'..=b'9', 0x17, 0x72, ..] => Some(Self::Bzip2),
+            [0x1f, 0x8b, ..] => Some(Self::Gzip),
+            [0x04, 0x22, 0x4d, 0x18, ..] => Some(Self::Lz4),
+            [0xfd, b'7', b'z', b'X', ..] => Some(Self::Xz),
+            // pzstd starts with a skippable frame.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+}
+
+/// The contents of a compressed stream. Anything else is passed through.
 pub fn decompress<'a>(mut reader: impl Read + 'a, cores: Cores) -> io::Result<Box<dyn Read + 'a>> {
-    let mut magic = Vec::new();
-    (&mut reader).take(4).read_to_end(&mut magic)?;
-    let reader = BufReader::with_capacity(64 << 10, Cursor::new(magic.clone()).chain(reader));
-    Ok(match magic.as_slice() {
-        b"\xfd7zX" => Box::new(XzDecoder::new_stream(reader, xz_stream(cores)?)),
-        b"\x28\xb5\x2f\xfd" => Box::new(zstd::Decoder::with_buffer(reader)?),
-        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(reader)),
-        b"\x04\x22\x4d\x18" => Box::new(lz4_flex::frame::FrameDecoder::new(reader)),
-        _ => Box::new(reader),
+    let mut head = Vec::new();
+    (&mut reader).take(Codec::HEAD).read_to_end(&mut head)?;
+    let codec = Codec::of(&head);
+    let reader = BufReader::with_capacity(64 << 10, Cursor::new(head).chain(reader));
+    Ok(match codec {
+        Some(Codec::Bzip2) => Box::new(bzip2::bufread::MultiBzDecoder::new(reader)),
+        Some(Codec::Gzip) => Box::new(flate2::bufread::MultiGzDecoder::new(reader)),
+        Some(Codec::Lz4) => Box::new(Lz4Frames(FrameDecoder::new(reader))),
+        Some(Codec::Xz) => Box::new(XzDecoder::new_stream(reader, xz_stream(cores)?)),
+        Some(Codec::Zstd) => Box::new(zstd::Decoder::with_buffer(reader)?),
+        None => Box::new(reader),
     })
 }
 
@@ -42,5 +73,19 @@ fn xz_stream(cores: Cores) -> Result<Stream, liblzma::stream::Error> {
             .memlimit_threading(XZ_MEMORY)
             .memlimit_stop(XZ_MEMORY)
             .decoder(),
+    }
+}
+
+/// lz4_flex reports the end of each frame as the end of the stream.
+struct Lz4Frames<R: Read>(FrameDecoder<R>);
+
+impl<R: BufRead> Read for Lz4Frames<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let read = self.0.read(buffer)?;
+            if read > 0 || buffer.is_empty() || self.0.get_mut().fill_buf()?.is_empty() {
+                return Ok(read);
+            }
+        }
     }
 }

@@ -8,7 +8,7 @@ use std::os::unix::fs::FileExt;
 
 use object::{ReadCache, ReadRef};
 
-use super::MIB;
+use super::text::MIB;
 
 /// The most that one table of sections or of names may hold.
 const TABLE_LIMIT: u64 = 64 * MIB;
@@ -149,5 +149,11 @@ impl<'a> ReadRef<'a> for &'a Tables<'_> {
 
     fn read_bytes_at_until(self, range: Range<u64>, delimiter: u8) -> Result<&'a [u8], ()> {
         self.0.read_bytes_at_until(range, delimiter)
+    }
+}
+
+impl rawzip::ReaderAt for Region<'_> {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        self.after(offset.min(self.len))?.read(buffer)
     }
 }

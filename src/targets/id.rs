@@ -9,10 +9,14 @@ use super::table::{self, PROCESSORS, Processor};
 use super::version::{Version, amd_version, is_well_formed, nvidia_version};
 use crate::diagnostic::quote;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Vendor {
     Amd,
     Nvidia,
+}
+
+impl Vendor {
+    pub const BOTH: [Self; 2] = [Self::Amd, Self::Nvidia];
 }
 
 impl fmt::Display for Vendor {

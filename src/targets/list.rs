@@ -113,6 +113,12 @@ impl TargetList {
         self.filtered(|target| !served.covers(target))
     }
 
+    /// The targets that code for `built_for` wholly serves.
+    pub fn served_by(&self, built_for: &Self) -> Self {
+        let served = Devices::served_by(built_for);
+        self.filtered(|target| served.covers(target))
+    }
+
     /// The targets that have no device in common with `list`. A generic target is thus within
     /// a list that has any of its members.
     pub fn outside(&self, list: &Self) -> Self {

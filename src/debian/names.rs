@@ -1,0 +1,28 @@
+//! The names and versions of packages (Policy 5.6.1 and 5.6.12).
+
+use debversion::Version;
+
+pub fn is_package_name(name: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    name.starts_with(is_plain) && name.chars().all(|c| is_plain(c) || "+-.".contains(c))
+}
+
+pub fn is_version(version: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || ".+-~:".contains(c);
+    version.starts_with(|c: char| c.is_ascii_digit()) && version.chars().all(is_allowed)
+}
+
+/// A version that is not one is older than all that are.
+pub fn is_newer(version: &str, other: &str) -> bool {
+    let parse = |text: &str| text.parse::<Version>().ok();
+    version != other && parse(version) > parse(other)
+}
+
+/// The version that one more binNMU gives a binary package.
+pub fn after_binnmu(version: &str) -> String {
+    let binnmu = version
+        .rsplit_once("+b")
+        .and_then(|(base, number)| Some((base, number.parse::<u16>().ok()?)));
+    let (base, number) = binnmu.unwrap_or((version, 0));
+    format!("{base}+b{}", u32::from(number) + 1)
+}
