@@ -1,16 +1,12 @@
-//! Compressed bundles (`CCOB`). The table comes first, so little is ever decompressed.
+//! LLVM's compression of a bundle (`CCOB`). This is only the codec: it does not look inside.
 
 use std::io::{self, BufReader, Read};
 
 use flate2::bufread::ZlibDecoder;
 
-use super::{DeviceCode, bundle};
-use crate::input::{Region, damaged};
+use crate::input::{Codec, Region, damaged};
 
 pub const MAGIC: &[u8] = b"CCOB";
-
-const ZLIB: u64 = 0;
-const ZSTD: u64 = 1;
 
 /// LLVM's zstd frames are single segments, whose window is the whole bundle: up to 1 GiB.
 /// The decoder touches only as much of it as it fills.
@@ -19,36 +15,66 @@ const WINDOW_LOG_LIMIT: u32 = 30;
 /// Enough 128 KiB blocks for the 4 GiB that version 1 can describe, with room to spare.
 const BLOCK_LIMIT: usize = 1 << 17;
 
-/// Reads the compressed bundle at the start of `data`, and returns its size.
-pub fn read(data: Region, code: &mut DeviceCode) -> io::Result<u64> {
-    let (version, method) = (data.integer(4, 2)?, data.integer(6, 2)?);
-    // Each header ends with an 8-byte hash.
-    let (total, raw_size, header) = match (version, method) {
-        (1, ZLIB | ZSTD) => (None, data.integer(8, 4)?, 20),
-        (2, ZLIB | ZSTD) => (Some(data.integer(8, 4)?), data.integer(12, 4)?, 24),
-        (3, ZLIB | ZSTD) => (Some(data.integer(8, 8)?), data.integer(16, 8)?, 32),
-        _ => {
-            code.unread = Some(format!(
-                "a compressed bundle of version {version}, method {method}"
-            ));
-            return Ok(data.len());
-        }
-    };
-    let total = match total {
-        Some(total) => total,
-        None if method == ZSTD => header + zstd_frame_size(data.after(header)?)?,
-        None => header + zlib_stream_size(data.after(header)?, raw_size)?,
-    };
+#[derive(Clone, Copy)]
+pub enum Method {
+    Zlib,
+    Zstd,
+}
 
-    let payload = BufReader::new(data.slice(0, total)?.after(header)?);
-    if method == ZSTD {
-        let mut decoder = zstd::Decoder::with_buffer(payload)?.single_frame();
-        decoder.window_log_max(WINDOW_LOG_LIMIT)?;
-        bundle::read_table(decoder, raw_size, code)?;
-    } else {
-        bundle::read_table(ZlibDecoder::new(payload), raw_size, code)?;
+impl Method {
+    /// zlib has no magic number.
+    pub fn of(head: &[u8]) -> Self {
+        match Codec::of(head) {
+            Some(Codec::Zstd) => Self::Zstd,
+            _ => Self::Zlib,
+        }
     }
-    Ok(total)
+
+    pub fn decoder<'a>(self, payload: Region<'a>) -> io::Result<Box<dyn Read + 'a>> {
+        let payload = BufReader::new(payload);
+        Ok(match self {
+            Self::Zlib => Box::new(ZlibDecoder::new(payload)),
+            Self::Zstd => {
+                let mut decoder = zstd::Decoder::with_buffer(payload)?.single_frame();
+                decoder.window_log_max(WINDOW_LOG_LIMIT)?;
+                Box::new(decoder)
+            }
+        })
+    }
+}
+
+pub struct Compressed<'a> {
+    /// How many bytes it takes up, with its header.
+    pub size: u64,
+    pub raw_size: u64,
+    pub contents: Box<dyn Read + 'a>,
+}
+
+/// The compressed bundle at the start of `data`, unless its version or its method is unknown.
+pub fn open(data: Region) -> io::Result<Option<Compressed>> {
+    let method = match data.integer(6, 2)? {
+        0 => Method::Zlib,
+        1 => Method::Zstd,
+        _ => return Ok(None),
+    };
+    // Each header ends with an 8-byte hash.
+    let (size, raw_size, header) = match data.integer(4, 2)? {
+        1 => (None, data.integer(8, 4)?, 20),
+        2 => (Some(data.integer(8, 4)?), data.integer(12, 4)?, 24),
+        3 => (Some(data.integer(8, 8)?), data.integer(16, 8)?, 32),
+        _ => return Ok(None),
+    };
+    let size = match (size, method) {
+        (Some(size), _) => size,
+        (None, Method::Zstd) => header + zstd_frame_size(data.after(header)?)?,
+        (None, Method::Zlib) => header + zlib_stream_size(data.after(header)?, raw_size)?,
+    };
+    let contents = method.decoder(data.slice(0, size)?.after(header)?)?;
+    Ok(Some(Compressed {
+        size,
+        raw_size,
+        contents,
+    }))
 }
 
 /// Walks the block headers of a frame (RFC 8878, 3.1.1). Searching for the next `CCOB`

@@ -1,4 +1,4 @@
-//! ELF files: a host's, with device code in its sections, or a bare AMDGPU code object.
+//! ELF files: a host's, with device code in its sections, or a bare code object or cubin.
 
 use std::io;
 
@@ -6,17 +6,43 @@ use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, ReadRef};
 
-use super::{DeviceCode, bundle, offloading};
+use super::code::{DeviceCode, Unread, split_by_kpack};
+use super::{bundle, fatbin, offloading};
 use crate::input::{Region, damaged};
-use crate::targets::Target;
+use crate::targets::{Image, Target, Vendor};
 
+const EM_CUDA: u16 = 190;
 const ELFOSABI_AMDGPU_HSA: u8 = 64;
 
 /// `EI_ABIVERSION` of code object v4, the first whose flags tell "any" from "on".
 const CODE_OBJECT_V4: u8 = 2;
 
+const HIP_FATBIN: &[u8] = b".hip_fatbin";
+const OFFLOADING: &[u8] = b".llvm.offloading";
+const KPACK_REFERENCE: &[u8] = b".rocm_kpack_ref";
+const NV_FATBIN: &[u8] = b".nv_fatbin";
+const NV_RELOCATABLE: &[u8] = b"__nv_relfatbin";
+const NV_COMPAT: &[u8] = b".nv.compat";
+
+/// How the names of the sections that matter start.
+const SECTIONS: [&[u8]; 7] = [
+    HIP_FATBIN,
+    OFFLOADING,
+    KPACK_REFERENCE,
+    NV_FATBIN,
+    NV_RELOCATABLE,
+    NV_COMPAT,
+    bundle::MAGIC,
+];
+
 /// No name that matters is longer, and a table without terminators is not searched further.
 const NAME_LIMIT: usize = 256;
+
+struct Section<'a> {
+    name: &'a [u8],
+    /// `None` in a file of debug symbols, which keeps only the header.
+    contents: Option<Region<'a>>,
+}
 
 pub fn read(file: Region, code: &mut DeviceCode) -> io::Result<()> {
     if file.integer(4, 1)? == u64::from(elf::ELFCLASS32) {
@@ -35,47 +61,105 @@ fn read_class<Elf: FileHeader<Endian = Endianness>>(
     let header = Elf::parse(tables).map_err(broken)?;
     let endian = header.endian().map_err(broken)?;
     // They lie at the end, so this also finds a truncated file.
-    let sections = header.section_headers(endian, tables).map_err(broken)?;
+    let headers = header.section_headers(endian, tables).map_err(broken)?;
     if header.e_machine(endian) == elf::EM_AMDGPU {
         return read_code_object(header.e_ident(), header.e_flags(endian), code);
     }
-    if sections.is_empty() {
-        code.unread = Some("an ELF file without section headers".to_owned());
+    if headers.is_empty() {
+        code.unread = Some(Unread::new(
+            &Vendor::BOTH,
+            "an ELF file without section headers",
+        ));
         return Ok(());
     }
-    let names = (sections.get(header.shstrndx(endian, tables).map_err(broken)? as usize))
+    let names = headers
+        .get(header.shstrndx(endian, tables).map_err(broken)? as usize)
         .and_then(|names| names.file_range(endian))
         .and_then(|(offset, size)| tables.read_bytes_at(offset, size).ok())
         .ok_or_else(|| damaged("the table of section names is damaged"))?;
 
-    // Relocatable device code has a section or an image for each target: together, one bundle.
-    let mut relocatable = Vec::new();
-    for section in sections {
-        // A file of debug symbols keeps the headers of sections whose contents it lacks.
-        let Some((offset, size)) = section.file_range(endian) else {
-            continue;
-        };
+    let mut sections = Vec::new();
+    for section in headers {
         let name = names.get(section.sh_name(endian) as usize..);
         let name = name.ok_or_else(|| damaged("a section's name is out of bounds"))?;
-        let name = name[..name.len().min(NAME_LIMIT)]
-            .split(|&b| b == 0)
-            .next()
-            .unwrap_or_default();
+        let name = name[..name.len().min(NAME_LIMIT)].split(|&b| b == 0).next();
+        let name = name.unwrap_or_default();
+        if SECTIONS.iter().any(|prefix| name.starts_with(prefix)) {
+            let range = section.file_range(endian);
+            let contents = range.map(|(offset, size)| file.slice(offset, size));
+            let contents = contents.transpose().map_err(|e| within(name, e))?;
+            sections.push(Section { name, contents });
+        }
+    }
+    match header.e_machine(endian) {
+        EM_CUDA => read_cubin(header.e_ident(), header.e_flags(endian), &sections, code),
+        _ => read_host(&sections, code),
+    }
+}
 
+fn read_host(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
+    let has = |name| sections.iter().any(|section| section.name == name);
+    let nvidia = if has(NV_FATBIN) {
+        NV_FATBIN
+    } else {
+        NV_RELOCATABLE
+    };
+    // Relocatable device code has a section or an image for each target: together, one bundle.
+    let mut relocatable = Vec::new();
+    for &Section { name, contents } in sections {
+        let Some(contents) = contents.filter(|contents| contents.len() > 0) else {
+            continue;
+        };
         let mut read_section = || -> io::Result<()> {
-            if name == b".hip_fatbin" {
-                bundle::read_all(file.slice(offset, size)?, code)?;
-            } else if name.starts_with(b".llvm.offloading") {
-                relocatable.extend(offloading::read_all(file.slice(offset, size)?, code)?);
+            if name == HIP_FATBIN {
+                bundle::read_all(contents, code)?;
+            } else if name == nvidia {
+                fatbin::read_all(contents, code)?;
+            } else if name == KPACK_REFERENCE {
+                code.unread = Some(split_by_kpack());
+            } else if name.starts_with(OFFLOADING) {
+                relocatable.extend(offloading::read_all(contents, code)?);
             } else if let Some(id) = name.strip_prefix(bundle::MAGIC) {
-                file.slice(offset, size)?;
-                relocatable.extend(bundle::entry_target(id, code)?);
+                relocatable.extend(bundle::entry_image(id, code)?);
             }
             Ok(())
         };
-        read_section().map_err(|e| damaged(format!("{}: {e}", String::from_utf8_lossy(name))))?;
+        read_section().map_err(|e| within(name, e))?;
     }
     code.add_bundle(relocatable)
+}
+
+fn within(section: &[u8], error: io::Error) -> io::Error {
+    damaged(format!("{}: {error}", String::from_utf8_lossy(section)))
+}
+
+/// The target of a bare cubin. Nothing in one tells sm_100f from sm_100, and they run alike.
+fn read_cubin(
+    ident: &elf::Ident,
+    flags: u32,
+    sections: &[Section],
+    code: &mut DeviceCode,
+) -> io::Result<()> {
+    let (architecture, mut has_suffix) = match ident.abi_version {
+        ..=7 => (flags & 0xff, flags & 0x800 != 0),
+        _ => (flags >> 8 & 0xff, flags & 0x8 != 0),
+    };
+    // nvcc 13.5 leaves the flag clear, and starts this section with an attribute instead.
+    let compat = sections.iter().find(|section| section.name == NV_COMPAT);
+    if let Some(attributes) = compat.and_then(|section| section.contents) {
+        has_suffix |= attributes.head(3)? == [2, 9, 1];
+    }
+    let name = format!("sm_{architecture}{}", if has_suffix { "a" } else { "" });
+    match name.parse() {
+        Ok(target) => code.add_bundle(vec![Image::Object(target)])?,
+        Err(_) => {
+            code.unread = Some(Unread::new(
+                &[Vendor::Nvidia],
+                format!("a cubin for {name}"),
+            ))
+        }
+    }
+    Ok(())
 }
 
 /// The target in a code object's `e_flags` (AMDGPUUsage, "ELF Code Object").
@@ -91,10 +175,11 @@ fn read_code_object(ident: &elf::Ident, flags: u32, code: &mut DeviceCode) -> io
     } else if ident.abi_version < CODE_OBJECT_V4 {
         format!("code object v{}, older than v4", ident.abi_version + 2)
     } else if let Some(processor) = Target::from_elf_mach(mach) {
-        return code.add_bundle(vec![processor.with_features(feature(10), feature(8))]);
+        let target = processor.with_features(feature(10), feature(8));
+        return code.add_bundle(vec![Image::Object(target)]);
     } else {
         format!("a code object for machine {mach:#x}, which the processor table lacks")
     };
-    code.unread = Some(reason);
+    code.unread = Some(Unread::amd(reason));
     Ok(())
 }

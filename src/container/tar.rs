@@ -1,0 +1,86 @@
+//! tar archives, read as a stream. Nothing is unpacked by name.
+
+use std::cell::Cell;
+use std::io::{self, Read};
+
+use super::budget::Budget;
+use super::watched::Watched;
+use crate::input::{MIB, damaged};
+
+/// The tar crate loads long names and pax records whole, so they are limited from outside.
+const HEADER_LIMIT: u64 = MIB;
+
+pub enum Member<'a> {
+    File {
+        size: u64,
+        contents: &'a mut dyn Read,
+    },
+    /// Another name for the earlier member with this path.
+    HardLink(String),
+    SymbolicLink,
+}
+
+/// Visits each member but the folders, with its path.
+pub fn each_member(
+    stream: impl Read,
+    budget: &Budget,
+    mut visit: impl FnMut(&str, Member) -> io::Result<()>,
+) -> io::Result<()> {
+    let allowance = Cell::new(HEADER_LIMIT);
+    let mut archive = tar::Archive::new(Watched(stream, |read: io::Result<usize>| {
+        let read = read?;
+        let left = allowance.get().checked_sub(read as u64);
+        allowance.set(left.ok_or_else(|| damaged("a tar header is past the limit of 1 MiB"))?);
+        Ok(read)
+    }));
+
+    for entry in archive.entries()? {
+        let mut entry = entry?;
+        let path = tidy(&entry.path_bytes());
+        let (size, kind) = (entry.size(), entry.header().entry_type());
+        let mut read_entry = || {
+            budget.spend_member(&path, size)?;
+            allowance.set(size + HEADER_LIMIT);
+            if kind.is_hard_link() {
+                let target = tidy(&entry.link_name_bytes().unwrap_or_default());
+                visit(&path, Member::HardLink(target))?;
+            } else if kind.is_symlink() {
+                visit(&path, Member::SymbolicLink)?;
+            }
+            let mut contents = Exactly((&mut entry).take(size));
+            if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
+                visit(
+                    &path,
+                    Member::File {
+                        size,
+                        contents: &mut contents,
+                    },
+                )?;
+            }
+            io::copy(&mut contents, &mut io::sink())
+        };
+        read_entry().map_err(|e| damaged(format!("{path}: {e}")))?;
+        allowance.set(HEADER_LIMIT);
+    }
+    // The last checksum of a compressed stream follows the end of the archive.
+    io::copy(&mut archive.into_inner(), &mut io::sink())?;
+    Ok(())
+}
+
+fn tidy(path: &[u8]) -> String {
+    String::from_utf8_lossy(path)
+        .trim_start_matches("./")
+        .to_owned()
+}
+
+/// The tar crate ends a member quietly where the archive is cut off.
+struct Exactly<R>(io::Take<R>);
+
+impl<R: Read> Read for Exactly<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.0.read(buffer)? {
+            0 if self.0.limit() > 0 && !buffer.is_empty() => Err(damaged("truncated")),
+            read => Ok(read),
+        }
+    }
+}

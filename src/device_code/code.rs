@@ -1,0 +1,126 @@
+//! What the readers find.
+
+use std::io;
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::input::damaged;
+use crate::targets::{Image, Target, TargetList, Vendor};
+
+/// The most entries in one bundle, and the most different bundles in one file.
+pub const TARGET_LIMIT: usize = 256;
+
+/// The device code of one file.
+#[derive(Clone, Debug, Default)]
+pub struct DeviceCode {
+    /// Each set of images that some bundle or fatbin holds, with the number that hold it. The
+    /// runtime loads them one by one, so each must be complete by itself.
+    pub bundles: IndexMap<Vec<Image>, usize>,
+    /// Cubins that hold no kernel, which no GPU needs.
+    pub stubs: IndexSet<Image>,
+    pub unread: Option<Unread>,
+}
+
+/// Why a file may hold more than was read.
+#[derive(Clone, Debug)]
+pub struct Unread {
+    pub reason: String,
+    /// Whose code it seems to be. An archive that could not be opened gives no such sign.
+    pub vendors: &'static [Vendor],
+}
+
+impl Unread {
+    pub fn new(vendors: &'static [Vendor], reason: impl Into<String>) -> Self {
+        Self {
+            reason: reason.into(),
+            vendors,
+        }
+    }
+
+    pub fn amd(reason: impl Into<String>) -> Self {
+        Self::new(&[Vendor::Amd], reason)
+    }
+}
+
+impl From<Unread> for DeviceCode {
+    fn from(unread: Unread) -> Self {
+        Self {
+            unread: Some(unread),
+            ..Self::default()
+        }
+    }
+}
+
+impl DeviceCode {
+    pub fn is_empty(&self) -> bool {
+        self.bundles.is_empty() && self.stubs.is_empty() && self.unread.is_none()
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = &Image> + Clone {
+        self.bundles.keys().flatten()
+    }
+
+    /// What it has code for, in the table's order.
+    pub fn targets(&self, vendor: Vendor) -> TargetList {
+        let targets: TargetList = self.images().map(Image::target).cloned().collect();
+        targets.of_vendor(vendor).sorted()
+    }
+
+    pub fn holds(&self, vendor: Vendor) -> bool {
+        self.images().any(|image| image.target().vendor() == vendor)
+    }
+
+    pub fn has_unread(&self, vendor: Vendor) -> bool {
+        self.unread
+            .as_ref()
+            .is_some_and(|unread| unread.vendors.contains(&vendor))
+    }
+
+    /// Whether it is an archive that could not be looked into.
+    pub fn is_unopened(&self) -> bool {
+        self.unread
+            .as_ref()
+            .is_some_and(|unread| unread.vendors.is_empty())
+    }
+
+    pub fn may_hold(&self, vendor: Vendor) -> bool {
+        self.holds(vendor) || self.has_unread(vendor)
+    }
+
+    pub(super) fn add_bundle(&mut self, images: Vec<Image>) -> io::Result<()> {
+        let images: IndexSet<Image> = images.into_iter().collect();
+        if images.len() > TARGET_LIMIT || self.bundles.len() > TARGET_LIMIT {
+            return Err(damaged(format!(
+                "past the limit of {TARGET_LIMIT} targets, or sets of targets"
+            )));
+        }
+        if !images.is_empty() {
+            *self
+                .bundles
+                .entry(images.into_iter().collect())
+                .or_default() += 1;
+        }
+        Ok(())
+    }
+
+    /// The image that LLVM built for `triple` and the target `id`, unless it is the host's.
+    pub(super) fn image(&mut self, triple: &str, id: &str) -> io::Result<Option<Image>> {
+        if triple.starts_with("nvptx") {
+            return Ok(id.parse().ok().map(Image::Object));
+        }
+        if !triple.starts_with("amdgcn") && triple.split('-').nth(1) != Some("amd") {
+            return Ok(None);
+        }
+        if matches!(id, "" | "generic") {
+            self.unread = Some(Unread::amd("AMD code that names no processor"));
+            return Ok(None);
+        }
+        let target: Target = id.parse().map_err(damaged)?;
+        Ok(Some(Image::Object(target)))
+    }
+}
+
+/// What AMD's newer builds leave in a library after they move its code to an archive.
+pub fn split_by_kpack() -> Unread {
+    Unread::amd("its device code was moved to a kpack archive")
+}

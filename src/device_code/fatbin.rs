@@ -1,0 +1,120 @@
+//! NVIDIA's fatbins: a header, and then a cubin or PTX for each target. Only the payloads are
+//! ever compressed. NVIDIA does not document the format; this reader agrees with cuobjdump.
+
+use std::io;
+use std::ops::Range;
+
+use super::code::{DeviceCode, TARGET_LIMIT, Unread};
+use super::sequence::each_bundle;
+use crate::input::{Region, damaged};
+use crate::targets::{Image, Target, Vendor};
+
+pub const MAGIC: &[u8] = b"\x50\xed\x55\xba";
+
+const PTX: u64 = 1;
+const CUBIN: u64 = 2;
+
+const SUFFIX_A: u64 = 0x10_0000;
+const SUFFIX_F: u64 = 0x20_0000;
+
+/// The size of a cubin with no kernel, such as nvcc's link step adds for its own default
+/// architecture. With nvcc 13.5 those have up to 1,816 bytes, and an empty kernel makes 3,176.
+const STUB_SIZES: Range<u64> = 512..2560;
+
+struct Entry {
+    kind: u64,
+    header_size: u64,
+    payload_size: u64,
+    architecture: u64,
+    flags: u64,
+    /// Zero unless the payload is compressed.
+    inflated_size: u64,
+}
+
+impl Entry {
+    const LEAST_HEADER: usize = 64;
+
+    fn read(at: Region) -> io::Result<Self> {
+        let bytes = at.head(Self::LEAST_HEADER)?;
+        let header = Region::of_bytes(&bytes);
+        let entry = Self {
+            kind: header.integer(0, 2)?,
+            header_size: header.integer(4, 4)?,
+            payload_size: header.integer(8, 8)?,
+            architecture: header.integer(28, 4)?,
+            flags: header.integer(40, 8)?,
+            inflated_size: header.integer(56, 8)?,
+        };
+        if entry.header_size < Self::LEAST_HEADER as u64 {
+            return Err(damaged("the header of an entry is too short"));
+        }
+        Ok(entry)
+    }
+
+    fn target(&self) -> io::Result<Target> {
+        let suffix = match self.flags {
+            flags if flags & SUFFIX_A != 0 => "a",
+            flags if flags & SUFFIX_F != 0 => "f",
+            _ => "",
+        };
+        format!("sm_{}{suffix}", self.architecture)
+            .parse()
+            .map_err(damaged)
+    }
+
+    fn is_stub(&self) -> bool {
+        self.kind == CUBIN && STUB_SIZES.contains(&self.payload_size.max(self.inflated_size))
+    }
+}
+
+/// Reads the fatbins of a section, or of a `.fatbin` file.
+pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<()> {
+    each_bundle(section, |fatbin| {
+        if fatbin.head(MAGIC.len())? != MAGIC {
+            return Err(damaged("not a fatbin"));
+        }
+        let version = fatbin.integer(4, 2)?;
+        if version != 1 {
+            code.unread = Some(unread(format!("a fatbin of version {version}")));
+            return Ok(fatbin.len());
+        }
+        let (header_size, size) = (fatbin.integer(6, 2)?.max(16), fatbin.integer(8, 8)?);
+        read_entries(fatbin.slice(header_size, size)?, code)?;
+        Ok(header_size + size)
+    })
+}
+
+fn read_entries(mut rest: Region, code: &mut DeviceCode) -> io::Result<()> {
+    let mut entries = Vec::new();
+    while rest.len() > 0 {
+        if entries.len() == TARGET_LIMIT {
+            return Err(damaged(format!("past the limit of {TARGET_LIMIT} entries")));
+        }
+        let entry = Entry::read(rest)?;
+        rest = rest.after(entry.header_size)?.after(entry.payload_size)?;
+        entries.push(entry);
+    }
+
+    let mut images = Vec::new();
+    for entry in entries.iter().filter(|entry| entry.payload_size > 0) {
+        match entry.kind {
+            PTX => images.push(Image::Ptx(entry.target()?)),
+            CUBIN => images.push(Image::Object(entry.target()?)),
+            _ => {}
+        }
+    }
+    if images.is_empty() && entries.iter().any(|entry| entry.payload_size > 0) {
+        code.unread = Some(unread(
+            "a fatbin with neither cubin nor PTX, such as LTO IR".into(),
+        ));
+    }
+    if entries.iter().all(Entry::is_stub) {
+        code.stubs.extend(images);
+        return Ok(());
+    }
+    code.add_bundle(images)
+}
+
+fn unread(reason: String) -> Unread {
+    Unread::new(&[Vendor::Nvidia], reason)
+}
