@@ -1,10 +1,53 @@
 //! A list into text. Nothing is quoted or escaped: no quoting is right both in a make recipe
 //! and in a shell's `$(...)`, so the caller double-quotes.
 
-use crate::diagnostic::join;
-use crate::diagnostic::{Error, Notes, Result};
-use crate::query::Answer;
-use crate::targets::{Release, Target, TargetList, Toolchain, Vendor};
+use clap::builder::NonEmptyStringValueParser;
+
+use crate::diagnostic::{Error, Notes, Result, join};
+use crate::query::{Answer, Options};
+use crate::targets::{
+    AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, GPU_TARGETS, Release, Target, TargetList, Toolchain,
+    Vendor,
+};
+
+// The arguments of the bare command, whether typed or written in debian/rules.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Listing {
+    /// How to spell the list [default: plain]
+    #[arg(long, value_name = "NAME", overrides_with = "format")]
+    pub format: Option<Format>,
+
+    /// Join the targets with STRING, which may hold \n, \t, \\ and \;
+    #[arg(
+        long,
+        value_name = "STRING",
+        overrides_with = "sep",
+        conflicts_with = "format"
+    )]
+    #[arg(allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
+    pub sep: Option<String>,
+
+    #[command(flatten)]
+    pub options: Options,
+}
+
+impl Listing {
+    pub fn style(&self) -> Style {
+        match &self.sep {
+            Some(separator) => Style::separator(separator),
+            None => Style::Format(self.format.unwrap_or(Format::Plain)),
+        }
+    }
+
+    /// The text, without its final newline.
+    pub fn render(&self, answer: &Answer, notes: &mut Notes) -> Result<String> {
+        match self.style() {
+            // This alone says more than the list.
+            Style::Format(Format::Json) => json(answer),
+            style => style.render(&answer.targets, &self.options.filters.toolchain, notes),
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -35,7 +78,7 @@ pub enum Style {
 
 impl Style {
     /// The style for `--sep`, whose text may hold `\n`, `\t`, `\\` and `\;`.
-    pub fn separator(text: &str) -> Self {
+    fn separator(text: &str) -> Self {
         let unescape = |part: &str| {
             part.replace(r"\n", "\n")
                 .replace(r"\t", "\t")
@@ -47,11 +90,10 @@ impl Style {
     /// The text, without its final newline.
     pub fn render(
         &self,
-        answer: &Answer,
+        list: &TargetList,
         toolchains: &[Toolchain],
         notes: &mut Notes,
     ) -> Result<String> {
-        let list = &answer.targets;
         let format = match self {
             Self::Separator(separator) => return Ok(join(list, separator)),
             Self::Format(format) => format,
@@ -60,9 +102,9 @@ impl Style {
             Format::Plain => Ok(list.to_string()),
             Format::Lines => Ok(join(list, "\n")),
             Format::Cmake => cmake(list),
-            Format::GpuTargets => define("GPU_TARGETS", Vendor::Amd, list),
-            Format::AmdgpuTargets => define("AMDGPU_TARGETS", Vendor::Amd, list),
-            Format::CmakeHipArchitectures => define("CMAKE_HIP_ARCHITECTURES", Vendor::Amd, list),
+            Format::GpuTargets => define(GPU_TARGETS, Vendor::Amd, list),
+            Format::AmdgpuTargets => define(AMDGPU_TARGETS, Vendor::Amd, list),
+            Format::CmakeHipArchitectures => define(CMAKE_HIP_ARCHITECTURES, Vendor::Amd, list),
             Format::CmakeCudaArchitectures => {
                 define("CMAKE_CUDA_ARCHITECTURES", Vendor::Nvidia, list)
             }
@@ -71,7 +113,7 @@ impl Style {
                 list.iter().map(|t| format!("--offload-arch={t}")),
                 " ",
             )),
-            Format::Json => json(answer),
+            Format::Json => json(list),
             Format::Scram => Ok(scram(list, notes)),
             Format::Scale => scale(list),
             Format::Buck => buck(list, toolchains),

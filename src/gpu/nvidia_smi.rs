@@ -1,37 +1,39 @@
 //! NVIDIA GPUs, from nvidia-smi.
 
+use std::collections::HashMap;
 use std::io;
-use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::Gpu;
+use super::description::Gpu;
 use crate::diagnostic::{Notes, quote};
 use crate::input::{MIB, text_within};
+use crate::targets::Target;
 
-/// nvidia-smi hangs when the driver does.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// Without persistence mode, nvidia-smi takes up to 3 s for each GPU. It hangs when the driver does.
+const PATIENCE: Duration = Duration::from_secs(30);
 
-pub fn gpus(search_path: &[PathBuf], notes: &mut Notes) -> Vec<Gpu> {
-    let mut programs = search_path.iter().map(|folder| folder.join("nvidia-smi"));
-    let Some(program) = programs.find(|program| program.is_file()) else {
-        return Vec::new();
-    };
+pub fn gpus(variables: &HashMap<String, String>, notes: &mut Notes) -> Vec<Gpu> {
     let mut complain = |problem: String| {
         notes.warn(format!(
-            "{}: {problem}; NVIDIA GPUs may be left out",
-            program.display()
+            "nvidia-smi: {problem}; NVIDIA GPUs may be left out"
         ));
     };
-    let (status, output) = match run(&program) {
+    let (status, output) = match run() {
         Ok(finished) => finished,
         Err(e) => {
-            complain(e.to_string());
+            if e.kind() != io::ErrorKind::NotFound {
+                complain(e.to_string());
+            }
             return Vec::new();
         }
     };
+    let compiles_ptx = variables
+        .get("CUDA_DISABLE_PTX_JIT")
+        .is_none_or(|value| value != "1");
+    let parse = |line| parse(line, compiles_ptx);
 
     // One failed GPU does not stop it listing the others, and old drivers complain on
     // standard output, so each line is judged by itself.
@@ -46,22 +48,27 @@ pub fn gpus(search_path: &[PathBuf], notes: &mut Notes) -> Vec<Gpu> {
 }
 
 /// `0, 9.0, NVIDIA H100 80GB HBM3`
-fn parse(line: &str) -> Option<Gpu> {
+fn parse(line: &str, compiles_ptx: bool) -> Option<Gpu> {
     let mut cells = line.splitn(3, ',').map(str::trim);
     let _index: u32 = cells.next()?.parse().ok()?;
     let (major, minor) = cells.next()?.split_once('.')?;
     let (major, minor): (u8, u8) = (major.parse().ok()?, minor.parse().ok().filter(|m| *m < 10)?);
+    let device: Target = format!("sm_{major}{minor}").parse().ok()?;
     Some(Gpu {
-        device: format!("sm_{major}{minor}").parse().ok()?,
+        hardware: Some(device.clone()),
+        device,
         name: cells.next()?.to_owned(),
+        overridden_by: None,
+        node: None,
+        compiles_portable_code: compiles_ptx,
     })
 }
 
 /// Its status, and its standard output and error together.
-fn run(program: &Path) -> io::Result<(ExitStatus, String)> {
+fn run() -> io::Result<(ExitStatus, String)> {
     let deadline = Instant::now() + PATIENCE;
     let (reader, writer) = io::pipe()?;
-    let mut child = Command::new(program)
+    let mut child = Command::new("nvidia-smi")
         .args([
             "--query-gpu=index,compute_cap,name",
             "--format=csv,noheader",
@@ -85,7 +92,7 @@ fn run(program: &Path) -> io::Result<(ExitStatus, String)> {
     // It is not waited for: a process that is stuck in the driver outlives even SIGKILL.
     child.kill()?;
     Err(io::Error::other(format!(
-        "no answer in {} s",
+        "no answer in {} s, which persistence mode (nvidia-smi -pm 1) may cure",
         PATIENCE.as_secs()
     )))
 }

@@ -1,11 +1,10 @@
 //! The distribution's list: which name applies, and where its list is kept.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::source::Chosen;
 use crate::debian::{OsRelease, changelog};
 use crate::diagnostic::{Error, Notes, Result, quote};
-use crate::input::{Input, is_absent};
+use crate::input::is_absent;
 
 /// The files of data/targets, by name.
 const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/lists.rs"));
@@ -20,14 +19,25 @@ const POCKETS: [&str; 6] = [
     "-updates",
 ];
 
-#[derive(Clone, Debug)]
-pub struct Distribution {
-    /// `--dist`
-    pub name: Option<String>,
-    pub changelog: PathBuf,
+/// The distributions that have lists, and the system that may be one of them.
+#[derive(Clone, Debug, Default)]
+pub struct Distributions {
     pub os_release: Vec<PathBuf>,
     /// The folder of lists, if not the embedded ones.
     pub folder: Option<PathBuf>,
+}
+
+/// A distribution's name, and what gave it.
+#[derive(Clone, Debug)]
+pub struct Named {
+    pub name: String,
+    pub by: String,
+}
+
+/// Where a distribution's list is.
+pub enum Kept {
+    File(PathBuf),
+    Embedded(&'static str),
 }
 
 /// A name becomes a file name in the folder of lists, and must stay inside it.
@@ -41,77 +51,98 @@ pub fn check_name(name: &str) -> std::result::Result<String, String> {
     Ok(name.to_owned())
 }
 
-impl Distribution {
-    pub(super) fn choose(&self, notes: &mut Notes) -> Result<Chosen> {
-        let (name, source) = self.name()?;
-        let name = check_name(&name).map_err(|problem| Error::at(&source, problem))?;
+impl Distributions {
+    /// The distribution that a source tree is built for, or else the system's.
+    pub fn of_tree(&self, tree: &Path, notes: &mut Notes) -> Result<Named> {
+        let path = tree.join("debian/changelog");
+        if is_absent(&path) {
+            return self.of_system(notes);
+        }
+        let name = changelog::distribution(&path)?;
+        self.of_upload(Named {
+            name,
+            by: path.display().to_string(),
+        })
+    }
+
+    /// Ubuntu builds Debian's uploads unchanged, for its own development release.
+    pub fn of_upload(&self, named: Named) -> Result<Named> {
+        let Named { name, by } = &named;
+        let is_debians = matches!(name.as_str(), "unstable" | "experimental" | "UNRELEASED");
+        if is_debians && OsRelease::read(&self.os_release)?.is_ubuntu {
+            let by = format!("{by}'s {name} on Ubuntu");
+            return Ok(Named {
+                name: "ubuntu-devel".into(),
+                by,
+            });
+        }
+        Ok(named)
+    }
+
+    fn of_system(&self, notes: &mut Notes) -> Result<Named> {
+        let system = OsRelease::read(&self.os_release)?;
+        if let Some(name) = system.codename {
+            return Ok(Named {
+                name,
+                by: "os-release".into(),
+            });
+        }
+        // sid has at times had no codename.
+        if let Some(id) = system.id.filter(|id| id != "debian") {
+            notes.warn(fallback_warning("os-release", &id));
+        }
+        Ok(Named {
+            name: "sid".into(),
+            by: "the default".into(),
+        })
+    }
+
+    /// The list of a distribution, of its base suite or else of sid, and whose it is.
+    pub fn locate(&self, Named { name, by }: &Named, notes: &mut Notes) -> Result<(Named, Kept)> {
+        check_name(name).map_err(|problem| Error::at(by, problem))?;
         let name = if name == "UNRELEASED" {
             "unstable"
         } else {
-            &name
+            name
         };
         let base = POCKETS.iter().find_map(|pocket| name.strip_suffix(pocket));
-
-        for candidate in [name]
+        let mut candidates = [name]
             .into_iter()
-            .chain(base.filter(|base| !base.is_empty()))
-        {
-            if let Some(chosen) = self.list(candidate, &source) {
-                return chosen;
-            }
+            .chain(base.filter(|base| !base.is_empty()));
+        if let Some(found) = candidates.find_map(|name| self.list(name, by)) {
+            return Ok(found);
         }
-        let chosen = self.list("sid", "the fallback").unwrap_or_else(|| {
-            let folder = self.folder.clone().unwrap_or_default();
+        let found = self.list("sid", "the fallback").ok_or_else(|| {
             let problem = format!(
                 "no list for {} or for sid; point ROCM_TARGET_ARCHS_DIR at a folder of lists",
                 quote(name)
             );
-            Err(Error::at(folder.display(), problem))
+            Error::at(self.folder.clone().unwrap_or_default().display(), problem)
         })?;
-        notes.warn(format!(
-            "{source}: no list for distribution {}; using sid's",
-            quote(name)
-        ));
-        Ok(chosen)
+        notes.warn(fallback_warning(by, name));
+        Ok(found)
     }
 
-    /// The distribution's name, and what gave it.
-    fn name(&self) -> Result<(String, String)> {
-        if let Some(name) = &self.name {
-            return Ok((name.clone(), "--dist".into()));
-        }
-        if is_absent(&self.changelog) {
-            return Ok(match OsRelease::read(&self.os_release)?.codename {
-                Some(codename) => (codename, "os-release".into()),
-                None => ("sid".into(), "the default".into()),
-            });
-        }
-        let name = changelog::distribution(&self.changelog)?;
-        let source = self.changelog.display();
-        // Ubuntu builds Debian's uploads unchanged, for its own development release.
-        let is_debians = matches!(name.as_str(), "unstable" | "experimental" | "UNRELEASED");
-        if is_debians && OsRelease::read(&self.os_release)?.is_ubuntu {
-            return Ok((
-                "ubuntu-devel".into(),
-                format!("{source}'s {name} on Ubuntu"),
-            ));
-        }
-        Ok((name, source.to_string()))
+    fn list(&self, name: &str, by: &str) -> Option<(Named, Kept)> {
+        let kept = match &self.folder {
+            Some(folder) => Kept::File(Some(folder.join(name)).filter(|path| !is_absent(path))?),
+            None => Kept::Embedded(EMBEDDED.iter().find(|(embedded, _)| *embedded == name)?.1),
+        };
+        Some((
+            Named {
+                name: name.into(),
+                by: by.into(),
+            },
+            kept,
+        ))
     }
+}
 
-    fn list(&self, name: &str, source: &str) -> Option<Result<Chosen>> {
-        let chooser = format!("distribution {name} ({source})");
-        match &self.folder {
-            Some(folder) => {
-                let path = folder.join(name);
-                (!is_absent(&path)).then(|| Chosen::from_file(&chooser, &Input::File(path)))
-            }
-            None => {
-                let (_, text) = EMBEDDED.iter().find(|(embedded, _)| *embedded == name)?;
-                Some(Chosen::from_text(chooser, text))
-            }
-        }
-    }
+fn fallback_warning(by: &str, name: &str) -> String {
+    format!(
+        "{by}: no list for distribution {}; using sid's",
+        quote(name)
+    )
 }
 
 #[cfg(test)]
@@ -121,48 +152,56 @@ mod tests {
     const UBUNTU: &str = "NAME=\"Ubuntu\"\nID=ubuntu\nVERSION_CODENAME=resolute\n";
     const DEBIAN: &str = "ID=debian\nVERSION_CODENAME=\"trixie\"\n";
 
-    /// The origin of the list on a system with this os-release, which no flag can replace.
-    fn origin(os_release: &str, changelog: Option<&str>, dist: Option<&str>) -> String {
-        let folder = tempfile::tempdir().unwrap();
-        let path = |name| folder.path().join(name);
+    /// Whose list applies on a system with this os-release, which no flag can replace, and
+    /// how many warnings come with it.
+    fn chosen(os_release: &str, changelog: Option<&str>) -> (String, usize) {
+        let tree = tempfile::tempdir().unwrap();
+        let path = |name| tree.path().join(name);
         std::fs::write(path("os-release"), os_release).unwrap();
         if let Some(suite) = changelog {
-            std::fs::write(path("changelog"), format!("a (1) {suite}; urgency=low\n")).unwrap();
+            std::fs::create_dir(path("debian")).unwrap();
+            std::fs::write(
+                path("debian/changelog"),
+                format!("a (1) {suite}; urgency=low\n"),
+            )
+            .unwrap();
         }
-        let distribution = Distribution {
-            name: dist.map(String::from),
-            changelog: path("changelog"),
-            os_release: vec![path("missing"), path("os-release")],
+        let os_release = vec![path("missing"), path("os-release")];
+        let distributions = Distributions {
+            os_release,
             folder: None,
         };
         let mut notes = Notes::default();
-        let origin = distribution.choose(&mut notes).unwrap().origin;
-        assert_eq!(notes.0, []);
-        origin.split(' ').nth(1).unwrap().to_owned()
+        let named = distributions.of_tree(tree.path(), &mut notes).unwrap();
+        let (found, _) = distributions.locate(&named, &mut notes).unwrap();
+        (found.name, notes.0.len())
     }
 
     #[test]
     fn ubuntu_builds_debians_uploads_for_its_development_release() {
         for suite in ["unstable", "experimental", "UNRELEASED"] {
-            assert_eq!(origin(UBUNTU, Some(suite), None), "ubuntu-devel");
+            assert_eq!(chosen(UBUNTU, Some(suite)), ("ubuntu-devel".into(), 0));
         }
-        assert_eq!(origin(UBUNTU, Some("trixie"), None), "trixie");
-        assert_eq!(origin(DEBIAN, Some("experimental"), None), "experimental");
-    }
-
-    #[test]
-    fn dist_is_never_remapped() {
+        assert_eq!(chosen(UBUNTU, Some("trixie")), ("trixie".into(), 0));
         assert_eq!(
-            origin(UBUNTU, Some("unstable"), Some("unstable")),
-            "unstable"
+            chosen(DEBIAN, Some("experimental")),
+            ("experimental".into(), 0)
         );
-        assert_eq!(origin(UBUNTU, None, Some("UNRELEASED")), "unstable");
     }
 
     #[test]
     fn without_a_changelog_the_codename_decides_and_then_sid() {
-        assert_eq!(origin(UBUNTU, None, None), "resolute");
-        assert_eq!(origin(DEBIAN, None, None), "trixie");
-        assert_eq!(origin("ID=arch\nVERSION_CODENAME=\n", None, None), "sid");
+        assert_eq!(chosen(UBUNTU, None), ("resolute".into(), 0));
+        assert_eq!(chosen(DEBIAN, None), ("trixie".into(), 0));
+        assert_eq!(chosen("ID=debian\n", None), ("sid".into(), 0));
+    }
+
+    #[test]
+    fn a_system_with_no_list_gets_sids_with_a_warning() {
+        assert_eq!(chosen("ID=arch\n", None), ("sid".into(), 1));
+        assert_eq!(
+            chosen("ID=fedora\nVERSION_CODENAME=\"\"\n", None),
+            ("sid".into(), 1)
+        );
     }
 }

@@ -1,113 +1,113 @@
-//! Narrowing the list, with a reason for everything that goes.
+//! Widening and narrowing a list, with a reason for everything that goes.
 
-use std::fmt;
-
-use super::Reduce;
-use crate::diagnostic::join;
-use crate::diagnostic::{Error, Notes, Result};
+use super::dropped::{Cause, Dropped, Library};
+use super::options::Filters;
+use crate::diagnostic::{Error, Result, join};
 use crate::targets::{Choice, Devices, Selector, Target, TargetList, Toolchain, Vendor};
 
-#[derive(Clone, Debug)]
-pub struct Filters {
-    pub only: Vec<Selector>,
-    pub exclude: Vec<Selector>,
-    pub reduce: Option<Reduce>,
-    pub toolchains: Vec<Toolchain>,
-    pub strict: bool,
-}
-
-/// A target that was dropped, or narrowed to a part of itself.
-#[derive(Debug, serde::Serialize)]
-pub struct Dropped {
-    pub target: Target,
-    pub reason: String,
-    #[serde(skip)]
-    pub by_toolchain: bool,
-}
-
-impl fmt::Display for Dropped {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {}", self.target, self.reason)
-    }
-}
-
 /// A list on its way through the filters.
-struct Narrowing {
-    list: TargetList,
-    dropped: Vec<Dropped>,
+#[derive(Debug)]
+pub struct Filtered {
+    pub targets: TargetList,
+    pub dropped: Vec<Dropped>,
+    /// Each processor that gave way to its generic target.
+    pub generalised: Vec<(Target, Target)>,
 }
 
 impl Filters {
-    pub(super) fn apply(
-        &self,
-        list: TargetList,
-        notes: &mut Notes,
-    ) -> Result<(TargetList, Vec<Dropped>)> {
-        let mut state = Narrowing {
-            list,
+    /// `libraries` are what `--reduce` has found, if it is on.
+    pub fn apply(&self, list: &TargetList, libraries: &[Library]) -> Result<Filtered> {
+        let mut state = Filtered {
+            targets: self.widened(list)?,
             dropped: Vec::new(),
+            generalised: Vec::new(),
         };
+        self.select(&mut state)?;
+        libraries.iter().for_each(|library| state.reduce(library));
+        // Narrowing a generic target may have brought in members that are too new.
+        self.toolchain
+            .iter()
+            .for_each(|toolchain| state.toolchain(toolchain));
+        if self.generic {
+            state.generalise(|generic| self.admits_whole(generic));
+        }
 
-        // A target that one selector would cut may be dropped or narrowed by another. Cuts are
-        // errors only on the second round, so the order of the flags does not matter.
+        let reasons = || join(&state.dropped, "; ");
+        if state.targets.is_empty() {
+            return Err(Error::Negative(format!("no target is left: {}", reasons())));
+        }
+        if self.strict && !state.dropped.is_empty() {
+            let problem = format!("--strict forbids narrowing the list: {}", reasons());
+            return Err(Error::Negative(problem));
+        }
+        if let Some(twin) = state.targets.family_twin() {
+            let plain = twin.processor().trim_end_matches('f');
+            return Err(Error::Invalid(format!(
+                "{plain} and {twin} cannot be built together, as nvcc refuses the pair; keep one"
+            )));
+        }
+        Ok(state)
+    }
+
+    fn widened(&self, list: &TargetList) -> Result<TargetList> {
+        if self.add.is_empty() {
+            return Ok(list.clone());
+        }
+        let all = list.iter().chain(self.add.iter().flatten());
+        TargetList::parse(&join(all, " ")).map_err(|e| Error::at("--add", e))
+    }
+
+    /// A target that one selector would cut may be dropped or narrowed by another. So cuts are
+    /// errors only once nothing else changes, and the order of the flags does not matter.
+    fn select(&self, state: &mut Filtered) -> Result<()> {
         let exclude = Selector::union(&self.exclude);
-        for _round in 0..2 {
-            self.only.iter().for_each(|selector| state.only(selector));
+        loop {
+            let drops = state.dropped.len();
+            self.only.iter().for_each(|only| state.only(only));
             state.exclude(&exclude);
+            if state.dropped.len() == drops {
+                break;
+            }
         }
         self.only
             .iter()
-            .try_for_each(|selector| state.refuse_cuts("--only", selector))?;
-        if !self.exclude.is_empty() {
-            state.refuse_cuts("--exclude", &exclude)?;
-        }
+            .try_for_each(|only| state.refuse_cuts("--only", only))?;
+        state.refuse_cuts("--exclude", &exclude)
+    }
 
-        if let Some(reduce) = &self.reduce {
-            for library in reduce.libraries(notes)? {
-                state.reduce(&library.description, &library.targets);
-            }
-        }
-        // Last, since narrowing a generic target may bring in members that are too new.
-        for toolchain in &self.toolchains {
-            state.toolchain(toolchain, notes);
-        }
-
-        let Narrowing { list, dropped } = state;
-        let reasons = || join(&dropped, "; ");
-        if list.is_empty() {
-            return Err(Error::Negative(format!("no target is left: {}", reasons())));
-        }
-        if self.strict && !dropped.is_empty() {
-            return Err(Error::Negative(format!(
-                "--strict forbids narrowing the list: {}",
-                reasons()
-            )));
-        }
-        Ok((list, dropped))
+    fn admits_whole(&self, target: &Target) -> bool {
+        self.only
+            .iter()
+            .all(|only| only.choose(target) == Choice::All)
+            && self
+                .exclude
+                .iter()
+                .all(|exclude| exclude.choose(target) == Choice::Nothing)
+            && self
+                .toolchain
+                .iter()
+                .all(|toolchain| toolchain.objection(target).is_none())
     }
 }
 
-impl Narrowing {
+impl Filtered {
     /// Replaces each target for which `judge` gives what is left of it, and why.
-    fn narrow(&mut self, judge: impl Fn(&Target) -> Option<(Vec<Target>, String)>) {
+    fn narrow(&mut self, judge: impl Fn(&Target) -> Option<(Vec<Target>, Cause)>) {
         let mut kept = Vec::new();
-        for target in &self.list {
-            let Some((left, why)) = judge(target) else {
-                kept.push(target.clone());
-                continue;
-            };
-            let reason = match left.as_slice() {
-                [] => why,
-                left => format!("is narrowed to {}, as the rest {why}", join(left, " ")),
-            };
-            self.dropped.push(Dropped {
-                target: target.clone(),
-                reason,
-                by_toolchain: false,
-            });
-            kept.extend(left);
+        for target in &self.targets {
+            match judge(target) {
+                None => kept.push(target.clone()),
+                Some((left, cause)) => {
+                    kept.extend(left.iter().cloned());
+                    self.dropped.push(Dropped {
+                        target: target.clone(),
+                        left,
+                        cause,
+                    });
+                }
+            }
         }
-        self.list = TargetList::buildable(kept);
+        self.targets = TargetList::buildable(kept);
     }
 
     fn only(&mut self, selector: &Selector) {
@@ -117,64 +117,66 @@ impl Narrowing {
                 Choice::Nothing => Vec::new(),
                 Choice::Named(part) => part,
             };
-            Some((left, format!("is outside --only {selector}")))
+            Some((left, Cause::Only(selector.clone())))
         });
     }
 
     fn exclude(&mut self, selector: &Selector) {
         self.narrow(|target| {
-            (selector.choose(target) == Choice::All).then(|| {
-                (
-                    Vec::new(),
-                    format!("is dropped by --exclude {}", selector.touching(target)),
-                )
-            })
+            let is_excluded = selector.choose(target) == Choice::All;
+            is_excluded.then(|| (Vec::new(), Cause::Exclude(selector.touching(target))))
         });
     }
 
     fn refuse_cuts(&self, flag: &str, selector: &Selector) -> Result<()> {
         let is_cut =
             |target: &&Target| matches!(selector.choose(target), Choice::Cut | Choice::Named(_));
-        let Some(target) = self.list.iter().find(is_cut) else {
+        let Some(target) = self.targets.iter().find(is_cut) else {
             return Ok(());
         };
         Err(Error::at(
             format!("{flag} {}", selector.touching(target)),
             format!(
-                "this would cut {target} in two; name the targets to keep with --only, or exclude all of it"
+                "this would cut {target} in two; \
+                 name the targets to keep with --only, or exclude all of it"
             ),
         ))
     }
 
-    fn reduce(&mut self, library: &str, built_for: &TargetList) {
-        let devices = Devices::of(built_for);
+    fn reduce(&mut self, library: &Library) {
+        let devices = Devices::served_by(&library.targets);
         self.narrow(|target| {
             // The field speaks of AMD GPUs alone.
-            (target.vendor() == Vendor::Amd && !devices.covers(target)).then(|| {
-                (
-                    devices.part_of(target),
-                    format!("is missing from {library}, built for {built_for}"),
-                )
-            })
+            let is_lacking = target.vendor() == Vendor::Amd && !devices.covers(target);
+            is_lacking.then(|| (devices.part_of(target), Cause::Reduce(library.clone())))
         });
     }
 
-    fn toolchain(&mut self, toolchain: &Toolchain, notes: &mut Notes) {
-        let earlier = self.dropped.len();
+    fn toolchain(&mut self, toolchain: &Toolchain) {
         self.narrow(|target| {
             let objection = toolchain.objection(target)?;
-            Some((
-                Vec::new(),
-                format!("{objection}, so --toolchain {toolchain} drops it"),
-            ))
+            Some((Vec::new(), Cause::Toolchain(*toolchain, objection)))
         });
-        self.dropped[earlier..]
-            .iter_mut()
-            .for_each(|drop| drop.by_toolchain = true);
-        for target in &self.list {
-            if let Some(caveat) = toolchain.caveat(target) {
-                notes.warn(format!("{target} {caveat}"));
+    }
+
+    fn generalise(&mut self, is_admitted: impl Fn(&Target) -> bool) {
+        // clang refuses a generic target beside the same one with features.
+        let clashes = |generic: &Target| {
+            let is_variant =
+                |other: &Target| other.processor() == generic.processor() && other != generic;
+            self.targets.iter().any(is_variant)
+        };
+        let mut targets = Vec::new();
+        for target in &self.targets {
+            let generic = target.generic().filter(|_| !target.has_features());
+            match generic.filter(|generic| is_admitted(generic) && !clashes(generic)) {
+                Some(generic) => {
+                    self.generalised.push((target.clone(), generic.clone()));
+                    targets.push(generic);
+                }
+                None => targets.push(target.clone()),
             }
         }
+        self.targets = targets.into_iter().collect();
     }
 }

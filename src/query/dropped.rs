@@ -1,0 +1,91 @@
+//! Why a target left the list.
+
+use std::fmt;
+
+use serde::ser::SerializeStruct;
+
+use crate::diagnostic::join;
+use crate::targets::{Selector, Target, TargetList, Toolchain};
+
+/// A target that was dropped, or narrowed to a part of itself.
+#[derive(Debug)]
+pub struct Dropped {
+    pub target: Target,
+    pub left: Vec<Target>,
+    pub cause: Cause,
+}
+
+#[derive(Debug)]
+pub enum Cause {
+    Only(Selector),
+    Exclude(Selector),
+    Reduce(Library),
+    /// With the table's objection.
+    Toolchain(Toolchain, String),
+}
+
+/// A package that a build needs, and that declares its targets.
+#[derive(Clone, Debug)]
+pub struct Library {
+    pub name: String,
+    /// The build dependency that brought it in.
+    pub through: String,
+    pub targets: TargetList,
+}
+
+impl Dropped {
+    fn reason(&self) -> String {
+        match self.left.as_slice() {
+            [] => self.cause.to_string(),
+            left => format!(
+                "is narrowed to {}, as the rest {}",
+                join(left, " "),
+                self.cause
+            ),
+        }
+    }
+}
+
+impl fmt::Display for Dropped {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.target, self.reason())
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Only(selector) => write!(f, "is outside --only {selector}"),
+            Self::Exclude(selector) => write!(f, "is dropped by --exclude {selector}"),
+            Self::Reduce(Library {
+                name,
+                through,
+                targets,
+            }) if name == through => {
+                write!(f, "is missing from {name}, built for {targets}")
+            }
+            Self::Reduce(Library {
+                name,
+                through,
+                targets,
+            }) => {
+                write!(
+                    f,
+                    "is missing from {name} (through {through}), built for {targets}"
+                )
+            }
+            Self::Toolchain(toolchain, objection) => {
+                write!(f, "{objection}, so --toolchain {toolchain} drops it")
+            }
+        }
+    }
+}
+
+impl serde::Serialize for Dropped {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_struct("Dropped", 2)?;
+        object.serialize_field("target", &self.target)?;
+        object.serialize_field("reason", &self.reason())?;
+        object.end()
+    }
+}

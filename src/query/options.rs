@@ -1,0 +1,194 @@
+//! The options that choose and filter a list, whether typed, written in debian/rules or recorded
+//! in a package's field.
+
+use std::path::PathBuf;
+
+use clap::{Args, FromArgMatches, ValueHint};
+
+use super::distribution::check_name;
+use crate::diagnostic::join;
+use crate::targets::{Selector, TargetList, Toolchain};
+
+/// What a package records if it takes the distribution's list as it is.
+const NO_OPTIONS: &str = "none";
+
+#[derive(Clone, Debug, Default, Args)]
+#[group(skip)]
+pub struct Options {
+    /// Use these targets
+    #[arg(long, value_name = "TEXT", group = "source", help_heading = "List")]
+    pub targets: Option<String>,
+
+    /// Use the targets in FILE (- is standard input)
+    #[arg(long, value_name = "FILE", group = "source", help_heading = "List")]
+    pub list: Option<PathBuf>,
+
+    /// Use this machine's GPUs, or only the one numbered INDEX
+    #[arg(long, value_name = "INDEX", group = "source", help_heading = "List")]
+    #[arg(require_equals = true)]
+    pub native: Option<Option<usize>>,
+
+    /// Use this distribution's list [default: debian/changelog's, else the system's]
+    #[arg(
+        long,
+        value_name = "NAME",
+        overrides_with = "dist",
+        help_heading = "List"
+    )]
+    #[arg(value_parser = check_name, value_hint = ValueHint::Other)]
+    pub dist: Option<String>,
+
+    /// Say on standard error where the list came from and what became of each target
+    #[arg(long, overrides_with = "explain", help_heading = "List")]
+    pub explain: bool,
+
+    #[command(flatten)]
+    pub filters: Filters,
+}
+
+#[derive(Clone, Debug, Default, Args)]
+pub struct Filters {
+    /// Append these targets, before any filter
+    #[arg(long, value_name = "TARGETS", help_heading = "Filters", value_parser = TargetList::parse)]
+    pub add: Vec<TargetList>,
+
+    /// Keep only these targets, vendors, families or ranges: gfx90a,rdna3,gfx1200..
+    #[arg(long, value_name = "SELECTOR", help_heading = "Filters")]
+    pub only: Vec<Selector>,
+
+    /// Drop these targets, vendors, families or ranges
+    #[arg(long, value_name = "SELECTOR", help_heading = "Filters")]
+    pub exclude: Vec<Selector>,
+
+    /// Keep what the installed build dependencies were built for
+    #[arg(long, overrides_with = "reduce", help_heading = "Filters")]
+    pub reduce: bool,
+
+    /// Drop what this compiler release cannot build
+    #[arg(long, value_name = "llvm-N|cuda-X.Y", help_heading = "Filters")]
+    pub toolchain: Vec<Toolchain>,
+
+    /// Replace each processor by its generic target, after all filters
+    #[arg(long, overrides_with = "generic", help_heading = "Filters")]
+    pub generic: bool,
+
+    /// Fail if a filter drops or narrows a target
+    #[arg(long, overrides_with = "strict", help_heading = "Filters")]
+    pub strict: bool,
+}
+
+impl Filters {
+    pub fn is_empty(&self) -> bool {
+        self.words().is_empty()
+    }
+
+    /// A quick build with `ROCM_TARGET_ARCH_FIXED` wants those very targets, and needs no build
+    /// dependencies for them.
+    pub fn for_fixed_list(&self) -> Self {
+        Self {
+            add: Vec::new(),
+            reduce: false,
+            generic: false,
+            ..self.clone()
+        }
+    }
+
+    /// The filters in one spelling, which needs no quotes.
+    fn words(&self) -> Vec<String> {
+        let added: TargetList = self.add.iter().flatten().cloned().collect();
+        let exclude = Selector::union(&self.exclude).canonical();
+        let mut words = Vec::new();
+        let mut option = |name: &str, value: String| {
+            if !value.is_empty() {
+                words.push(format!("--{name} {value}"));
+            }
+        };
+        option("add", join(&added, ","));
+        self.only
+            .iter()
+            .for_each(|only| option("only", only.canonical()));
+        option("exclude", exclude);
+        self.toolchain
+            .iter()
+            .for_each(|toolchain| option("toolchain", toolchain.to_string()));
+        let flags = [
+            ("--reduce", self.reduce),
+            ("--generic", self.generic),
+            ("--strict", self.strict),
+        ];
+        words.extend(
+            flags
+                .into_iter()
+                .filter(|(_, is_set)| *is_set)
+                .map(|(flag, _)| flag.to_owned()),
+        );
+        words
+    }
+
+    /// What a package records of its build: these filters, and its own list if it has one.
+    pub fn recorded(&self, own_list: Option<&TargetList>) -> String {
+        let list = own_list.map(|list| format!("--targets {}", join(list, ",")));
+        match join(list.into_iter().chain(self.words()), " ") {
+            text if text.is_empty() => NO_OPTIONS.to_owned(),
+            text => text,
+        }
+    }
+}
+
+impl Options {
+    /// Reads back what `Filters::recorded` wrote. That is someone else's text, so it may not name
+    /// a file, a distribution or the hardware.
+    pub fn from_record(text: &str) -> Result<Self, String> {
+        if text == NO_OPTIONS {
+            return Ok(Self::default());
+        }
+        let options: Self = parse_words(&split_words(text)?)?;
+        if let Some(targets) = &options.targets {
+            TargetList::parse(targets).map_err(|e| format!("--targets: {e}"))?;
+        }
+        let Self {
+            list,
+            native,
+            dist,
+            explain,
+            ..
+        } = &options;
+        if list.is_some() || native.is_some() || dist.is_some() || *explain {
+            return Err("only --targets and the filters can be recorded".to_owned());
+        }
+        Ok(options)
+    }
+
+    /// Whether they give the list itself, rather than leave it to a distribution.
+    pub fn name_a_list(&self) -> bool {
+        self.targets.is_some() || self.list.is_some() || self.native.is_some()
+    }
+}
+
+/// Quotes group words as in a shell, but nothing is expanded, and `;` is no operator.
+pub fn split_words(text: &str) -> Result<Vec<String>, String> {
+    shell_words::split(text).map_err(|e| e.to_string())
+}
+
+/// Parses arguments that were not typed, and so gets clap's complaint onto one line.
+pub fn parse_words<T: Args + FromArgMatches>(words: &[String]) -> Result<T, String> {
+    let command = clap::Command::new("options")
+        .no_binary_name(true)
+        .disable_help_flag(true);
+    let matches = T::augment_args(command).try_get_matches_from(words);
+    matches
+        .and_then(|matches| T::from_arg_matches(&matches))
+        .map_err(|e| {
+            let text = e.to_string();
+            let complaint = text.split("\nUsage:").next().unwrap_or_default();
+            let lines = complaint
+                .lines()
+                .map(str::trim)
+                .filter(|line| !line.is_empty());
+            let lines = lines.map(|line| {
+                line.trim_start_matches("error: ")
+                    .trim_start_matches("tip: ")
+            });
+            join(lines, "; ")
+        })
+}
