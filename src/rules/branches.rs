@@ -1,0 +1,117 @@
+//! The conditionals of a makefile, and a few ways of deciding them that between them take every
+//! branch. Conditions depend on the build, so they are never evaluated.
+
+use indexmap::IndexSet;
+
+/// The most worlds that are made for branches that the first ones miss.
+const EXTRA_WORLDS: usize = 48;
+
+/// The most of those branches that one world tries to take in.
+const ATTEMPTS: usize = 1000;
+
+/// A branch is known by its position. `None` is the top of the file.
+pub type BranchId = Option<usize>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Branch {
+    parent: BranchId,
+    condition: usize,
+    holds: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Branches {
+    conditions: IndexSet<String>,
+    all: IndexSet<Branch>,
+}
+
+/// One way of deciding every condition.
+pub struct World {
+    is_taken: Vec<bool>,
+    /// What the unknown condition of an `$(if)` is taken to be.
+    pub assumption: bool,
+}
+
+impl World {
+    pub fn takes(&self, branch: BranchId) -> bool {
+        branch.is_none_or(|id| self.is_taken[id])
+    }
+}
+
+impl Branches {
+    /// The branch of `parent` in which `condition` holds, or does not. Conditions with the same
+    /// text are one condition.
+    pub fn child(&mut self, parent: BranchId, condition: &str, holds: bool) -> BranchId {
+        let (condition, _) = self.conditions.insert_full(condition.to_owned());
+        Some(
+            self.all
+                .insert_full(Branch {
+                    parent,
+                    condition,
+                    holds,
+                })
+                .0,
+        )
+    }
+
+    /// The conditions that lead to a branch, the innermost first.
+    pub fn conditions_of(&self, branch: BranchId) -> impl Iterator<Item = &str> {
+        self.path(branch)
+            .map(|branch| self.conditions[branch.condition].as_str())
+    }
+
+    /// The worlds, and a branch that none of them takes because there would be too many.
+    ///
+    /// The first ones give any two conditions all four pairs of values, by the bits of their
+    /// numbers. Each further one takes in as many deeper branches as agree with each other.
+    pub fn worlds(&self) -> (Vec<World>, BranchId) {
+        let count = self.conditions.len();
+        let bits = count.next_power_of_two().trailing_zeros();
+        let mut worlds = Vec::new();
+        for bit in (0..=bits).rev() {
+            for assumption in [true, false] {
+                let values = (0..count).map(|number| (number >> bit & 1 == 0) == assumption);
+                worlds.push(self.world(&values.collect::<Vec<_>>(), assumption));
+            }
+        }
+
+        let mut missed: Vec<usize> = (0..self.all.len()).collect();
+        missed.retain(|&id| !worlds.iter().any(|world| world.takes(Some(id))));
+        for _ in 0..EXTRA_WORLDS {
+            let Some(&first) = missed.first() else {
+                break;
+            };
+            let mut values = vec![None; count];
+            for &id in missed.iter().take(ATTEMPTS) {
+                let agrees = |b: &Branch| values[b.condition].is_none_or(|holds| holds == b.holds);
+                if self.path(Some(id)).all(agrees) {
+                    self.path(Some(id))
+                        .for_each(|b| values[b.condition] = Some(b.holds));
+                }
+            }
+            let values: Vec<bool> = values.into_iter().map(Option::unwrap_or_default).collect();
+            let world = self.world(&values, true);
+            // If even the first is not taken, its conditions contradict each other.
+            missed.retain(|&id| id != first && !world.takes(Some(id)));
+            worlds.push(world);
+        }
+        (worlds, missed.first().copied())
+    }
+
+    fn world(&self, values: &[bool], assumption: bool) -> World {
+        let mut world = World {
+            is_taken: Vec::with_capacity(self.all.len()),
+            assumption,
+        };
+        for branch in &self.all {
+            let is_taken = world.takes(branch.parent) && values[branch.condition] == branch.holds;
+            world.is_taken.push(is_taken);
+        }
+        world
+    }
+
+    fn path(&self, branch: BranchId) -> impl Iterator<Item = &Branch> {
+        let get = |id: BranchId| self.all.get_index(id?);
+        std::iter::successors(get(branch), move |branch| get(branch.parent))
+    }
+}
