@@ -1,161 +1,114 @@
-//! Device code against the targets that it should have been built for.
+//! The findings on device code, against the targets that it should have been built for.
 
-use indexmap::IndexMap;
+use super::coverage::{Demand, Fault};
+use super::finding::{Code, Finding};
+use crate::container::Container;
+use crate::diagnostic::{join, some_of};
+use crate::targets::{Image, TargetList, Vendor, serves};
 
-use super::{Code, Expected, Finding};
-use crate::device_code::{BuiltFile, Container, Shape};
-use crate::targets::{Devices, Target, TargetList};
+const PASS_THE_LIST: &str = "make the build pass the list to every compilation of GPU code";
+const INSTALL_THEM: &str = "build and install the files for every target";
 
-/// What says which targets a file should hold.
-pub enum Standard<'a> {
-    Field(&'a TargetList),
-    /// In a package with no field.
-    OtherFiles,
-    List(&'a Expected<'a>),
+/// `missing-device-code`. `title` is what a sentence calls the `wanted` targets.
+pub fn missing(
+    container: &Container,
+    vendor: Vendor,
+    wanted: &TargetList,
+    title: &str,
+) -> Vec<Finding> {
+    let wanted = &wanted.of_vendor(vendor);
+    let demand = Demand {
+        vendor,
+        wanted,
+        is_served: &|images, target| serves(images, target),
+    };
+    let findings = demand.gaps(container).into_iter().map(|gap| {
+        Code::MissingDeviceCode
+            .on(&gap.path, describe(&gap.fault, title))
+            .about(&gap.inner_path)
+    });
+    findings.collect()
 }
 
-const FIX: &str = "make the build pass the list to every HIP compilation";
-
-impl Standard<'_> {
-    fn targets(&self) -> Option<&TargetList> {
-        match self {
-            Self::Field(declared) => Some(declared),
-            Self::OtherFiles => None,
-            Self::List(list) => Some(&list.targets),
-        }
-    }
-
-    fn name(&self) -> &'static str {
-        match self {
-            Self::Field(_) => "the package's field",
-            Self::OtherFiles => "the package's other files",
-            Self::List(_) => "the list",
-        }
-    }
-}
-
-pub fn check(container: &Container, standard: &Standard) -> Vec<Finding> {
-    // For each target, the number of files that hold it.
-    let mut holders: IndexMap<Target, usize> = IndexMap::new();
-    for file in &container.files {
-        for target in &file.code.targets() {
-            *holders.entry(target.clone()).or_default() += 1;
-        }
-    }
-
-    let mut findings = Vec::new();
-    let mut reported: Vec<Target> = Vec::new();
-    for file in &container.files {
-        let held = file.code.targets();
-        let expected = standard.targets().cloned().unwrap_or_else(|| {
-            let elsewhere =
-                |(target, count): &(&Target, &usize)| **count > 1 || !held.contains(target);
-            holders
-                .iter()
-                .filter(elsewhere)
-                .map(|(target, _)| target.clone())
-                .collect::<TargetList>()
-                .sorted()
-        });
-        if let Some((missing, message)) = shortfall(file, &expected, standard) {
-            reported.extend(missing.iter().cloned());
-            findings.push(Code::MissingDeviceCode.at(&file.path, None, message));
-        }
-        if standard.targets().is_some() {
-            // A generic target that serves a listed GPU is not outside the list.
-            let devices = Devices::of(&expected);
-            let extra: TargetList = held.iter().filter(|t| !devices.meets(t)).cloned().collect();
-            if !extra.is_empty() {
-                let message = format!(
-                    "expected only {expected}, as in {}, found {extra} too; {FIX}, or declare those targets",
-                    standard.name()
-                );
-                findings.push(Code::UndeclaredDeviceCode.at(&file.path, None, message));
-            }
-        }
-    }
-
-    // Files that are each for one processor must add up, unless some could not be read.
-    let is_all_read =
-        !container.has_damage && container.files.iter().all(|f| f.code.unread.is_none());
-    let is_judged = is_all_read && !holders.is_empty() && !matches!(container.shape, Shape::File);
-    if let Some(expected) = standard.targets().filter(|_| is_judged) {
-        let held = Devices::of(holders.keys());
-        let missing: TargetList = expected
-            .iter()
-            .filter(|t| !held.covers(t) && !reported.contains(t))
+/// `undeclared-device-code`, for code that runs on none of the `allowed` targets.
+pub fn undeclared(
+    container: &Container,
+    vendor: Vendor,
+    allowed: &TargetList,
+    title: &str,
+) -> Vec<Finding> {
+    let is_extra = |image: &&Image| !allowed.iter().any(|target| image.runs_on(target));
+    let findings = container.files.iter().filter_map(|file| {
+        let extra: TargetList = file
+            .code
+            .images()
+            .filter(is_extra)
+            .map(Image::target)
             .cloned()
             .collect();
-        if !missing.is_empty() {
-            let message = format!(
-                "lacks {missing}: expected {expected}, as in {}, found files only for {}; {FIX}",
-                standard.name(),
-                holders.into_keys().collect::<TargetList>().sorted()
-            );
-            findings.push(Code::MissingDeviceCode.at(&container.path, None, message));
-        }
-    }
+        let extra = extra.of_vendor(vendor).sorted();
+        let message =
+            format!("has code for {extra}, which {title} lacks; {PASS_THE_LIST}, or --add it");
+        let finding = Code::UndeclaredDeviceCode.on(&file.path, message);
+        (!extra.is_empty()).then(|| finding.about(&file.inner_path))
+    });
+    findings.collect()
+}
+
+/// Both checks, for code that should have been built for exactly these targets.
+pub fn against(
+    container: &Container,
+    vendor: Vendor,
+    targets: &TargetList,
+    title: &str,
+) -> Vec<Finding> {
+    let mut findings = missing(container, vendor, targets, title);
+    findings.extend(undeclared(container, vendor, targets, title));
     findings
 }
 
-/// The targets that some bundle of `file` lacks, and a message that says so.
-fn shortfall(
-    file: &BuiltFile,
-    expected: &TargetList,
-    standard: &Standard,
-) -> Option<(TargetList, String)> {
-    let named = processors_in(&file.inner_path);
-    let bundles = &file.code.bundles;
-    let (mut missing, mut found, mut short) = (Vec::new(), Vec::new(), 0);
-    for (targets, count) in bundles {
-        let devices = Devices::of(targets);
-        let lacking: Vec<&Target> = expected.iter().filter(|t| !devices.covers(t)).collect();
-        if !lacking.is_empty() && !named.iter().any(|processor| devices.meets(processor)) {
-            missing.extend(if named.is_empty() {
-                lacking
-            } else {
-                named.iter().collect()
-            });
-            found.extend(targets);
-            short += count;
+fn describe(fault: &Fault, title: &str) -> String {
+    match fault {
+        Fault::Bundles { short, all } => match &short[..] {
+            [(missing, count)] if count == all => {
+                format!("lacks {missing}, which {title} has; {PASS_THE_LIST}")
+            }
+            [(missing, count)] => format!(
+                "lacks {missing} in {count} of {all} bundles, but each must serve {title}; {PASS_THE_LIST}"
+            ),
+            _ => {
+                let parts = short
+                    .iter()
+                    .map(|(missing, count)| format!("{missing} is absent from {count}"));
+                format!(
+                    "its {all} bundles differ: {}, but each must serve {title}; {PASS_THE_LIST}",
+                    some_of(&parts.collect::<Vec<_>>())
+                )
+            }
+        },
+        Fault::Misnamed { named, held } => {
+            format!(
+                "lacks {named}, which its path names, and has code for {held}; build it for that GPU"
+            )
+        }
+        Fault::Set {
+            missing,
+            entry_files,
+        } => {
+            let code = (!missing.is_empty()).then(|| missing.to_string());
+            let files = entry_files
+                .iter()
+                .map(|(prefix, targets)| format!("{prefix}* for {targets}"));
+            let lacking = join(code.into_iter().chain(files), " and ");
+            format!(
+                "lacks {lacking} among its per-GPU files, which must serve {title}; {INSTALL_THEM}"
+            )
+        }
+        Fault::Libraries { absent, .. } => {
+            format!(
+                "lacks {}, which the folders for other GPUs have; {INSTALL_THEM}",
+                some_of(absent)
+            )
         }
     }
-    if short == 0 {
-        return None;
-    }
-
-    let [missing, found] =
-        [missing, found].map(|list| list.into_iter().cloned().collect::<TargetList>().sorted());
-    let (expected, by) = if named.is_empty() {
-        (expected, standard.name())
-    } else {
-        (&named, "its path")
-    };
-    let share = match bundles.values().sum::<usize>() {
-        1 => String::new(),
-        all => format!(" in {short} of {all} bundles"),
-    };
-    let message =
-        format!("lacks {missing}{share}: expected {expected}, as in {by}, found {found}; {FIX}");
-    Some((missing, message))
-}
-
-/// The processors that a path names, as in `Kernels.so-000-gfx90a-xnack+.hsaco`.
-fn processors_in(path: &str) -> TargetList {
-    let path = path.to_ascii_lowercase();
-    let longest_name_at = |(start, _)| {
-        let rest: &str = &path[start..];
-        let word_ends = rest
-            .match_indices(|c: char| !c.is_ascii_alphanumeric())
-            .map(|(end, _)| end);
-        // `gfx10-3-generic` has the most words.
-        let names = word_ends
-            .chain([rest.len()])
-            .take(3)
-            .filter_map(|end| rest[..end].parse::<Target>().ok());
-        names.last()
-    };
-    path.match_indices("gfx")
-        .filter_map(longest_name_at)
-        .collect()
 }

@@ -4,9 +4,9 @@ use std::fmt;
 
 use clap::ValueEnum;
 
-use crate::diagnostic::printable;
+use crate::diagnostic::Place;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ValueEnum, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[expect(
     clippy::enum_variant_names,
@@ -29,6 +29,10 @@ pub enum Code {
     FieldWithoutDeviceCode,
     StaleTargets,
     NonstandardList,
+    NoDeviceCode,
+    InvalidOptions,
+    UnusedTargetList,
+    UnusedOverride,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -47,6 +51,8 @@ impl Code {
             | Self::MissingBuildDependency
             | Self::MisspelledArchitectureField
             | Self::MissingSubstvar
+            | Self::InvalidOptions
+            | Self::UnusedTargetList
             | Self::MissingDeviceCode => Severity::Error,
             Self::HardcodedTargets
             | Self::UnpinnedTargets
@@ -54,26 +60,43 @@ impl Code {
             | Self::MissingArchitectureField
             | Self::UndeclaredDeviceCode
             | Self::FieldWithoutDeviceCode
+            | Self::NoDeviceCode
             | Self::StaleTargets
             | Self::NonstandardList => Severity::Warning,
-            Self::DeprecatedAmdgpuTargets | Self::UncheckedShellCall => Severity::Info,
+            Self::DeprecatedAmdgpuTargets | Self::UncheckedShellCall | Self::UnusedOverride => {
+                Severity::Info
+            }
         }
     }
 
-    /// A finding on `line` of `path`. The message gives expected, found and the fix.
-    pub fn at(
-        self,
-        path: &str,
-        line: impl Into<Option<usize>>,
-        message: impl Into<String>,
-    ) -> Finding {
+    /// Whether only built files can show that there is no such finding.
+    pub fn is_about_built_code(self) -> bool {
+        matches!(
+            self,
+            Self::MissingDeviceCode
+                | Self::UndeclaredDeviceCode
+                | Self::FieldWithoutDeviceCode
+                | Self::MissingArchitectureField
+                | Self::NoDeviceCode
+                | Self::StaleTargets
+        )
+    }
+
+    /// The message gives the fault and then, after a semicolon, the remedy.
+    pub fn at(self, place: Place, message: impl Into<String>) -> Finding {
         Finding {
             code: self,
             severity: self.severity(),
-            path: path.to_owned(),
-            line: line.into(),
+            place,
             message: message.into(),
+            fixable: false,
+            subject: String::new(),
         }
+    }
+
+    /// A finding on a whole file or folder.
+    pub fn on(self, path: &str, message: impl Into<String>) -> Finding {
+        self.at(Place::new(path, None), message)
     }
 }
 
@@ -87,29 +110,21 @@ impl fmt::Display for Code {
 pub struct Finding {
     pub code: Code,
     pub severity: Severity,
-    pub path: String,
-    pub line: Option<usize>,
+    #[serde(flatten)]
+    pub place: Place,
     pub message: String,
+    /// Whether `lint --fix` would mend it.
+    pub fixable: bool,
+    /// Its path within the package or the source tree, which the glob of an override matches.
+    #[serde(skip)]
+    pub subject: String,
 }
 
 impl Finding {
-    pub fn to_line(&self, colour: bool) -> String {
-        let (name, ansi) = match self.severity {
-            Severity::Error => ("error", 31),
-            Severity::Warning => ("warning", 33),
-            Severity::Info => ("info", 36),
-        };
-        let severity = if colour {
-            format!("\x1b[1;{ansi}m{name}\x1b[0m")
-        } else {
-            name.to_owned()
-        };
-        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        format!(
-            "{}{line}: {severity}: {}: {}",
-            printable(&self.path),
-            self.code,
-            printable(&self.message)
-        )
+    pub fn about(self, subject: &str) -> Self {
+        Self {
+            subject: subject.to_owned(),
+            ..self
+        }
     }
 }

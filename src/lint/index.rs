@@ -1,50 +1,73 @@
-//! A Packages index: which sources to rebuild after a list has changed.
+//! A Packages index: which entries have fallen behind their list.
 
-use super::{Expected, Finding, field};
-use crate::debian::{FIELD, database};
-use crate::diagnostic::{Error, Notes};
-use crate::input::{Cores, Input, decompress};
-use crate::targets::TargetList;
+use std::rc::Rc;
 
-pub fn check(index: &Input, expected: &Expected, notes: &mut Notes) -> Vec<Finding> {
-    let name = index.to_string();
-    let reader = index
-        .open()
-        .and_then(|reader| decompress(reader, Cores::One));
-    let Some(reader) = notes.recover(reader.map_err(|e| Error::at(&name, e))) else {
-        return Vec::new();
-    };
+use super::finding::Finding;
+use super::lists::{Home, Lists};
+use super::stale::{self, Standing};
+use super::tree::Tree;
+use crate::debian::{Package, Packages, field, index};
+use crate::diagnostic::{Notes, Result};
+use crate::input::Input;
 
-    let mut findings = Vec::new();
-    let mut is_empty = true;
-    let scanned = database::scan(
-        &name,
-        reader,
-        ["Package", "Source", FIELD],
-        |line, [package, source, value]| {
-            is_empty = false;
-            if value.is_empty() {
-                return;
-            }
-            let declared = TargetList::parse_field(value)
-                .map_err(|e| Error::at(format!("{name}:{line}: package {package}: {FIELD}"), e));
-            if let Some(declared) = notes.recover(declared) {
-                findings.extend(field::staleness(
-                    (&name, Some(line)),
-                    (package, source),
-                    &declared,
-                    expected,
-                ));
-            }
-        },
-    );
-    // `apt-cache dumpavail` prints nothing before `apt update`, and that must not pass as clean.
-    notes.recover(scanned.and_then(|()| match is_empty {
-        true => Err(Error::at(
-            &name,
-            "the index holds no package; run 'apt update', or name another file",
-        )),
-        false => Ok(()),
+/// The entries that have the field. Those before any damage to the index still count.
+pub fn read(input: &Input, notes: &mut Notes) -> Packages {
+    let name: Rc<str> = input.to_string().into();
+    let mut packages = Vec::new();
+    notes.recover(index::read(input, &Package::FIELDS, |stanza| {
+        if !stanza.value(field::ARCHITECTURE).is_empty() {
+            packages.push(Package::new(&name, stanza));
+        }
+        Ok(())
     }));
-    findings
+    packages.retain(|package| !package.is_debug());
+    Packages::new(packages)
+}
+
+pub fn check(
+    packages: &Packages,
+    trees: &[Tree],
+    lists: &mut Lists,
+    notes: &mut Notes,
+) -> Result<Vec<Finding>> {
+    let tree_of = |package: &Package| {
+        trees
+            .iter()
+            .find(|tree| tree.source_name() == package.source().0)
+    };
+    let mut findings = Vec::new();
+    let mut standings = Vec::new();
+    for package in &packages.all {
+        let place = package.place();
+        let recorded =
+            stale::recorded_options(package, &place).map_err(|finding| findings.push(finding));
+        standings.push(match (notes.recover(package.targets()), recorded) {
+            (Some(built_for), Ok(recorded)) => {
+                let home = Home {
+                    tree: tree_of(package),
+                    upload: None,
+                };
+                Some(Standing {
+                    place,
+                    built_for,
+                    expected: lists.expected(home, recorded, notes)?,
+                })
+            }
+            _ => None,
+        });
+    }
+    for (id, package) in packages.all.iter().enumerate() {
+        let stale = stale::check(packages, &standings, id, notes);
+        let is_excused = |finding: &Finding| {
+            tree_of(package).is_some_and(|tree| tree.overrides.excuse(finding, package.name()))
+        };
+        findings.extend(
+            notes
+                .recover(stale)
+                .flatten()
+                .filter(|finding| !is_excused(finding)),
+        );
+    }
+    findings.sort_by_key(|finding| finding.place.line);
+    Ok(findings)
 }

@@ -1,8 +1,8 @@
 //! The list file in use. AMD's rocm_agent_enumerator reads the same `ROCM_TARGET_LST`, but
 //! takes only a bare processor from the first column of each line.
 
-use super::{Code, Finding};
-use crate::diagnostic::quote;
+use super::finding::{Code, Finding};
+use crate::diagnostic::{Place, quote};
 use crate::query::ListFile;
 use crate::targets::{TargetList, list_lines};
 
@@ -10,10 +10,10 @@ pub fn check(file: &ListFile) -> Vec<Finding> {
     let findings = list_lines(&file.text).filter_map(|(number, line)| {
         let (found, fix) = deviation(line)?;
         let message = format!(
-            "expected one processor a line, as rocm_agent_enumerator reads it, found {found} in {}; {fix}",
+            "{} has {found}, but rocm_agent_enumerator reads one bare processor a line; {fix}",
             quote(line)
         );
-        Some(Code::NonstandardList.at(&file.name, number, message))
+        Some(Code::NonstandardList.at(Place::new(&file.name, number), message))
     });
     findings.collect()
 }
@@ -33,14 +33,11 @@ fn deviation(line: &str) -> Option<(&'static str, &'static str)> {
         ))
     } else if !name.starts_with("gfx") || name.ends_with("-strict") {
         Some((
-            "a name that it drops",
+            "a name of another kind",
             "pass this target to the build by flag",
         ))
     } else if target.has_features() {
-        Some((
-            "features, which it strips,",
-            "pass this target to the build by flag",
-        ))
+        Some(("features", "pass this target to the build by flag"))
     } else if !line.starts_with(name) {
         Some((
             "an indent, a byte order mark or another spelling",

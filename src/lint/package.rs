@@ -1,118 +1,96 @@
-//! A binary package: its field against its device code and against the list.
+//! A binary package: its field against its device code.
 
-use std::path::{Path, PathBuf};
+use wildmatch::WildMatch;
 
-use super::built::{self, Standard};
-use super::{Code, Expected, Finding, field};
-use crate::debian::{Control, FIELD};
-use crate::device_code::Container;
-use crate::diagnostic::{Error, Result, quote};
-use crate::targets::TargetList;
+use super::built;
+use super::finding::{Code, Finding};
+use crate::container::Container;
+use crate::debian::{Package, Stanza, field};
+use crate::diagnostic::Result;
+use crate::targets::{TargetList, Vendor};
 
-/// Packages that wrap a ROCm library depend on one of these, and hold no code themselves.
-const ROCM_LIBRARIES: [&str; 4] = ["libamdhip64", "libroc", "libhip", "libhsa"];
+/// The packages of compilers and runtimes. Their device libraries follow the toolchain's targets.
+const TOOLCHAIN_PACKAGES: [&str; 6] = [
+    "gcc-*-offload-*",
+    "libomp-*-dev",
+    "liboffload-*",
+    "libhsa-runtime64*",
+    "libclc-*",
+    "rocm-device-libs*",
+];
 
-pub fn check(package: &Container, control: &Control, expected: &Expected) -> Result<Vec<Finding>> {
-    let (path, stanza) = (&package.path, &control.head);
-    let declared = TargetList::parse_field(stanza.value(FIELD).unwrap_or_default())
-        .map_err(|e| Error::at(format!("{}: {FIELD}", control.name), e))?;
-    let fix = field::model_line();
+pub fn is_toolchains_own(package: &Package) -> bool {
+    let is_named = |glob: &&str| WildMatch::new(glob).matches(package.name());
+    TOOLCHAIN_PACKAGES.iter().any(is_named) && !package.uses_hip_runtime()
+}
 
-    if declared.is_empty() {
-        let mut findings = built::check(package, &Standard::OtherFiles);
-        let held: TargetList = package
+/// The targets by which a package is compared with its list: those that it declares, or else
+/// those of its code. Empty if it is not compared.
+pub fn built_for(package: &Package, container: &Container) -> Result<TargetList> {
+    let declared = package.targets()?;
+    let is_all_read = container.errors.is_empty()
+        && !container
             .files
             .iter()
-            .flat_map(|file| file.code.bundles.keys().flatten())
-            .cloned()
-            .collect();
-        let mut names = stanza.0.iter().map(|field| &field.name);
-        if let Some(name) =
-            names.find(|name| field::is_attempt(name) && !name.eq_ignore_ascii_case(FIELD))
-        {
-            let message = format!(
-                "expected {FIELD}, found {name}, which no tool reads; write '{fix}' in debian/control"
-            );
-            findings.push(Code::MisspelledArchitectureField.at(path, None, message));
-        } else if !held.is_empty() {
-            let message = format!(
-                "expected {FIELD} to declare its code for {}, found no such field; add '{fix}' to debian/control",
-                held.sorted()
-            );
-            findings.push(Code::MissingArchitectureField.at(path, None, message));
-        }
-        return Ok(findings);
-    }
+            .any(|file| file.code.has_unread(Vendor::Amd));
+    Ok(
+        match declared.is_empty() && is_all_read && !is_toolchains_own(package) {
+            true => container.targets(Vendor::Amd),
+            false => declared,
+        },
+    )
+}
 
-    let mut findings = built::check(package, &Standard::Field(&declared));
-    if package.files.is_empty() && !package.has_damage && !wraps_a_library(control)? {
-        let message = format!(
-            "expected code for {declared}, as {FIELD} declares, found none and no dependency on a ROCm library; \
-             enable the GPU build or remove the field"
-        );
-        findings.push(Code::FieldWithoutDeviceCode.at(path, None, message));
+/// `is_wrapper` is asked only of a package that has the field and no code.
+pub fn check(
+    package: &Package,
+    control: &Stanza,
+    container: &Container,
+    is_wrapper: impl FnOnce() -> Result<bool>,
+) -> Result<Vec<Finding>> {
+    let declared = package.targets()?;
+    if declared.is_empty() {
+        return Ok(without_field(package, control, container));
     }
-    let names = (
-        stanza.value("Package").unwrap_or(path),
-        stanza.value("Source").unwrap_or_default(),
-    );
-    findings.extend(field::staleness((path, None), names, &declared, expected));
+    let mut findings = built::against(container, Vendor::Amd, &declared, "the package's field");
+    if !container.may_hold(Vendor::Amd) && container.errors.is_empty() && !is_wrapper()? {
+        let message = format!(
+            "{} declares {declared}, but has no device code and depends on no library that has; \
+             enable the GPU build or remove the field",
+            package.name()
+        );
+        findings.push(Code::FieldWithoutDeviceCode.on(&container.path, message));
+    }
     Ok(findings)
 }
 
-/// Whether it depends on a ROCm library, or on a package of its own source and version.
-fn wraps_a_library(control: &Control) -> Result<bool> {
-    // After a binNMU, Source has the version of the siblings that were not rebuilt.
-    let source_version = control
-        .head
-        .value("Source")
-        .and_then(|source| source.split(['(', ')']).nth(1));
-    let own_versions = [control.head.value("Version"), source_version];
-    let dependencies = control.dependencies(&["Depends", "Pre-Depends"])?;
-    Ok(dependencies
-        .iter()
-        .flat_map(|dependency| &dependency.0)
-        .any(|relation| {
-            ROCM_LIBRARIES
-                .iter()
-                .any(|prefix| relation.name().starts_with(prefix))
-                || relation
-                    .exact_version()
-                    .is_some_and(|v| own_versions.contains(&Some(&v)))
-        }))
-}
-
-/// The binary packages that a .changes file lists (Policy 5.6.21). They lie beside it.
-pub fn in_changes(path: &Path) -> Result<Vec<PathBuf>> {
-    let changes = Control::read(path)?;
-    let files = (changes.head.get("Files")).ok_or_else(|| {
-        Error::at(
-            &changes.name,
-            "no Files field; make the file with dpkg-genchanges",
-        )
-    })?;
-    let mut packages = Vec::new();
-    for line in files.value.lines() {
-        match line.split_whitespace().collect::<Vec<_>>()[..] {
-            [_md5, _size, _section, _priority, name] if !name.contains('/') => {
-                if [".deb", ".udeb", ".ddeb"]
-                    .iter()
-                    .any(|extension| name.ends_with(extension))
-                {
-                    packages.push(path.with_file_name(name));
-                }
-            }
-            _ => {
-                let problem = format!(
-                    "{} is not 'md5 size section priority file-name'",
-                    quote(line)
-                );
-                return Err(Error::at(
-                    format!("{}:{}: Files", changes.name, files.line),
-                    problem,
-                ));
-            }
-        }
+fn without_field(package: &Package, control: &Stanza, container: &Container) -> Vec<Finding> {
+    if is_toolchains_own(package) {
+        // No target is asked of it, but its folders for single GPUs must still agree.
+        return built::missing(container, Vendor::Amd, &TargetList::default(), "");
     }
-    Ok(packages)
+    let held = container.targets(Vendor::Amd);
+    let compiled = held.iter().filter(|target| !target.is_spirv());
+    let in_common = TargetList::buildable(compiled.cloned().collect());
+    let mut findings = built::missing(
+        container,
+        Vendor::Amd,
+        &in_common,
+        "the rest of the package",
+    );
+
+    let (name, proper) = (package.name(), field::ARCHITECTURE);
+    let line = field::control_line(proper, field::ARCHITECTURE_SUBSTVAR);
+    let is_misspelt =
+        |name: &&str| field::resembles_architecture(name) && !name.eq_ignore_ascii_case(proper);
+    if let Some(misspelt) = control.fields().map(|field| field.name).find(is_misspelt) {
+        let message =
+            format!("{name} has {misspelt}, which no tool reads; write '{line}' in debian/control");
+        findings.push(Code::MisspelledArchitectureField.on(&container.path, message));
+    } else if !held.is_empty() {
+        let message =
+            format!("{name} has code for {held} and no {proper}; add '{line}' to debian/control");
+        findings.push(Code::MissingArchitectureField.on(&container.path, message));
+    }
+    findings
 }

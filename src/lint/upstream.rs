@@ -8,8 +8,8 @@ use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::rules::CMAKE_VARIABLES;
-use crate::input::{Input, MIB};
+use crate::input::{MIB, read_text};
+use crate::targets::{AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, CMAKE_VARIABLES, GPU_TARGETS};
 
 /// hip::device, and the header libraries whose CMake targets bring it in.
 const HIP_DEVICE: [&str; 4] = [
@@ -19,10 +19,17 @@ const HIP_DEVICE: [&str; 4] = [
     "hip::hipcub",
 ];
 
-/// The variables that the tree may read, or `None` if its CMake files show neither style.
-pub fn readable_variables(tree: &Path) -> Option<BTreeSet<&'static str>> {
+pub struct Upstream {
+    /// The variables that the tree may read.
+    pub readable: BTreeSet<&'static str>,
+    pub links_hip_device: bool,
+}
+
+/// `None` if the tree's CMake files show neither style.
+pub fn survey(tree: &Path) -> Option<Upstream> {
+    let tree = &Path::new(".").join(tree);
     let mut readable = BTreeSet::new();
-    let mut has_style = false;
+    let (mut has_style, mut links_hip_device) = (false, false);
     // Patches may not be applied yet, and may add a style or forward a variable.
     let patches = WalkDir::new(tree.join("debian/patches"))
         .into_iter()
@@ -36,7 +43,7 @@ pub fn readable_variables(tree: &Path) -> Option<BTreeSet<&'static str>> {
         .chain(patches)
         .filter(|e| e.file_type().is_file())
     {
-        let text = Input::from(entry.path()).read_text(16 * MIB).ok()?;
+        let text = read_text(entry.path(), 16 * MIB).ok()?;
         let code: Vec<&str> = text
             .lines()
             .filter_map(|line| line.split('#').next())
@@ -47,11 +54,12 @@ pub fn readable_variables(tree: &Path) -> Option<BTreeSet<&'static str>> {
         let uses_device = HIP_DEVICE.iter().any(|target| code.contains(target));
         let uses_language = languages.iter().any(|arguments| has_word(arguments, "HIP"));
         has_style |= is_cmake(&entry) && (uses_device || uses_language);
+        links_hip_device |= is_cmake(&entry) && code.contains(HIP_DEVICE[0]);
         if uses_device {
-            readable.extend(["GPU_TARGETS", "AMDGPU_TARGETS"]);
+            readable.extend([GPU_TARGETS, AMDGPU_TARGETS]);
         }
         if uses_language || languages.iter().any(|arguments| arguments.contains("${")) {
-            readable.insert("CMAKE_HIP_ARCHITECTURES");
+            readable.insert(CMAKE_HIP_ARCHITECTURES);
         }
         // Some projects forward one variable to another.
         readable.extend(
@@ -60,7 +68,10 @@ pub fn readable_variables(tree: &Path) -> Option<BTreeSet<&'static str>> {
                 .filter(|name| has_word(&code, name)),
         );
     }
-    has_style.then_some(readable)
+    has_style.then_some(Upstream {
+        readable,
+        links_hip_device,
+    })
 }
 
 fn is_upstream(entry: &DirEntry) -> bool {

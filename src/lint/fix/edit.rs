@@ -1,0 +1,67 @@
+//! Changes to a file by byte range, which keep every other byte.
+
+use std::ops::Range;
+
+#[derive(Clone, Debug)]
+pub struct Edit {
+    pub range: Range<usize>,
+    pub text: String,
+}
+
+impl Edit {
+    pub fn replace(range: Range<usize>, text: impl Into<String>) -> Self {
+        Self {
+            range,
+            text: text.into(),
+        }
+    }
+
+    pub fn insert(at: usize, text: impl Into<String>) -> Self {
+        Self::replace(at..at, text)
+    }
+
+    pub fn delete(range: Range<usize>) -> Self {
+        Self::replace(range, "")
+    }
+}
+
+/// An edit that starts inside an earlier one is part of what that one replaces.
+pub fn apply(file: &[u8], mut edits: Vec<Edit>) -> Vec<u8> {
+    edits.sort_by_key(|edit| {
+        (
+            edit.range.start,
+            !edit.range.is_empty(),
+            std::cmp::Reverse(edit.range.end),
+        )
+    });
+    let (mut result, mut done) = (Vec::new(), 0);
+    for edit in edits {
+        if edit.range.start >= done {
+            result.extend(&file[done..edit.range.start]);
+            result.extend(edit.text.as_bytes());
+            done = edit.range.end;
+        }
+    }
+    result.extend(&file[done..]);
+    result
+}
+
+/// The line end of the file's first line.
+pub fn line_end(text: &str) -> &'static str {
+    match text.split_once('\n') {
+        Some((first, _)) if first.ends_with('\r') => "\r\n",
+        _ => "\n",
+    }
+}
+
+/// `range` with the blanks and the continued line ends before it.
+pub fn with_space_before(source: &str, range: Range<usize>) -> Range<usize> {
+    let mut before = source[..range.start].trim_end_matches([' ', '\t']);
+    while let Some(rest) = before
+        .strip_suffix("\\\n")
+        .or(before.strip_suffix("\\\r\n"))
+    {
+        before = rest.trim_end_matches([' ', '\t']);
+    }
+    before.len()..range.end
+}

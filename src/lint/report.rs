@@ -1,0 +1,151 @@
+//! Findings and notes as text, in which one fault is one line.
+
+use std::hash::Hash;
+
+use anstyle::{AnsiColor, Style};
+use indexmap::IndexMap;
+
+use super::finding::{Finding, Severity};
+use super::per_gpu::without_member;
+use crate::container::BuiltFile;
+use crate::diagnostic::{Notes, count, join, printable, some_of};
+
+/// Serialised, this is `lint --format json`.
+#[derive(Debug, Default, serde::Serialize)]
+pub struct Report {
+    pub findings: Vec<Finding>,
+}
+
+impl Report {
+    pub fn is_negative(&self) -> bool {
+        self.findings
+            .iter()
+            .any(|finding| finding.severity != Severity::Info)
+    }
+
+    pub fn text(&self, colour: bool) -> String {
+        let lines = self.grouped().map(|(finding, message)| {
+            let (name, hue) = match finding.severity {
+                Severity::Error => ("error", AnsiColor::Red),
+                Severity::Warning => ("warning", AnsiColor::Yellow),
+                Severity::Info => ("info", AnsiColor::Cyan),
+            };
+            let style = if colour {
+                hue.on_default().bold()
+            } else {
+                Style::new()
+            };
+            let place = printable(&finding.place.to_string());
+            format!(
+                "{place}: {style}{name}{style:#}: {}: {message}",
+                finding.code
+            )
+        });
+        join(lines, "\n")
+    }
+
+    /// The first of the findings that differ only in the file or the member within one folder,
+    /// with a message that stands for them all.
+    pub fn grouped(&self) -> impl Iterator<Item = (&Finding, String)> {
+        let groups = first_of_each(&self.findings, |finding| {
+            let place = &finding.place;
+            let is_built_file = place.line.is_none() && !finding.subject.is_empty();
+            let path = if is_built_file {
+                folder_of(&place.path)
+            } else {
+                &place.path
+            };
+            (path, place.line, finding.code, &finding.message)
+        });
+        groups.map(|(finding, number)| {
+            let fixable = if finding.fixable {
+                " (lint --fix mends this)"
+            } else {
+                ""
+            };
+            (
+                finding,
+                format!(
+                    "{}{}{fixable}",
+                    printable(&finding.message),
+                    likewise(number)
+                ),
+            )
+        })
+    }
+}
+
+/// Warns of the files that could not be read whole, and returns their number.
+pub fn note_unread<'a>(files: impl IntoIterator<Item = &'a BuiltFile>, notes: &mut Notes) -> usize {
+    let unread = files
+        .into_iter()
+        .filter_map(|file| Some((&file.path, &file.code.unread.as_ref()?.reason)));
+    let mut total = 0;
+    for ((path, reason), number) in
+        first_of_each(unread, |(path, reason)| (folder_of(path), *reason))
+    {
+        notes.warn(format!(
+            "{path}: unread, so not checked: {reason}{}",
+            likewise(number)
+        ));
+        total += number;
+    }
+    total
+}
+
+/// What a run has looked at.
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub trees: usize,
+    pub packages: usize,
+    pub files: usize,
+    pub unread: usize,
+    /// The parts of rules that were not judged.
+    pub unjudged: Vec<String>,
+}
+
+impl Tally {
+    pub fn closing_line(&self, titles: &[&String]) -> String {
+        let mut line = format!(
+            "checked {}, {} and {} with device code",
+            count(self.trees, "source tree"),
+            count(self.packages, "package"),
+            count(self.files, "file")
+        );
+        if !titles.is_empty() {
+            line += &format!(" against {}", join(titles, " and "));
+        }
+        if self.unread > 0 {
+            line += &format!("; could not read {}", count(self.unread, "file"));
+        }
+        if !self.unjudged.is_empty() {
+            line += &format!("; did not judge {}", some_of(&self.unjudged));
+        }
+        line
+    }
+}
+
+/// The first item with each key, and the number of items that have it.
+fn first_of_each<T, K: Hash + Eq>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> impl Iterator<Item = (T, usize)> {
+    let mut groups: IndexMap<K, (T, usize)> = IndexMap::new();
+    for item in items {
+        groups.entry(key(&item)).or_insert((item, 0)).1 += 1;
+    }
+    groups.into_values()
+}
+
+fn folder_of(path: &str) -> &str {
+    without_member(path)
+        .rsplit_once(['/', ':'])
+        .map_or("", |(folder, _)| folder)
+}
+
+fn likewise(number: usize) -> String {
+    match number {
+        1 => String::new(),
+        _ => format!(" (the first of {number} such files)"),
+    }
+}

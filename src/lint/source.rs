@@ -1,0 +1,191 @@
+//! A source tree: its rules, its control file and upstream's CMake files, against each other.
+
+use std::collections::BTreeSet;
+
+use super::finding::{Code, Finding};
+use super::tree::{ADDON_PACKAGE, CONTROL, PEER_PACKAGE, RULES, TOOL_PACKAGE, Tree};
+use super::wrapper::is_rocm_library;
+use super::{control, rules, upstream};
+use crate::debian::{BUILD_DEPENDS, field};
+use crate::diagnostic::join;
+use crate::query::Chosen;
+use crate::rules::{Rules, Sink, Tool};
+
+/// One finding for each line and code, in the order of the files. Overrides are not applied.
+pub fn check(tree: &Tree, central: Option<&Chosen>) -> Vec<Finding> {
+    let mut findings = control::check_fields(tree);
+    if let Some(rules) = &tree.rules {
+        findings.extend(rules::check(rules, central));
+        findings.extend(ignored_variable(tree, rules));
+        if tree.build_dependencies.is_some() {
+            findings.extend(missing_build_dependencies(tree, rules));
+            findings.extend(unguarded_include(tree, rules));
+            findings.extend(control::missing_substvars(tree, rules));
+            findings.extend(control::missing_field(tree, rules));
+            findings.extend(substvar_beside_addon(tree, rules));
+            findings.extend(unused_list(tree, rules));
+            findings.extend(no_targets_given(tree, rules));
+        }
+    }
+    findings.sort_by(|a, b| (&a.place, a.code).cmp(&(&b.place, b.code)));
+    findings.dedup_by(|a, b| (&a.place, a.code) == (&b.place, b.code));
+    let with_subject = |finding: Finding| {
+        let file = if finding.place.path == tree.control.name {
+            CONTROL
+        } else {
+            RULES
+        };
+        finding.about(file)
+    };
+    findings.into_iter().map(with_subject).collect()
+}
+
+fn missing_build_dependencies(tree: &Tree, rules: &Rules) -> Vec<Finding> {
+    let tools: [(Tool, &str, &[&str]); 3] = [
+        (
+            Tool::RocmTargetArchs,
+            "rocm-target-archs",
+            &[TOOL_PACKAGE, ADDON_PACKAGE],
+        ),
+        (Tool::DhRocm, "dh_rocm", &[ADDON_PACKAGE, TOOL_PACKAGE]),
+        (Tool::PkgRocmTools, "rocm-target-arch", &[PEER_PACKAGE]),
+    ];
+    let findings = tools.into_iter().filter_map(|(tool, name, providers)| {
+        let calls = rules
+            .calls
+            .iter()
+            .filter(|call| call.tool == tool)
+            .map(|call| call.at);
+        let includes = rules
+            .includes
+            .iter()
+            .copied()
+            .filter(|_| tool == Tool::RocmTargetArchs);
+        let first_use = calls
+            .chain(includes)
+            .min()
+            .filter(|_| tree.relations_to(providers).is_empty())?;
+        let message = format!(
+            "no build dependency provides {name}; add {} to Build-Depends",
+            providers[0]
+        );
+        Some(Code::MissingBuildDependency.at(rules.place(first_use), message))
+    });
+    findings.collect()
+}
+
+/// make stops at a missing include, on every architecture and in `clean`.
+fn unguarded_include(tree: &Tree, rules: &Rules) -> Option<Finding> {
+    let include = *rules.includes.iter().find(|at| rules.is_unguarded(**at))?;
+    let providers = tree.relations_to(&[TOOL_PACKAGE, ADDON_PACKAGE]);
+    if providers
+        .iter()
+        .any(|(field, relation)| *field == BUILD_DEPENDS[0] && relation.restrictions().is_empty())
+    {
+        return None;
+    }
+    let (field, relation) = providers.first()?;
+    let message = format!(
+        "every build needs the fragment, but only some install '{}{}' from {field}; \
+         write -include, or put the dependency in Build-Depends for all",
+        relation.name(),
+        relation.restrictions()
+    );
+    Some(Code::MissingBuildDependency.at(rules.place(include), message))
+}
+
+/// A value from dh_gencontrol's command line wins over the one that dh_rocm has checked.
+fn substvar_beside_addon(tree: &Tree, rules: &Rules) -> Vec<Finding> {
+    let sink = Sink::Substvar(field::ARCHITECTURE_SUBSTVAR.to_owned());
+    let settings = rules
+        .settings
+        .iter()
+        .filter(|setting| setting.sink == sink && tree.runs_dh_rocm());
+    let findings = settings.map(|setting| {
+        let message = format!(
+            "this replaces the {} that dh_rocm has checked; remove it",
+            field::ARCHITECTURE_SUBSTVAR
+        );
+        Code::HardcodedTargets.at(rules.place(setting.at), message)
+    });
+    findings.collect()
+}
+
+fn unused_list(tree: &Tree, rules: &Rules) -> Option<Finding> {
+    let include = rules.includes.first().copied();
+    if rules.is_partial() || include.is_none() && !(tree.runs_dh_rocm() && rules.runs_dh) {
+        return None;
+    }
+    if let Some((at, message)) = rules::misspelt_output(rules) {
+        return Some(Code::UnusedTargetList.at(rules.place(at), message));
+    }
+    // Targets from elsewhere have a finding of their own.
+    let gives_targets = rules
+        .settings
+        .iter()
+        .any(|setting| !matches!(setting.sink, Sink::Substvar(_)));
+    if rules.uses_list || gives_targets || only_wraps(tree) {
+        return None;
+    }
+    let place = rules.place(include.unwrap_or(0));
+    let message = "the list reaches no command, so the build uses upstream's targets; \
+                   pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS) or another of the fragment's variables";
+    Some(Code::UnusedTargetList.at(place, message))
+}
+
+/// A wrapper compiles no device code, and needs the addon only to declare what is below it.
+fn only_wraps(tree: &Tree) -> bool {
+    let mut dependencies = tree.build_dependencies.iter().flatten();
+    dependencies.any(|(_, relation)| is_rocm_library(relation.name())) && !links_hip_device(tree)
+}
+
+fn links_hip_device(tree: &Tree) -> bool {
+    upstream::survey(&tree.path).is_some_and(|upstream| upstream.links_hip_device)
+}
+
+fn no_targets_given(tree: &Tree, rules: &Rules) -> Option<Finding> {
+    let says_nothing =
+        rules.settings.is_empty() && rules.calls.is_empty() && rules.includes.is_empty();
+    let uses_output = || {
+        rules
+            .references()
+            .any(|(_, name)| name.starts_with("ROCM_TARGET_ARCH"))
+    };
+    let (field, _) = tree.relations_to(&["hipcc"]).first()?;
+    if !says_nothing
+        || rules.is_partial()
+        || tree.runs_dh_rocm()
+        || uses_output()
+        || !links_hip_device(tree)
+    {
+        return None;
+    }
+    let message = "upstream links hip::device and the rules give it no targets, which leaves them to the build machine; \
+                   include rocm-target-archs.mk and pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)";
+    let line = tree.control.head.get(field)?.line;
+    Some(Code::UnpinnedTargets.at(tree.control.place(line), message))
+}
+
+fn ignored_variable(tree: &Tree, rules: &Rules) -> Option<Finding> {
+    let mut passed = Vec::new();
+    for setting in &rules.settings {
+        match setting.sink {
+            Sink::Cmake(name) => passed.push((setting.at, name)),
+            Sink::Substvar(_) | Sink::Variable(_) => {}
+            // The build may be steered by this one.
+            Sink::Environment(_) | Sink::OffloadArch | Sink::Other(_) => return None,
+        }
+    }
+    let (first, _) = *passed.iter().min().filter(|_| !rules.is_partial())?;
+    let readable = upstream::survey(&tree.path)?.readable;
+    let names: BTreeSet<&str> = passed.into_iter().map(|(_, name)| name).collect();
+    let message = format!(
+        "upstream's CMake files read {}, and the rules set only {}; \
+         pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS), which sets all three",
+        join(&readable, " or "),
+        join(&names, " and ")
+    );
+    names
+        .is_disjoint(&readable)
+        .then(|| Code::IgnoredVariable.at(rules.place(first), message))
+}
