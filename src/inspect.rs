@@ -3,63 +3,113 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::device_code::{Progress, scan};
-use crate::diagnostic::{Notes, printable};
-use crate::targets::TargetList;
+use crate::container::{BuiltFile, Container, Walk};
+use crate::diagnostic::{Notes, join, printable};
+use crate::lint::note_unread;
+use crate::targets::{Image, TargetList, Vendor};
 
-#[derive(Debug, serde::Serialize)]
+#[derive(Debug, Default, serde::Serialize)]
 pub struct Row {
     path: String,
+    /// AMD's.
     targets: TargetList,
+    cubin: TargetList,
+    ptx: Vec<String>,
     unread: Option<String>,
 }
 
-/// A row for each file that holds device code or may, and one for a path that has no such file.
-pub fn rows(paths: &[PathBuf], progress: Progress, notes: &mut Notes) -> Vec<Row> {
-    let mut rows = Vec::new();
+/// The files that hold device code or may. A path that has none stands for itself.
+pub fn files(paths: &[PathBuf], walk: Walk, notes: &mut Notes) -> Vec<BuiltFile> {
+    let mut files = Vec::new();
     for path in paths {
-        let containers = scan(path, progress, notes);
+        let containers = walk.path(path).flatten();
         if containers
             .iter()
-            .all(|c| c.files.is_empty() && !c.has_damage)
+            .all(|container| container.files.is_empty() && container.errors.is_empty())
         {
-            let (path, targets) = (path.display().to_string(), TargetList::default());
-            rows.push(Row {
-                path,
-                targets,
-                unread: None,
+            files.push(BuiltFile {
+                path: path.display().to_string(),
+                ..BuiltFile::default()
             });
         }
-        let files = containers.into_iter().flat_map(|container| container.files);
-        rows.extend(files.map(|file| Row {
-            path: file.path,
-            targets: file.code.targets(),
-            unread: file.code.unread,
-        }));
+        for Container {
+            files: found,
+            errors,
+            ..
+        } in containers
+        {
+            files.extend(found);
+            errors.into_iter().for_each(|error| notes.fail(error));
+        }
     }
-    rows
+    files
 }
 
-/// The targets of all the rows together. That has no place for unread files, so they are noted.
-pub fn union(rows: &[Row], notes: &mut Notes) -> TargetList {
-    for row in rows.iter().filter(|row| row.unread.is_some()) {
-        notes.warn(row.to_string());
+/// A list to build for: the AMD targets of all the files, or else those of their cubins. It has no
+/// place for unread files, so they are noted.
+pub fn union(files: &[BuiltFile], notes: &mut Notes) -> TargetList {
+    note_unread(files, notes);
+    let objects = files
+        .iter()
+        .flat_map(|file| file.code.images())
+        .filter(|image| matches!(image, Image::Object(_)));
+    let all: TargetList = objects.map(Image::target).cloned().collect();
+    let amd = TargetList::buildable(all.of_vendor(Vendor::Amd).iter().cloned().collect());
+    let mut union = if amd.is_empty() { all } else { amd };
+    // A cubin for sm_100f serves all that one for sm_100 does, and nvcc refuses the pair.
+    while let Some(twin) = union.family_twin().cloned() {
+        union =
+            union.filtered(|target| Some(target.processor()) != twin.processor().strip_suffix('f'));
     }
-    rows.iter()
-        .flat_map(|row| &row.targets)
-        .cloned()
-        .collect::<TargetList>()
-        .sorted()
+    union.sorted()
+}
+
+impl Row {
+    pub fn new(file: &BuiltFile) -> Self {
+        let nvidia = |is_ptx: bool| {
+            let images = file
+                .code
+                .images()
+                .chain(&file.code.stubs)
+                .filter(|image| matches!(image, Image::Ptx(_)) == is_ptx);
+            images
+                .map(Image::target)
+                .cloned()
+                .collect::<TargetList>()
+                .of_vendor(Vendor::Nvidia)
+                .sorted()
+        };
+        Self {
+            path: file.path.clone(),
+            targets: file.code.targets(Vendor::Amd),
+            cubin: nvidia(false),
+            ptx: nvidia(true)
+                .iter()
+                .map(|target| Image::Ptx(target.clone()).to_string())
+                .collect(),
+            unread: file
+                .code
+                .unread
+                .as_ref()
+                .map(|unread| unread.reason.clone()),
+        }
+    }
 }
 
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: ", printable(&self.path))?;
-        match (self.targets.is_empty(), &self.unread) {
-            (true, None) => f.write_str("no device code"),
-            (true, Some(reason)) => write!(f, "unread: {reason}"),
-            (false, None) => write!(f, "{}", self.targets),
-            (false, Some(reason)) => write!(f, "{}; partly unread: {reason}", self.targets),
-        }
+        let objects = self
+            .targets
+            .iter()
+            .chain(&self.cubin)
+            .map(ToString::to_string);
+        let code = join(objects.chain(self.ptx.iter().cloned()), " ");
+        let text = match (code.is_empty(), &self.unread) {
+            (true, None) => "no device code".to_owned(),
+            (true, Some(reason)) => format!("unread: {reason}"),
+            (false, None) => code,
+            (false, Some(reason)) => format!("{code}; partly unread: {reason}"),
+        };
+        f.write_str(&printable(&format!("{}: {text}", self.path)))
     }
 }

@@ -1,57 +1,55 @@
-//! Dispatch, print, exit status. No other module prints or exits.
+//! Printing and the exit status. No other module prints or exits.
 
 mod cli;
+mod container;
 mod debian;
 mod device_code;
 mod diagnostic;
 mod format;
 mod gpu;
+mod gpus;
 mod input;
 mod inspect;
 mod lint;
 mod query;
+mod rebuild;
+mod rules;
 mod targets;
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use cli::{InspectFormat, ReportFormat, Request};
 use diagnostic::{Error, Note, Notes, Result, printable};
-use gpu::Coverage;
-use lint::Severity;
-
-use crate::diagnostic::join;
 
 const NEGATIVE: u8 = 1;
 const TROUBLE: u8 = 2;
 
-struct Output {
-    /// Without its final newline. Empty text prints nothing at all.
-    text: String,
-    is_negative: bool,
-}
-
 fn main() -> ExitCode {
     let mut notes = Notes::default();
-    let outcome = match cli::request() {
-        Ok(request) => run(request, &mut notes).and_then(|output| {
-            written(print(output.text))?;
+    let outcome = match cli::arguments() {
+        Ok(arguments) => cli::run(arguments, &progress(), &mut notes).and_then(|output| {
+            written(print(&output.bytes))?;
             Ok(if output.is_negative { NEGATIVE } else { 0 })
         }),
         // --help and --version arrive here too.
         Err(usage) => written(usage.print()).map(|()| if usage.use_stderr() { TROUBLE } else { 0 }),
     };
 
-    let mut status = if (notes.failures() > 0) { TROUBLE } else { 0 };
+    let mut status = if notes.failures() > 0 { TROUBLE } else { 0 };
+    // Each of many packages may draw the same note.
+    let mut said = HashSet::new();
     for note in notes.0 {
-        match note {
-            Note::Remark(message) => say("", &message),
-            Note::Warning(message) => say("warning: ", &message),
-            Note::Failure(error) => say("error: ", &error.to_string()),
+        let (label, message) = match note {
+            Note::Remark(message) => ("", message),
+            Note::Warning(message) => ("warning: ", message),
+            Note::Failure(error) => ("error: ", error.to_string()),
+        };
+        if said.insert(message.clone()) {
+            say(label, &message);
         }
     }
     status = status.max(outcome.unwrap_or_else(|error| {
@@ -64,76 +62,12 @@ fn main() -> ExitCode {
     ExitCode::from(status)
 }
 
-fn run(request: Request, notes: &mut Notes) -> Result<Output> {
-    let mut is_negative = false;
-    let text = match request {
-        Request::List { query, style } => {
-            let toolchains = query.filters.toolchains.clone();
-            style.render(&query.answer(notes)?, &toolchains, notes)?
-        }
-        Request::Lint {
-            query,
-            lint,
-            format,
-            colour,
-        } => {
-            let findings = lint.findings(query, &progress(), notes)?;
-            is_negative = findings
-                .iter()
-                .any(|finding| finding.severity != Severity::Info);
-            match format {
-                ReportFormat::Text => join(findings.iter().map(|f| f.to_line(colour)), "\n"),
-                ReportFormat::Json => json_object("findings", &findings)?,
-            }
-        }
-        Request::Inspect { paths, format } => {
-            let rows = inspect::rows(&paths, &progress(), notes);
-            match format {
-                InspectFormat::Text => join(&rows, "\n"),
-                InspectFormat::Json => json_object("files", &rows)?,
-                InspectFormat::Plain => {
-                    // With a file missing, the union would pass for a complete list.
-                    let union = inspect::union(&rows, notes);
-                    if (notes.failures() > 0) {
-                        String::new()
-                    } else {
-                        union.to_string()
-                    }
-                }
-            }
-        }
-        Request::Gpus {
-            query,
-            machine,
-            format,
-        } => {
-            let gpus = machine.gpus(notes)?;
-            let list = query.answer(notes)?.targets;
-            let rows: Vec<_> = (0..)
-                .zip(gpus)
-                .map(|(index, gpu)| Coverage::new(index, gpu, &list))
-                .collect();
-            is_negative = rows.iter().any(Coverage::is_gap);
-            match format {
-                ReportFormat::Text => join(&rows, "\n"),
-                ReportFormat::Json => json_object("gpus", &rows)?,
-            }
-        }
-        Request::Completions(script) => script,
-    };
-    Ok(Output { text, is_negative })
-}
-
-fn json_object(key: &str, rows: &impl serde::Serialize) -> Result<String> {
-    format::json(&BTreeMap::from([(key, rows)]))
-}
-
-fn print(text: String) -> io::Result<()> {
-    if text.is_empty() {
+fn print(bytes: &[u8]) -> io::Result<()> {
+    if bytes.is_empty() {
         return Ok(());
     }
     // Through a File, because Stdout reports a descriptor that is not writable as success.
-    File::from(io::stdout().as_fd().try_clone_to_owned()?).write_all((text + "\n").as_bytes())
+    File::from(io::stdout().as_fd().try_clone_to_owned()?).write_all(bytes)
 }
 
 /// A reader that has closed the pipe has heard enough. Any other failure loses the answer.
@@ -157,10 +91,10 @@ fn tell(text: &str) {
 }
 
 /// Keeps one line of a terminal up to date, and wipes it at 100%.
-fn progress() -> impl Fn(&str, u64) {
-    let (is_wanted, shown) = (cli::shows_progress(), Cell::new(None));
+fn progress() -> impl Fn(&str, u64) + Sync {
+    let shown = AtomicU64::new(u64::MAX);
     move |package, percent| {
-        if is_wanted && shown.replace(Some(percent)) != Some(percent) {
+        if shown.swap(percent, Ordering::Relaxed) != percent && cli::shows_progress() {
             let name = printable(package.rsplit('/').next().unwrap_or(package));
             let line = if percent < 100 {
                 format!("{percent:3}% {name:.70}")

@@ -2,13 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::builder::NonEmptyStringValueParser;
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::format::Format;
+use crate::format::Listing;
 use crate::lint::Code;
-use crate::query::check_name;
-use crate::targets::{Selector, Toolchain};
+use crate::query::Options;
 
 const ABOUT: &str = "\
 Print the GPU targets that a build should use
@@ -33,39 +31,29 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
 
-    /// How to spell the list [default: plain]
-    #[arg(long, value_name = "NAME", overrides_with = "format")]
-    pub format: Option<Format>,
-
-    /// Join the targets with STRING, which may hold \n, \t, \\ and \;
-    #[arg(
-        long,
-        value_name = "STRING",
-        overrides_with = "sep",
-        conflicts_with = "format"
-    )]
-    #[arg(allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
-    pub sep: Option<String>,
-
-    /// Say on standard error where the list came from and why each target went
-    #[arg(long, overrides_with = "explain")]
-    pub explain: bool,
-
     #[command(flatten)]
-    pub query: QueryArgs,
+    pub listing: Listing,
 }
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Check packaging, built packages and package indices
     Lint(LintArgs),
-    /// Print the AMD targets that built files really hold
+    /// Print the targets that built files really hold
     Inspect(InspectArgs),
-    /// List this machine's GPUs, and whether the list covers them
+    /// Say whether the list covers this machine's GPUs, or whether built code runs on them
     Gpus(GpusArgs),
+    /// Say which source packages to rebuild for the list, and in which order
+    Rebuild(RebuildArgs),
     /// Print a shell's completions, for the package build
     #[command(hide = true)]
     Completions { shell: clap_complete::Shell },
+    /// Answer the make fragment
+    #[command(hide = true)]
+    Fragment { call: String },
+    /// Answer dh_rocm, whose question is on standard input
+    #[command(hide = true)]
+    DhRocm,
 }
 
 #[derive(Debug, Args)]
@@ -82,6 +70,14 @@ pub struct LintArgs {
     #[arg(long, value_name = "CODE")]
     pub allow: Vec<Code>,
 
+    /// Move the source tree to the make fragment and dh_rocm, and then check it
+    #[arg(long, conflicts_with = "packages")]
+    pub fix: bool,
+
+    /// Print what --fix would change, and change nothing
+    #[arg(long, conflicts_with_all = ["fix", "packages", "format"])]
+    pub diff: bool,
+
     /// How to print the findings
     #[arg(
         long,
@@ -92,12 +88,12 @@ pub struct LintArgs {
     pub format: ReportFormat,
 
     #[command(flatten)]
-    pub query: QueryArgs,
+    pub options: Options,
 }
 
 #[derive(Debug, Args)]
 pub struct InspectArgs {
-    /// Built files, static archives, .deb files or folders
+    /// Built files, packages, wheels, other archives or folders
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
 
@@ -113,6 +109,10 @@ pub struct InspectArgs {
 
 #[derive(Debug, Args)]
 pub struct GpusArgs {
+    /// Built files, packages, wheels, other archives or folders [default: judge the list]
+    #[arg(value_name = "PATH", conflicts_with_all = ["targets", "list", "native", "dist", "Filters"])]
+    pub paths: Vec<PathBuf>,
+
     /// How to print the GPUs
     #[arg(
         long,
@@ -123,53 +123,30 @@ pub struct GpusArgs {
     pub format: ReportFormat,
 
     #[command(flatten)]
-    pub query: QueryArgs,
+    pub options: Options,
 }
 
 #[derive(Debug, Args)]
-pub struct QueryArgs {
-    /// Use these targets
-    #[arg(long, value_name = "TEXT", group = "source", help_heading = "List")]
-    pub targets: Option<String>,
+pub struct RebuildArgs {
+    /// Packages and Sources files, plain or compressed (- is standard input)
+    #[arg(value_name = "INDEX", required = true)]
+    pub indices: Vec<PathBuf>,
 
-    /// Use the targets in FILE (- is standard input)
-    #[arg(long, value_name = "FILE", group = "source", help_heading = "List")]
-    pub list: Option<PathBuf>,
+    /// The list that the archive was built with [default: the distribution's]
+    #[arg(long, value_name = "FILE")]
+    pub from: Option<PathBuf>,
 
-    /// Use this machine's GPUs, or only the one numbered INDEX
-    #[arg(long, value_name = "INDEX", group = "source", help_heading = "List")]
-    #[arg(require_equals = true)]
-    pub native: Option<Option<usize>>,
-
-    /// Use this distribution's list [default: debian/changelog's, else the system's]
+    /// How to print the plan
     #[arg(
         long,
         value_name = "NAME",
-        overrides_with = "dist",
-        help_heading = "List"
+        default_value = "text",
+        overrides_with = "format"
     )]
-    #[arg(value_parser = check_name, value_hint = ValueHint::Other)]
-    pub dist: Option<String>,
+    pub format: RebuildFormat,
 
-    /// Keep only these targets, vendors, families or ranges: gfx90a,rdna3,gfx1200..
-    #[arg(long, value_name = "SELECTOR", help_heading = "Filters")]
-    pub only: Vec<Selector>,
-
-    /// Drop these targets, vendors, families or ranges
-    #[arg(long, value_name = "SELECTOR", help_heading = "Filters")]
-    pub exclude: Vec<Selector>,
-
-    /// Drop what this compiler release cannot build
-    #[arg(long, value_name = "llvm-N|cuda-X.Y", help_heading = "Filters")]
-    pub toolchain: Vec<Toolchain>,
-
-    /// Keep what the installed build dependencies were built for
-    #[arg(long, overrides_with = "reduce", help_heading = "Filters")]
-    pub reduce: bool,
-
-    /// Fail if a filter drops or narrows a target
-    #[arg(long, overrides_with = "strict", help_heading = "Filters")]
-    pub strict: bool,
+    #[command(flatten)]
+    pub options: Options,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -183,4 +160,12 @@ pub enum InspectFormat {
     Text,
     Json,
     Plain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum RebuildFormat {
+    Text,
+    Json,
+    WannaBuild,
+    Ben,
 }

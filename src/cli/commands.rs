@@ -1,0 +1,217 @@
+//! Each command, from its arguments to what it prints.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::args::{
+    Cli, Command, GpusArgs, InspectArgs, InspectFormat, LintArgs, RebuildArgs, RebuildFormat,
+    ReportFormat,
+};
+use super::usage::completions;
+use super::variables::Variables;
+use crate::container::{Progress, Walk};
+use crate::diagnostic::{Error, Notes, Result, join};
+use crate::format::{Listing, json};
+use crate::gpu::Gpu;
+use crate::gpus::Subject;
+use crate::input::{Input, MIB};
+use crate::inspect::{self, Row};
+use crate::lint::{Fixer, Lint, Staging};
+use crate::query::{Call, Chosen, Environment, Options, Query};
+use crate::rebuild::{self, Archive, Plan};
+use crate::targets::TargetList;
+
+pub struct Output {
+    pub bytes: Vec<u8>,
+    pub is_negative: bool,
+}
+
+impl Output {
+    /// Empty text prints nothing at all, and any other gets a final newline.
+    fn text(text: String, is_negative: bool) -> Self {
+        let bytes = if text.is_empty() {
+            Vec::new()
+        } else {
+            (text + "\n").into()
+        };
+        Self { bytes, is_negative }
+    }
+}
+
+/// What a query needs beside its options.
+struct Context {
+    environment: Environment,
+    gpus: Vec<Gpu>,
+}
+
+impl Context {
+    /// The hardware is probed only if it `needs_gpus`.
+    fn new(variables: &Variables, needs_gpus: bool, notes: &mut Notes) -> Result<Self> {
+        let gpus = if needs_gpus {
+            variables.machine().gpus(notes)?
+        } else {
+            Vec::new()
+        };
+        Ok(Self {
+            environment: variables.environment(),
+            gpus,
+        })
+    }
+
+    fn for_options(options: &Options, notes: &mut Notes) -> Result<Self> {
+        Self::new(&Variables::default(), options.native.is_some(), notes)
+    }
+
+    fn query<'a>(&'a self, options: &'a Options) -> Query<'a> {
+        Query {
+            options,
+            environment: &self.environment,
+            tree: Path::new(""),
+            gpus: &self.gpus,
+        }
+    }
+}
+
+pub fn run(cli: Cli, progress: Progress, notes: &mut Notes) -> Result<Output> {
+    let walk = Walk {
+        progress,
+        excluded: &[],
+    };
+    match cli.command {
+        None => list(&cli.listing, notes),
+        Some(Command::Lint(args)) => lint(args, walk, notes),
+        Some(Command::Inspect(args)) => inspect(&args, walk, notes),
+        Some(Command::Gpus(args)) => gpus(&args, walk, notes),
+        Some(Command::Rebuild(args)) => rebuild(&args, notes),
+        Some(Command::Completions { shell }) => Ok(Output {
+            bytes: completions(shell),
+            is_negative: false,
+        }),
+        Some(Command::Fragment { call }) => Ok(Output::text(
+            answer_call(&Call::parse(&call)?, notes)?.0.to_string(),
+            false,
+        )),
+        Some(Command::DhRocm) => dh_rocm(progress, notes),
+    }
+}
+
+fn list(listing: &Listing, notes: &mut Notes) -> Result<Output> {
+    let answer = Context::for_options(&listing.options, notes)?
+        .query(&listing.options)
+        .answer(notes)?;
+    Ok(Output::text(listing.render(&answer, notes)?, false))
+}
+
+fn lint(args: LintArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
+    let context = Context::for_options(&args.options, notes)?;
+    let variables = Variables::default();
+    let fixer = Fixer {
+        distributions: &context.environment.distributions,
+        search_path: &variables.search_path(),
+    };
+    if args.fix || args.diff {
+        let tree = match &args.paths[..] {
+            [] => Path::new("."),
+            [tree] => tree,
+            _ => return Err(Error::at("lint", "--fix and --diff take one source tree")),
+        };
+        if args.diff {
+            let bytes = fixer.diff(tree, notes)?;
+            return Ok(Output {
+                is_negative: !bytes.is_empty(),
+                bytes,
+            });
+        }
+        fixer.fix(tree, notes)?;
+    }
+    let packages = args.packages.as_deref().map(Input::named);
+    let query = context.query(&args.options);
+    let report = Lint {
+        paths: args.paths,
+        packages,
+        allowed: args.allow,
+        query,
+        fixer,
+        walk,
+    }
+    .report(notes)?;
+    let text = match args.format {
+        ReportFormat::Text => report.text(variables.wants_colour()),
+        ReportFormat::Json => json(&report)?,
+    };
+    Ok(Output::text(text, report.is_negative()))
+}
+
+fn inspect(args: &InspectArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
+    let files = inspect::files(&args.paths, walk, notes);
+    let rows = files.iter().map(Row::new);
+    let text = match args.format {
+        InspectFormat::Text => join(rows, "\n"),
+        InspectFormat::Json => json(&BTreeMap::from([("files", Vec::from_iter(rows))]))?,
+        // With a file missing, the union would pass for a complete list.
+        InspectFormat::Plain if notes.failures() > 0 => String::new(),
+        InspectFormat::Plain => inspect::union(&files, notes).to_string(),
+    };
+    Ok(Output::text(text, false))
+}
+
+fn gpus(args: &GpusArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
+    let context = Context::new(&Variables::default(), true, notes)?;
+    let subject = match args.paths.is_empty() {
+        true => Subject::List(context.query(&args.options).answer(notes)?.targets),
+        false => Subject::read(&args.paths, walk, notes),
+    };
+    let rows = subject.rows(&context.gpus);
+    let text = match args.format {
+        ReportFormat::Text => join(&rows, "\n"),
+        ReportFormat::Json => json(&BTreeMap::from([("gpus", &rows)]))?,
+    };
+    Ok(Output::text(text, subject.is_negative(&rows)))
+}
+
+fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
+    let context = Context::for_options(&args.options, notes)?;
+    let query = context.query(&args.options);
+    let list = query.answer(notes)?.targets;
+    let from = match &args.from {
+        Some(path) => Chosen::from_file("--from", &Input::named(path))?,
+        None => query.distribution_list(notes)?,
+    };
+    let archive = Archive::read(&Vec::from_iter(
+        args.indices.iter().map(|path| Input::named(path)),
+    ))?;
+    let plan = Plan::new(&archive, &list, &from.targets, notes)?;
+    let text = match args.format {
+        RebuildFormat::Text => join(&plan.sources, "\n"),
+        RebuildFormat::Json => json(&plan)?,
+        RebuildFormat::WannaBuild => {
+            rebuild::wanna_build(&plan, &archive, &query.distribution(notes)?.name, notes)?
+        }
+        RebuildFormat::Ben => rebuild::ben(&plan, &archive, &list),
+    };
+    Ok(Output::text(text, plan.rebuilds().next().is_some()))
+}
+
+fn answer_call(call: &Call, notes: &mut Notes) -> Result<(TargetList, String)> {
+    let context = Context::new(
+        &Variables::of_call(call),
+        call.options.native.is_some(),
+        notes,
+    )?;
+    call.answer(&context.environment, &context.gpus, notes)
+}
+
+fn dh_rocm(progress: Progress, notes: &mut Notes) -> Result<Output> {
+    let staging: Staging = serde_json::from_str(&Input::Stdin.read_text(16 * MIB)?)
+        .map_err(|e| Error::at(Input::Stdin, e))?;
+    let mut call = Call::parse(&staging.call)?;
+    if !staging.options.is_empty() {
+        call = call.with_options(
+            Call::parse_options(&staging.options)
+                .map_err(|problem| Error::at("dh_rocm", problem))?,
+        );
+    }
+    let build = Variables::of_call(&call).environment().build;
+    let verdict = staging.judge(&build, progress, |notes| answer_call(&call, notes), notes)?;
+    Ok(Output::text(json(&verdict)?, false))
+}
