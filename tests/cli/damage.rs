@@ -1,9 +1,9 @@
 //! Damaged and hostile input gets an answer or an error: never a panic, a hang or a loss.
 
-use crate::fixtures::{
+use crate::support::fixtures::{
     ar, bundle, compressed, deb, deb_with, elf, installed, library, sample, tar,
 };
-use crate::sandbox::{Outcome, Sandbox, repository};
+use crate::support::sandbox::{Outcome, Sandbox, repository};
 
 /// Every kind of built file that has a reader.
 fn built_files() -> Vec<Vec<u8>> {

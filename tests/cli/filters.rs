@@ -1,6 +1,6 @@
 //! `--only`, `--exclude`, `--toolchain` and `--strict`.
 
-use crate::sandbox::{Outcome, run};
+use crate::support::sandbox::{Outcome, run};
 
 fn filter(targets: &str, flags: &str) -> Outcome {
     run(&format!("--targets '{targets}' {flags}"))

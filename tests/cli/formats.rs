@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::sandbox::{Sandbox, run};
+use crate::support::sandbox::{Sandbox, run};
 
 #[test]
 fn amd_formats() {

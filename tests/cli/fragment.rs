@@ -1,7 +1,7 @@
 //! data/rocm-target-archs.mk, through real make.
 
-use crate::fixtures::installed;
-use crate::sandbox::{Outcome, Sandbox, repository};
+use crate::support::fixtures::installed;
+use crate::support::sandbox::{Outcome, Sandbox, repository};
 
 /// A recipe that prints each word that the shell makes of the list.
 const SHOW: &str = "all:\n\t@printf '%s\\n' $(ROCM_TARGET_ARCHS)\n";

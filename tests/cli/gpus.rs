@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::sandbox::Sandbox;
+use crate::support::sandbox::Sandbox;
 
 const NODES: &str = "sys/class/kfd/kfd/topology/nodes";
 pub const H100: &str = "echo '0, 9.0, NVIDIA H100 80GB HBM3'";

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::fixtures::{ar, bundle, compressed, deb, deb_with, elf, library, sample, tar};
-use crate::sandbox::{Outcome, Sandbox};
+use crate::support::fixtures::{ar, bundle, compressed, deb, deb_with, elf, library, sample, tar};
+use crate::support::sandbox::{Outcome, Sandbox};
 
 fn inspect(contents: &[u8]) -> Outcome {
     Sandbox::new().write("f", contents).run("inspect f")

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::fixtures::{Files, ar, bundle, deb, library, sample};
-use crate::sandbox::{Outcome, Sandbox};
+use crate::support::fixtures::{Files, ar, bundle, deb, library, sample};
+use crate::support::sandbox::{Outcome, Sandbox};
 use crate::{ROCSOLVER, SID};
 
 const LIST: &str = "gfx90a gfx1030";

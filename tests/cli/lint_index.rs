@@ -1,7 +1,7 @@
 //! `lint` on a Packages index, and on the list file in use.
 
-use crate::fixtures::compress;
-use crate::sandbox::Sandbox;
+use crate::support::fixtures::compress;
+use crate::support::sandbox::Sandbox;
 
 const INDEX: &str = "\
 Package: plain

@@ -1,6 +1,6 @@
 //! `lint` on source trees.
 
-use crate::sandbox::{Outcome, Sandbox};
+use crate::support::sandbox::{Outcome, Sandbox};
 
 const FIELD: &str = "XB-X-ROCm-GPU-Architecture: ${rocm:GPU-Architecture}";
 const INCLUDE: &str = "include /usr/share/rocm-target-archs/rocm-target-archs.mk\n";

@@ -1,7 +1,7 @@
 //! Where the list comes from, and how it is read.
 
 use crate::SID;
-use crate::sandbox::{Sandbox, repository, run};
+use crate::support::sandbox::{Sandbox, repository, run};
 
 const EXPERIMENTAL: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx1010 gfx1030 gfx1100 \
                             gfx1101 gfx1102 gfx1151 gfx1200 gfx1201";

@@ -2,7 +2,6 @@
 
 mod damage;
 mod filters;
-mod fixtures;
 mod formats;
 mod fragment;
 mod gpus;
@@ -13,7 +12,7 @@ mod lint_source;
 mod lists;
 mod manual;
 mod reduce;
-mod sandbox;
+mod support;
 
 const SID: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx1010 gfx1030 gfx1100 gfx1101 gfx1102";
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::fixtures::{installed, sample};
+use crate::support::fixtures::{installed, sample};
 use crate::gpus::{H100, machine};
-use crate::sandbox::{Sandbox, repository, run};
+use crate::support::sandbox::{Sandbox, repository, run};
 
 type Names = BTreeSet<String>;
 

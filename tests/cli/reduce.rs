@@ -1,7 +1,7 @@
 //! `--reduce`. tests/system/dpkg-deps holds its choice of relations against dpkg's.
 
-use crate::fixtures::installed;
-use crate::sandbox::{Outcome, Sandbox};
+use crate::support::fixtures::installed;
+use crate::support::sandbox::{Outcome, Sandbox};
 use crate::{ROCSOLVER, SID};
 
 const WHOLE: &str = "gfx900 gfx906 gfx1030";

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::sandbox::repository;
+use crate::support::sandbox::repository;
 
 /// One of the files in tests/samples, which real compilers made.
 pub fn sample(name: &str) -> Vec<u8> {

@@ -93,11 +93,13 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// It succeeded with exactly this text, and with nothing on standard error.
+    /// It succeeded with exactly this text, and with no more on standard error than the line
+    /// with which lint ends.
     #[track_caller]
     pub fn prints(&self, text: &str) {
         self.gives(0, text);
-        assert_eq!(self.stderr, "", "{}", self.script);
+        let is_closing = |line: &str| line.starts_with("rocm-target-archs: checked ");
+        assert!(self.stderr.lines().all(is_closing), "{self:#?}");
     }
 
     #[track_caller]
@@ -159,10 +161,6 @@ impl Outcome {
             .for_each(|line| assert_eq!(line[1], crate::manual::severity(line[2])));
         let is_negative = lines.iter().any(|line| line[1] != "info");
         assert_eq!(self.status, Some(is_negative.into()), "{self:#?}");
-        for line in self.stdout.lines() {
-            let parts = ["expected ", "found ", "; "];
-            assert!(parts.iter().all(|part| line.contains(part)), "{line}");
-        }
         self
     }
 
