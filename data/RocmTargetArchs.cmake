@@ -1,5 +1,5 @@
 # A minimum GPU architecture for each source file, for CMake's CUDA and HIP
-# languages: see rocm-target-archs(1). Include it before project().
+# languages: see rocm-target-archs-builds(7). Include it before project().
 #
 # Since 0.1:
 #   rocm_target_archs_minimum(<architecture> <source>...)
@@ -28,6 +28,7 @@ function(rocm_target_archs_minimum architecture)
   if(ARGC LESS 2)
     message(FATAL_ERROR "Write rocm_target_archs_minimum(<architecture> <source>...).")
   endif()
+  string(REGEX REPLACE "^([0-9])" "sm_\\1" architecture "${architecture}")
   _rta_ask(minimum "'${architecture}' cannot be the minimum of ${ARGN}."
     "--targets=${architecture}" "--only=${architecture}..")
   if(minimum MATCHES " |^sm_.*[af]$")
@@ -92,10 +93,18 @@ function(_rta_apply target language native)
   set(variable CMAKE_${language}_ARCHITECTURES)
   _rta_named(architectures ${target} ${language} ${vendor})
   if("${architectures}" STREQUAL "")
-    _rta_ask(architectures
-      "${need}, and no local GPU qualifies. For another machine, set ${variable}."
-      ${native} --only=${wanted} --format=cmake)
+    _rta_has_list(has_list ${vendor})
+    if(has_list AND native STREQUAL "--native")
+      _rta_ask(architectures "${need}, and no target of the list qualifies."
+        --only=${wanted} --format=cmake)
+    else()
+      _rta_ask(architectures
+        "${need}, and no local GPU qualifies. For another machine, set ${variable}."
+        ${native} --only=${wanted} --format=cmake)
+    endif()
     set_property(TARGET ${target} PROPERTY ${language}_ARCHITECTURES ${architectures})
+  elseif(NOT architectures OR architectures MATCHES "^all(-major)?$")
+    string(APPEND architectures ", which the compiler chooses and which are not checked")
   else()
     list(TRANSFORM architectures REPLACE "-(real|virtual)$" "" OUTPUT_VARIABLE names)
     list(TRANSFORM names PREPEND sm_ REGEX "^[0-9]")
@@ -104,6 +113,30 @@ function(_rta_apply target language native)
       "--targets=${names}" --only=${wanted} --strict)
   endif()
   message(STATUS "${target}: ${language} architectures ${architectures}")
+endfunction()
+
+# Whether the environment names a list that is meant for this vendor. A list
+# that cannot be read counts, so that its error is shown.
+function(_rta_has_list result vendor)
+  set(status 1)
+  if(NOT "$ENV{ROCM_TARGET_ARCH_FIXED}$ENV{ROCM_TARGET_LST}" STREQUAL "")
+    execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" --only=${vendor}
+      RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  endif()
+  string(COMPARE NOTEQUAL "${status}" 1 has_list)
+  set(${result} ${has_list} PARENT_SCOPE)
+endfunction()
+
+# Whether a set() hides the cache entry of this name, even with the same value.
+function(_rta_hides_cache result variable)
+  set(${result} TRUE PARENT_SCOPE)
+  if(DEFINED CACHE{${variable}})
+    set(cached "$CACHE{${variable}}")
+    set_property(CACHE ${variable} PROPERTY VALUE _RTA_PROBE)
+    string(COMPARE NOTEQUAL "${${variable}}" _RTA_PROBE hides)
+    set_property(CACHE ${variable} PROPERTY VALUE "${cached}")
+    set(${result} ${hides} PARENT_SCOPE)
+  endif()
 endfunction()
 
 # The target's architectures, unless they are CMake's default or "native".
@@ -121,7 +154,8 @@ function(_rta_named result target language vendor)
   endif()
 
   get_property(value TARGET ${target} PROPERTY ${language}_ARCHITECTURES)
-  if("${value}" STREQUAL "${${default}}" OR "${value}" STREQUAL "native")
+  _rta_hides_cache(is_set ${variable})
+  if(("${value}" STREQUAL "${${default}}" AND NOT is_set) OR "${value}" STREQUAL "native")
     set(value "")
   endif()
   set(${result} "${value}" PARENT_SCOPE)
@@ -160,9 +194,30 @@ function(_rta_refuse_late_minimum target vendor applied)
   endif()
 endfunction()
 
-# The target's sources, as absolute paths.
+# The INTERFACE sources of what the target links, at any depth. It compiles them.
+function(_rta_linked_sources result target)
+  get_property(pending TARGET ${target} PROPERTY LINK_LIBRARIES)
+  set(seen "")
+  set(sources "")
+  while(NOT "${pending}" STREQUAL "")
+    list(POP_FRONT pending library)
+    string(REGEX REPLACE "^[$]<BUILD_INTERFACE:(.*)>$" "\\1" library "${library}")
+    if(TARGET "${library}" AND NOT library IN_LIST seen)
+      list(APPEND seen "${library}")
+      get_property(more TARGET ${library} PROPERTY INTERFACE_SOURCES)
+      list(APPEND sources ${more})
+      get_property(more TARGET ${library} PROPERTY INTERFACE_LINK_LIBRARIES)
+      list(APPEND pending ${more})
+    endif()
+  endwhile()
+  set(${result} "${sources}" PARENT_SCOPE)
+endfunction()
+
+# The sources that the target compiles, as absolute paths.
 function(_rta_sources result target)
   get_property(entries TARGET ${target} PROPERTY SOURCES)
+  _rta_linked_sources(linked ${target})
+  list(APPEND entries ${linked})
   get_property(folder TARGET ${target} PROPERTY SOURCE_DIR)
   string(GENEX_STRIP "${entries}" plain_entries)
   set(sources "")
