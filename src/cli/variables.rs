@@ -24,7 +24,7 @@ impl Variables {
     }
 
     pub fn environment(&self) -> Environment {
-        // The Makefile compiles in the folder to which it installs the lists.
+        // debian/rules compiles in the folder to which the lists are installed.
         let installed = option_env!("ROCM_TARGET_ARCHS_INSTALLED_DIR").map(PathBuf::from);
         let build_architecture = self
             .text("DEB_BUILD_ARCH")
