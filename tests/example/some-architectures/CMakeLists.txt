@@ -1,0 +1,16 @@
+# The library has a HIP kernel where that is switched on, and a plain loop elsewhere.
+cmake_minimum_required(VERSION 3.21)
+project(saxpy LANGUAGES CXX)
+include(GNUInstallDirs)
+
+option(USE_HIP "Compute on the GPU" OFF)
+if(USE_HIP)
+  find_package(hip REQUIRED)
+  add_library(saxpy SHARED saxpy.hip)
+  set_source_files_properties(saxpy.hip PROPERTIES LANGUAGE CXX)
+  target_link_libraries(saxpy PRIVATE hip::device)
+else()
+  add_library(saxpy SHARED saxpy.cpp)
+endif()
+set_target_properties(saxpy PROPERTIES SOVERSION 0)
+install(TARGETS saxpy LIBRARY NAMELINK_SKIP)
