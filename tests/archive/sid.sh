@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Downloads from Debian sid through the system's mirror, into a cache with an
+# Downloads from Debian's suites through the system's mirror, into a cache with an
 # apt state of its own. To be sourced after tests/system/lib.sh.
 
 : "${scratch:?}"
@@ -35,20 +35,42 @@ index() {
     echo "$cache/$1/$2"
 }
 
-# deb PACKAGE: prints the path of sid's .deb.
+# deb PACKAGE [SUITE]: prints the path of the .deb, which is sid's by default.
 deb() {
-    index sid Packages >/dev/null
-    set -- "$1" "$cache/sid/$1"_*.deb
-    [ -e "$2" ] || suite_apt sid download "$1" || exit
-    echo "$cache/sid/$1"_*.deb
+    index "${2:-sid}" Packages >/dev/null
+    set -- "$1" "${2:-sid}" "$cache/${2:-sid}/$1"_*.deb
+    [ -e "$3" ] || suite_apt "$2" download "$1" || return
+    echo "$cache/$2/$1"_*.deb
 }
 
-# packaging SUITE SOURCE: unpacks its debian/ into the folder SOURCE.
+# packaging SUITE SOURCE: unpacks its debian/ into the folder SOURCE. It fails if the mirror
+# lacks the source.
 packaging() {
     index "$1" Sources >/dev/null
-    suite_apt "$1" source --only-source --diff-only "$2"
+    set -- "$1" "$2" "$cache/$1/$2"_*.debian.tar.*
+    [ -e "$3" ] || suite_apt "$1" source --only-source --diff-only "$2" || return
+    set -- "$1" "$2" "$cache/$1/$2"_*.debian.tar.*
+    [ -e "$3" ] || return
+    rm -rf "$2"
     mkdir "$2"
-    tar -C "$2" -xf "$cache/$1/$2"_*.debian.tar.*
+    tar -C "$2" -xf "$3"
+}
+
+# hip_sources SUITE: prints the sources that build with HIP or ROCm's tools.
+hip_sources() {
+    grep-dctrl -n -s Package -F Build-Depends,Build-Depends-Arch \
+        -e 'hipcc|libamdhip64-dev|pkg-rocm-tools|rocm-cmake|rocm-device-libs' "$(index "$1" Sources)" | sort -u
+}
+
+# each_packaging SUITE...: unpacks every ROCm packaging that the mirror has as SUITE/SOURCE, and
+# prints those paths.
+each_packaging() {
+    for suite; do
+        mkdir -p "$suite"
+        for source in $(hip_sources "$suite"); do
+            if (cd "$suite" && packaging "$suite" "$source") 2>/dev/null; then echo "$suite/$source"; fi
+        done
+    done
 }
 
 # Puts pkg-rocm-tools' rocm-target-arch on PATH, changing only where its lists are.

@@ -36,10 +36,20 @@ fail() {
     exit 1
 }
 
-# same WHAT EXPECTED FOUND
+# same WHAT EXPECTED FOUND: two commands that both fail would agree, so EXPECTED may not be empty.
 same() {
+    [ -n "$2" ] || fail "$1: nothing is expected, so the check proves nothing"
     [ "$2" = "$3" ] || fail "$1: expected '$2', found '$3'"
     echo "ok: $1"
+}
+
+# empty WHAT COMMAND...: it succeeds, and prints nothing on standard output.
+empty() {
+    what=$1
+    shift
+    "$@" >"$scratch/output" 2>"$log" || fail "$what: $* failed: $(cat "$scratch/output")"
+    [ ! -s "$scratch/output" ] || fail "$what: expected nothing, found '$(cat "$scratch/output")'"
+    echo "ok: $what"
 }
 
 # succeeds COMMAND...: its output goes to $log.
