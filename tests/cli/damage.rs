@@ -1,19 +1,21 @@
 //! Damaged and hostile input gets an answer or an error: never a panic, a hang or a loss.
 
 use crate::support::fixtures::{
-    ar, bundle, compressed, deb, deb_with, elf, installed, library, sample, tar,
+    ar, bundle, compress, compressed, cuda_library, deb, deb_with, elf, installed, library, sample, tar, zip,
 };
 use crate::support::sandbox::{Outcome, Sandbox, repository};
 
 /// Every kind of built file that has a reader.
 fn built_files() -> Vec<Vec<u8>> {
     let names = "bare.hsaco bundle.co ccob1.co ccob2.so ccob3.so mixed.so offloading1.o \
-                 offloading2.o rdc.o";
+                 offloading2.o offloading3.o rdc.o";
     let mut files: Vec<_> = names.split(' ').map(sample).collect();
     let data = tar(&[("lib.so", library(&["gfx900"]))]);
     files.extend(["xz", "zst", "gz", ""].map(|codec| deb_with(codec, "", &data)));
     files.extend((1..=3).map(|version| compressed(&bundle("gfx900"), version, "zlib")));
     files.push(ar(&[("a.o/", library(&["gfx900 gfx906"]))]));
+    files.push(cuda_library(&["sm_90 compute_90"]));
+    files.push(zip(&[("lib.so", library(&["gfx900"]))]));
     files
 }
 
@@ -62,7 +64,8 @@ fn write_all(tree: &Sandbox, pattern: &str, files: &[Vec<u8>]) -> Vec<String> {
 
 #[test]
 fn mutated_built_files_are_all_accounted_for() {
-    for original in built_files() {
+    let tarball = compress("gz", &tar(&[("lib.so", library(&["gfx900"]))]));
+    for original in built_files().into_iter().chain([sample("windows.obj"), tarball]) {
         let tree = Sandbox::new();
         let names = write_all(&tree, "m*", &mutants(&original, 200));
         let outcome = tree.sh("ulimit -v 2000000; rocm-target-archs inspect m*");
@@ -111,6 +114,9 @@ fn mutated_text_files_never_panic() {
         ("debian/control", control, "--reduce"),
         ("debian/control", control, "lint"),
         ("debian/rules", &rules, "lint"),
+        ("debian/rules", &rules, "lint --diff"),
+        ("debian/control", control, "lint --diff"),
+        ("debian/rocm-overrides", "# a\nstale-targets usr/*\n", "lint"),
         (
             "CMakeLists.txt",
             "project(a LANGUAGES HIP) # b\nenable_language(${c})\n",
@@ -200,31 +206,55 @@ fn counts_and_sizes_past_the_limits_are_refused() {
 }
 
 #[test]
-fn rules_that_explode_are_cut_short() {
+fn rules_that_explode_are_cut_short_and_never_in_silence() {
     let doubling: String = (0..60)
         .map(|n| format!("V{} := $(V{n})$(V{n})\n", n + 1))
         .collect();
     let tree = Sandbox::new();
     tree.changelog("sid").write("debian/control", "Source: a\n");
-    for rules in [
-        format!("V0 = a\n{doubling}"),
-        "A = $(A)$(A)\na:\n\t$(A)\n".into(),
-    ] {
-        tree.write("debian/rules", rules).run("lint").is_silent();
+    let lint = |rules: String| tree.write("debian/rules", rules).run("lint");
+    lint(format!("V0 = a\n{doubling}")).finds(&[]).says(&["the rest was not judged"]);
+    lint(format!("a:\n\techo {}", "gfx900;".repeat(100_000))).finds(&["debian/rules:2 unquoted-target-list"]);
+    lint("ifdef A\n".repeat(33)).fails(2, &["limit of 32"]);
+    lint("ifdef A\n".repeat(50_000)).fails(2, &["limit of 32"]);
+    assert_survives(&lint("A = $(A)$(A)\na:\n\t$(A)\n".into()));
+    assert_survives(&lint(format!("A = {}", "$(".repeat(50_000))));
+}
+
+#[test]
+fn huge_control_files_stay_within_256_mb() {
+    let long = format!("Source: a\nBuild-Depends: {}\n", "ab,\n ".repeat(320_000));
+    let junk = "x\n".repeat(8 << 20);
+    let many = format!("Source: a\n\n{}", "A: b\n\n".repeat(1 << 20));
+    let bomb = deb_with("zst", &"A: b\n\n".repeat(2_700_000), &tar(&[]));
+    let tree = Sandbox::new();
+    tree.changelog("sid").write("debian/rules", "").write("p.deb", bomb);
+    let capped = |arguments: &str| tree.sh(&format!("ulimit -v 262144; rocm-target-archs {arguments}"));
+    for control in [long, junk, many] {
+        tree.write("debian/control", control);
+        capped("lint").fails(2, &["debian/control"]);
+        capped("--reduce").fails(2, &["debian/control"]);
     }
-    let endless = format!("a:\n\techo {}", "gfx900;".repeat(100_000));
-    tree.write("debian/rules", endless)
-        .run("lint")
-        .finds(&["debian/rules:2 unquoted-target-list"]);
-    tree.write("debian/rules", "ifdef A\n".repeat(33))
-        .run("lint")
-        .fails(2, &["limit of 32"]);
-    for rules in [
-        "ifdef A\n".repeat(50_000),
-        format!("A = {}", "$(".repeat(50_000)),
-    ] {
-        tree.write("debian/rules", rules)
-            .run("lint")
-            .fails(2, &["debian/rules", "limit of 500"]);
+    capped("lint p.deb").fails(2, &["8 MiB"]);
+}
+
+#[test]
+fn a_fifo_is_refused_rather_than_waited_for() {
+    for (name, arguments) in [("debian/rules", "lint"), ("debian/control", "lint"), ("a.changes", "lint a.changes")] {
+        let tree = Sandbox::new();
+        tree.changelog("sid").write("debian/control", "Source: a\n");
+        tree.sh(&format!("rm -f {name}; mkfifo {name}; rocm-target-archs {arguments}"))
+            .fails(2, &[name, "not a regular file"]);
+    }
+    Sandbox::new().sh("mkfifo l; echo gfx900 >l & rocm-target-archs --list l").prints("gfx900");
+}
+
+#[test]
+fn odd_file_names_are_escaped() {
+    let tree = Sandbox::new();
+    tree.write("d/a\nb\x1b[2J.co", bundle("gfx900"));
+    for arguments in ["inspect d", "lint --targets gfx900,gfx906 d"] {
+        let outcome = tree.run(arguments);
+        assert_eq!(outcome.stdout.matches(['\n', '\x1b']).count(), 1, "{outcome:?}");
     }
 }

@@ -61,8 +61,8 @@ fn a_failing_or_missing_tool_stops_make() {
             .fails(2, &["no list"]);
     }
     tree(SHOW)
-        .sh("rm bin/*; for p in make xargs env printf; do ln -s $(which $p) bin; done; PATH=bin make")
-        .fails(2, &["rocm-target-archs failed or is not installed"]);
+        .sh("rm bin/*; ln -s $(which make) bin; PATH=bin make")
+        .fails(2, &["rocm-target-archs is not installed"]);
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn overrides_in_the_makefile_reach_the_tool() {
             installed("b", "Architecture: sh4\nX-Rocm-Gpu-Architecture: gfx906"),
         )
         .sh("make")
-        .prints("gfx906");
+        .gives(0, "gfx906");
 }
 
 #[test]
@@ -162,4 +162,59 @@ fn the_list_can_be_exported_and_the_list_file_is_not() {
          all:\n\t@echo $$HIPFLAGS $${ROCM_TARGET_LST-unset}\n",
     )
     .prints("--offload-arch=gfx1030 unset");
+}
+
+/// What dpkg's buildflags.mk does: it runs `$(shell)` for each flag, and caches the result.
+const BUILDFLAGS: &str = "\
+DPKG_BUILDFLAGS_LIST = CXXFLAGS
+passed = DEB_CXXFLAGS_MAINT_APPEND='$(DEB_CXXFLAGS_MAINT_APPEND)'
+CXXFLAGS = $(or $(value cached),$(eval cached := $(shell $(passed) printenv DEB_CXXFLAGS_MAINT_APPEND))$(cached))
+export CXXFLAGS
+";
+
+#[test]
+fn exported_build_flags_get_the_list() {
+    make(&format!(
+        "ROCM_TARGET_ARCHS_OPTIONS = --only rdna\n\
+         export DEB_CXXFLAGS_MAINT_APPEND = $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)\n\
+         {BUILDFLAGS}all:\n\t@echo $$CXXFLAGS\n"
+    ))
+    .prints("--offload-arch=gfx1030");
+}
+
+#[test]
+fn the_options_may_come_from_a_shell_while_the_list_is_exported() {
+    make(
+        "DEB_DISTRIBUTION = $(shell echo experimental)\n\
+         ROCM_TARGET_ARCHS_OPTIONS = --dist $(DEB_DISTRIBUTION) --only rdna4\n\
+         export PYTORCH_ROCM_ARCH = $(ROCM_TARGET_ARCHS_CMAKE)\n\
+         all:\n\t@echo \"$$PYTORCH_ROCM_ARCH\"\n",
+    )
+    .prints("gfx1200;gfx1201");
+}
+
+#[test]
+fn options_that_come_after_a_use_stop_make() {
+    make(&format!("F := $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nROCM_TARGET_ARCHS_OPTIONS = --only rdna\n{SHOW}"))
+        .fails(2, &["set after the list is first used"]);
+}
+
+#[test]
+fn a_preset_list_is_checked_even_if_only_it_is_used() {
+    tree(SHOW).sh("ROCM_TARGET_ARCHS=gfx9x make").fails(2, &["gfx9x"]);
+}
+
+#[test]
+fn appending_to_the_list_points_to_add() {
+    make(&format!("ROCM_TARGET_ARCHS += gfx1200\n{SHOW}")).fails(2, &["--add"]);
+    make(&format!("ROCM_TARGET_ARCHS_OPTIONS = --only rdna,gfx1200 --add gfx1200 --generic\n{SHOW}"))
+        .prints("gfx10-3-generic\ngfx12-generic");
+}
+
+#[test]
+fn a_filter_that_leaves_nothing_is_not_blamed_on_the_installation() {
+    make(&format!("ROCM_TARGET_ARCHS_OPTIONS = --only rdna4\n{SHOW}"))
+        .gives(2, "")
+        .says(&["no target is left"])
+        .never_says("installed");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::fixtures::{ar, bundle, compressed, deb, deb_with, elf, library, sample, tar};
+use crate::support::fixtures::{ar, bundle, compressed, deb, cuda_library, deb_with, elf, fatbin, library, sample, tar};
 use crate::support::sandbox::{Outcome, Sandbox};
 
 fn inspect(contents: &[u8]) -> Outcome {
@@ -56,6 +56,10 @@ fn what_cannot_be_read_is_unread_and_never_empty() {
     };
     for (file, reason) in [
         (b"!<thin>\n".to_vec(), "a thin archive"),
+        (b"KPAK\x01\0\0\0".to_vec(), "a kpack archive"),
+        (b"AKS2\x01\0\0\0".to_vec(), "an AOTriton image"),
+        (elf(".rocm_kpack_ref", b"lib.kpack"), ""),
+        (b"\xed\xab\xee\xdb\x03".to_vec(), "an RPM package; unpack it with 'rpm2cpio"),
         (patched("bare.hsaco", 8, &[1]), "code object v3"),
         (
             patched("bare.hsaco", 48, &[0xfe]),
@@ -103,7 +107,7 @@ fn packages_are_read_in_every_compression() {
         ("./usr/share/doc/copyright", b"text".into()),
         ("./usr/lib/libfoo.a", ar(&[("a.o/", library(&["gfx906"]))])),
     ];
-    for codec in ["xz", "zst", "gz", ""] {
+    for codec in ["xz", "zst", "gz", "bz2", ""] {
         inspect(&deb_with(codec, "", &tar(&files)))
             .prints("f:usr/lib/libfoo.so.1: gfx900\nf:usr/lib/libfoo.a(a.o): gfx906");
     }
@@ -123,7 +127,7 @@ fn a_package_leaves_nothing_behind_however_large_or_hostile() {
     tree.sh("mkdir -p a/b; cd a/b; TMPDIR=. rocm-target-archs inspect --format plain ../../p.deb; find ..")
         .prints("gfx900 gfx906 gfx908\n..\n../b");
     tree.sh("TMPDIR=gone rocm-target-archs inspect p.deb")
-        .fails(2, &["TMPDIR"]);
+        .gives(2, "p.deb:small: gfx908").says(&["TMPDIR"]);
 }
 
 #[test]
@@ -150,9 +154,9 @@ fn json_has_every_path_and_plain_has_the_union() {
     assert_eq!(
         tree.run("inspect --format json a b c").json(),
         json!({"files": [
-            {"path": "a", "targets": ["gfx900", "gfx1030"], "unread": null},
-            {"path": "b", "targets": [], "unread": "LLVM bitcode"},
-            {"path": "c", "targets": [], "unread": null},
+            {"path": "a", "targets": ["gfx900", "gfx1030"], "unread": null, "cubin": [], "ptx": []},
+            {"path": "b", "targets": [], "unread": "LLVM bitcode", "cubin": [], "ptx": []},
+            {"path": "c", "targets": [], "unread": null, "cubin": [], "ptx": []},
         ]})
     );
     tree.run("inspect --format plain a b d")
@@ -161,4 +165,37 @@ fn json_has_every_path_and_plain_has_the_union() {
     tree.run("inspect --format plain c").is_silent();
     tree.run("inspect --format plain a gone")
         .fails(2, &["gone"]);
+}
+
+#[test]
+fn nvidia_code_has_keys_of_its_own() {
+    let tree = Sandbox::new();
+    tree.write("a.so", cuda_library(&["sm_80 sm_90a compute_90", "sm_100f sm_100"]));
+    assert_eq!(
+        tree.run("inspect --format json a.so").json()["files"][0],
+        json!({
+            "path": "a.so", "targets": [], "unread": null,
+            "cubin": ["sm_80", "sm_90a", "sm_100", "sm_100f"], "ptx": ["compute_90"],
+        })
+    );
+    tree.run("inspect --format plain a.so").prints("sm_80 sm_90a sm_100f");
+    tree.write("b", bundle("gfx900")).run("inspect --format plain a.so b").prints("gfx900");
+    inspect(&fatbin("sm_86 compute_86")).prints("f: sm_86 compute_86");
+}
+
+#[test]
+fn plain_is_always_a_valid_list() {
+    Sandbox::new()
+        .write("a", bundle("gfx90a gfx906"))
+        .write("b", bundle("gfx90a:xnack+"))
+        .sh(r#"rocm-target-archs --targets "$(rocm-target-archs inspect --format plain a b)""#)
+        .prints("gfx906 gfx90a");
+}
+
+#[test]
+fn an_empty_entry_is_not_code() {
+    let mut bytes = bundle("gfx1030 gfx900");
+    // The size of the first entry.
+    bytes[40..48].fill(0);
+    inspect(&bytes).prints("f: gfx900");
 }

@@ -22,7 +22,7 @@ const LINT: &str = "lint --targets 'gfx900 gfx1100' --packages";
 #[test]
 fn an_index_names_the_sources_to_rebuild() {
     let tree = Sandbox::new();
-    for codec in ["", "xz", "gz", "zst", "lz4"] {
+    for codec in ["", "xz", "gz", "zst", "lz4", "bz2"] {
         tree.write("index", compress(codec, INDEX.as_bytes()));
         tree.run(&format!("{LINT} index"))
             .finds(&["index:5 stale-targets"])
@@ -110,4 +110,29 @@ fn a_list_file_should_read_the_same_to_amds_enumerator() {
         lint(&format!("gfx900\n{line}\n")).finds(&["l:2 nonstandard-list"]);
     }
     lint("\u{feff}gfx900\n").finds(&["l:1 nonstandard-list"]);
+}
+
+#[test]
+fn every_frame_of_an_lz4_index_is_read() {
+    let frames = [compress("lz4", b"Package: a\n\n"), compress("lz4", INDEX.as_bytes())];
+    Sandbox::new().write("index", frames.concat()).run(&format!("{LINT} index")).finds(&["index:7 stale-targets"]);
+}
+
+#[test]
+fn an_entry_is_judged_by_its_recorded_options() {
+    let lint = |options: &str| {
+        let entry = format!("Package: a\nX-Rocm-Gpu-Architecture: gfx908\nX-Rocm-Gpu-Options: {options}\n");
+        Sandbox::new().write("index", entry).run("lint --dist sid --packages index")
+    };
+    lint("--only cdna1").is_silent();
+    lint("--only cdna").finds(&["index:1 stale-targets"]).shows(&["a lacks gfx90a,"]);
+}
+
+#[test]
+fn a_distributions_list_is_not_the_users_to_lint() {
+    Sandbox::new()
+        .write("lists/experimental", "# a comment\ngfx900\n")
+        .write("index", INDEX)
+        .sh("ROCM_TARGET_ARCHS_DIR=lists rocm-target-archs lint --dist experimental --packages index")
+        .is_silent();
 }

@@ -1,43 +1,6 @@
 //! `lint` on source trees.
 
-use crate::support::sandbox::{Outcome, Sandbox};
-
-const FIELD: &str = "XB-X-ROCm-GPU-Architecture: ${rocm:GPU-Architecture}";
-const INCLUDE: &str = "include /usr/share/rocm-target-archs/rocm-target-archs.mk\n";
-const CONFIGURE: &str = "override_dh_auto_configure:\n\tdh_auto_configure --";
-
-/// The field, if any, is on line 5 of debian/control.
-fn tree(build_depends: &str, field: &str, rules: &str) -> Sandbox {
-    let tree = Sandbox::new();
-    let control = format!("Source: foo\nBuild-Depends: {build_depends}\n\nPackage: foo\n{field}\n");
-    tree.changelog("sid")
-        .write("debian/control", control)
-        .write("debian/rules", rules);
-    tree
-}
-
-/// Lints rules in a tree that is otherwise sound. `ARGS` starts the arguments for CMake.
-fn lint(rules: &str) -> Outcome {
-    let rules = rules
-        .replace("INCLUDE\n", INCLUDE)
-        .replace("ARGS", CONFIGURE);
-    let mut outcome = tree("dh-sequence-rocm, pkg-rocm-tools", FIELD, &rules).run("lint");
-    outcome.script = rules;
-    outcome
-}
-
-/// Each of `cases` has one finding, with this code, on the line that is given with it.
-#[track_caller]
-fn assert_fires(code: &str, cases: &[(usize, &str)]) {
-    for (line, rules) in cases {
-        lint(rules).finds(&[&format!("debian/rules:{line} {code}")]);
-    }
-}
-
-#[track_caller]
-fn assert_quiet(cases: &[&str]) {
-    cases.iter().for_each(|rules| lint(rules).is_silent());
-}
+use crate::support::packaging::{CONFIGURE, FIELD, INCLUDE, assert_fires, assert_quiet, lint, tree};
 
 #[test]
 fn packages_that_use_the_fragment_are_sound() {
@@ -70,6 +33,13 @@ fn hardcoded_targets() {
             ),
             (2, "L = gfx900 gfx906\nexport F = $(L:%=--offload-arch=%)"),
             (1, "export GPU_TARGETS = gfx900"),
+            (2, "ARGS -DOFFLOAD_ARCH=\"gfx90a:xnack+;gfx1201\""),
+            (1, "export PYTORCH_ROCM_ARCH = gfx90a;gfx942"),
+            (2, "a:\n\thipcc --amdgpu-target=gfx906 a.hip"),
+            (2, "ARGS -DGPU_TARGETS:LIST=gfx900"),
+            (2, "INCLUDE\nexport ROCM_TARGET_ARCH_FIXED = gfx1030\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
+            (4, "space := $(null) $(null)\nL = gfx900 gfx906\nARGS -DGPU_TARGETS=\"$(subst $(space),;,$(L))\""),
+            (4, "INCLUDE\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n\tdh_gencontrol -- -Vrocm:GPU-Architecture=\"$$(rocm-target-arch)\""),
             (
                 2,
                 "ifeq ($(DEB_HOST_ARCH),amd64)\nF = -DGPU_TARGETS=gfx900\nelse\nF =\nendif\nARGS $(F)",
@@ -82,10 +52,11 @@ fn hardcoded_targets() {
     );
     assert_quiet(&[
         "# -DGPU_TARGETS=gfx900\nARGS -DA=1 # -DGPU_TARGETS=gfx900",
-        "INCLUDE\nexport ROCM_TARGET_ARCH_FIXED = gfx900\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
         "INCLUDE\nARGS -DGPU_TARGETS=\"$(subst $() ,;,$(filter-out gfx803,$(ROCM_TARGET_ARCHS)))\"",
         "a:\n\trm -f Tensile_gfx900.co\n\tsed -i s/--offload-arch=gfx900// Makefile",
-        "ARGS -DMY_GPU_TARGETS=gfx900",
+        "a:\n\t/bin/sed -i 's/ --offload-arch=gfx906//' Makefile",
+        "export DEB_CXXFLAGS_MAINT_STRIP = --offload-arch=gfx906",
+        "ARGS -DNAME=gfx900-kernels",
     ]);
     tree("dh-sequence-rocm", "XB-X-ROCm-GPU-Architecture: gfx900", "")
         .run("lint")
@@ -100,10 +71,11 @@ fn unpinned_targets() {
         &[
             (1, "export HIPFLAGS = -O2 --offload-arch=native"),
             (2, "ARGS -DGPU_TARGETS=all"),
+            (2, "ARGS -DGPU_TARGETS=\"$(shell rocm_agent_enumerator)\""),
             (2, "ARGS -DCMAKE_HIP_ARCHITECTURES=OFF"),
             (2, "ARGS -DGPU_TARGETS= -DA=1"),
             (3, "LIST =\nARGS -DGPU_TARGETS=\"$(LIST)\""),
-            (2, "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --native"),
+            (2, "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --native\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
             (2, "ARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
         ],
     );
@@ -111,6 +83,7 @@ fn unpinned_targets() {
         "ARGS -DGPU_TARGETS=\"$(FROM_THE_ENVIRONMENT)\" -DCMAKE_CXX_FLAGS=-march=native",
         "ARGS -DGPU_TARGETS=\"$(shell cat debian/targets)\"",
         "ARGS -DGPU_TARGETS=\"$$targets\"",
+        "INCLUDE\nifdef HIP\nF = $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nelse\nF = -DUSE_HIP=OFF -DGPU_TARGETS=\nendif\nARGS $(F)",
     ]);
 }
 
@@ -236,7 +209,7 @@ fn missing_build_dependency() {
             "rocm-target-archs",
         ),
     ] {
-        let lint = |depends| tree(depends, FIELD, rules).run("lint --allow missing-substvar");
+        let lint = |depends| tree(depends, FIELD, rules).run("lint --allow missing-substvar --allow unused-target-list");
         lint(wrong).finds(&["debian/rules:1 missing-build-dependency"]);
         lint(right).is_silent();
     }
@@ -280,13 +253,17 @@ fn missing_substvar() {
     for rules in [
         set,
         append,
-        "%:\n\tdh $@ --with rocm",
+        &format!("{INCLUDE}export F = $(ROCM_TARGET_ARCHS)\n%:\n\tdh $@ --with rocm"),
         "include debian/more.mk",
     ] {
         tree("rocm-target-archs", FIELD, rules)
             .run("lint")
             .is_silent();
     }
+    tree("rocm-target-archs", FIELD, "")
+        .write("debian/foo.substvars", "rocm:GPU-Architecture=gfx900\n")
+        .run("lint")
+        .is_silent();
     let misnamed = FIELD.replace("rocm:GPU-Architecture", "rocm:Targets");
     tree("dh-sequence-rocm", &misnamed, "")
         .run("lint")
@@ -331,7 +308,8 @@ fn rules_as_people_save_them_give_the_clean_result() {
     tree.write("debian/rules", rules)
         .run("lint")
         .finds(&["debian/rules:5 hardcoded-targets"]);
-    lint("# old Mac\rARGS -DGPU_TARGETS=gfx900\r").finds(&["debian/rules:3 hardcoded-targets"]);
+    // For make, a lone CR ends no line.
+    assert_quiet(&["# note\rexport GPU_TARGETS = gfx900"]);
 }
 
 #[test]
@@ -340,4 +318,73 @@ fn packaging_is_never_run() {
     let tree = tree("dh-sequence-rocm", FIELD, rules);
     tree.run("lint .").is_silent();
     assert!(!tree.path("ran").exists());
+}
+
+#[test]
+fn a_literal_list_comes_with_the_options_that_would_give_it() {
+    let rocsolver = format!("export ROCM_TARGET_ARCH_FIXED = {}", crate::ROCSOLVER);
+    lint(&rocsolver).shows(&["ROCM_TARGET_ARCHS_OPTIONS = --add gfx942,gfx1200 --generic"]);
+    let fewer = format!("export L = {}", crate::SID.trim_start_matches("gfx803"));
+    lint(&fewer).shows(&["ROCM_TARGET_ARCHS_OPTIONS = --exclude gfx803"]);
+}
+
+#[test]
+fn hip_code_that_is_given_no_targets_is_unpinned() {
+    let tree = tree("hipcc", "", "%:\n\tdh $@");
+    tree.write("CMakeLists.txt", "target_link_libraries(a hip::device)")
+        .run("lint")
+        .finds(&["debian/control:2 unpinned-targets"]);
+}
+
+#[test]
+fn a_patch_may_make_upstream_read_a_variable() {
+    let rules = format!("{INCLUDE}{CONFIGURE} -DGPU_TARGETS=\"$(ROCM_TARGET_ARCHS_CMAKE)\"");
+    tree("dh-sequence-rocm", FIELD, &rules)
+        .write("CMakeLists.txt", "enable_language(HIP)")
+        .write("debian/patches/a.patch", "+set(CMAKE_HIP_ARCHITECTURES ${GPU_TARGETS})")
+        .run("lint")
+        .is_silent();
+}
+
+#[test]
+fn invalid_options() {
+    assert_fires(
+        "invalid-options",
+        &[
+            (2, "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --exlude gfx803\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
+            (3, "INCLUDE\nF := $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nROCM_TARGET_ARCHS_OPTIONS = --reduce\nARGS $(F)"),
+            (2, "a:\n\trocm-target-archs --only gxf900"),
+        ],
+    );
+}
+
+#[test]
+fn unused_target_list() {
+    assert_fires(
+        "unused-target-list",
+        &[
+            (1, "INCLUDE\n%:\n\tdh $@"),
+            (1, "%:\n\tdh $@"),
+            (1, "INCLUDE\na:\n\techo $(ROCM_TARGET_ARCHS)"),
+            (3, "INCLUDE\nARGS $(ROCM_TARGET_ARCH_CMAKE_FLAGS)"),
+        ],
+    );
+    // A wrapper compiles no device code.
+    tree("dh-sequence-rocm, librocblas-dev", FIELD, "%:\n\tdh $@").run("lint").is_silent();
+}
+
+#[test]
+fn an_include_needs_a_guard_if_some_builds_lack_the_fragment() {
+    let rules = format!("{INCLUDE}{CONFIGURE} $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)");
+    for depends in ["dh-sequence-rocm [amd64]", "cmake\nBuild-Depends-Arch: dh-sequence-rocm"] {
+        tree(depends, FIELD, &rules).run("lint").finds(&["debian/rules:1 missing-build-dependency"]);
+        tree(depends, FIELD, &format!("-{rules}")).run("lint").is_silent();
+    }
+}
+
+#[test]
+fn a_thousand_packages_each_get_their_finding() {
+    let stanzas = format!("{FIELD}\n\nPackage: foo\n").repeat(1000);
+    let outcome = tree("cmake", &stanzas, "").run("lint");
+    assert_eq!(outcome.stdout.matches("missing-substvar").count(), 1000);
 }

@@ -1,5 +1,6 @@
-//! The program as users run it. These tests need only sh and make.
+//! The program as users run it. These tests need only sh, make and the basic Unix tools.
 
+mod containers;
 mod damage;
 mod filters;
 mod formats;
@@ -8,6 +9,9 @@ mod gpus;
 mod inspect;
 mod lint_built;
 mod lint_index;
+mod lint_lists;
+mod lint_make;
+mod lint_per_gpu;
 mod lint_source;
 mod lists;
 mod manual;

@@ -1,37 +1,16 @@
-//! The manual pages and `--help`, held against the program.
+//! The manual pages, the README and `--help`, held against the program.
 
 use std::collections::BTreeSet;
 
-use crate::support::fixtures::{installed, sample};
-use crate::gpus::{H100, machine};
+use crate::SID;
+use crate::support::fixtures::{installed, sample, zip};
+use crate::support::machine::{H100, machine};
+use crate::support::manual::{page, tags, words};
 use crate::support::sandbox::{Sandbox, repository, run};
 
 type Names = BTreeSet<String>;
 
-fn page(name: &str) -> String {
-    let roff = std::fs::read_to_string(repository("man").join(name)).unwrap();
-    roff.replace(r"\-", "-")
-}
-
-/// The lines that head the tagged paragraphs of a section of the main page.
-fn tags(section: &str) -> Vec<String> {
-    let page = page("rocm-target-archs.1");
-    let text = page
-        .split("\n.SH ")
-        .find(|text| text.starts_with(section))
-        .unwrap();
-    text.split("\n.TP\n")
-        .skip(1)
-        .map(|rest| rest.lines().next().unwrap().to_owned())
-        .collect()
-}
-
-fn words(text: &str) -> impl Iterator<Item = String> {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c));
-    words
-        .filter(|word| !word.is_empty() && !word.starts_with('.'))
-        .map(String::from)
-}
+const COMMANDS: [&str; 4] = ["lint", "inspect", "gpus", "rebuild"];
 
 fn flags(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Names {
     let words = lines
@@ -63,10 +42,10 @@ fn clap_values(option: &str) -> Names {
 
 #[test]
 fn the_manual_has_exactly_the_programs_flags() {
-    assert_eq!(flags(tags("OPTIONS")), clap_flags(""));
+    assert_eq!(flags(tags("", "OPTIONS")), clap_flags(""));
     let shared = &clap_flags("lint") & &clap_flags("gpus");
-    for command in ["lint", "inspect", "gpus"] {
-        let (documented, real) = (flags(tags(&command.to_uppercase())), clap_flags(command));
+    for command in COMMANDS {
+        let (documented, real) = (flags(tags(command, "OPTIONS")), clap_flags(command));
         assert!(documented.is_subset(&real), "{command}");
         assert_eq!(&documented - &shared, &real - &shared, "{command}");
     }
@@ -76,11 +55,11 @@ fn the_manual_has_exactly_the_programs_flags() {
 #[test]
 fn the_manual_has_exactly_the_programs_formats() {
     assert_eq!(
-        words(&tags("FORMATS").join(" ")).collect::<Names>(),
+        words(&tags("", "FORMATS").join(" ")).collect::<Names>(),
         clap_values("--format")
     );
-    for command in ["lint", "inspect", "gpus"] {
-        let tags = tags(&command.to_uppercase());
+    for command in COMMANDS {
+        let tags = tags(command, "OPTIONS");
         let documented = tags
             .iter()
             .find_map(|tag| tag.split_once("--format"))
@@ -95,7 +74,7 @@ fn the_manual_has_exactly_the_programs_formats() {
 
 #[test]
 fn the_manual_has_exactly_the_programs_lint_codes() {
-    let tags = tags("LINT");
+    let tags = tags("lint", "CODES");
     let codes = tags
         .iter()
         .filter_map(|tag| words(tag).next())
@@ -103,41 +82,69 @@ fn the_manual_has_exactly_the_programs_lint_codes() {
     assert_eq!(codes.collect::<Names>(), clap_values("lint --allow"));
 }
 
-/// The severity that the manual gives a lint code.
-pub fn severity(code: &str) -> String {
-    let tags = tags("LINT");
-    words(tags.iter().find_map(|tag| tag.split_once(code)).unwrap().1).collect()
-}
-
 /// The machine that the manual's examples speak of.
 fn example_machine() -> Sandbox {
     let machine = machine(&[110000], H100);
     machine.write("libmixed.so", sample("mixed.so"));
+    machine.write(".venv/lib/libmixed.so", sample("mixed.so"));
+    machine.write("kernels.whl", zip(&[("k.hsaco", sample("bare.hsaco"))]));
+    let binary = |name: &str, source: &str| {
+        format!(
+            "Package: {name}\nSource: {source}\nVersion: 6.4-1\nArchitecture: amd64\n\
+             X-Rocm-Gpu-Architecture: {SID}\n\n"
+        )
+    };
+    let source = |name: &str, depends: &str| {
+        format!(
+            "Package: {name}\nBinary: a\nVersion: 6.4-1\nArchitecture: any\n\
+             Build-Depends: hipcc, {depends}\n\n"
+        )
+    };
+    let packages = [binary("librocrand1", "rocrand"), binary("libhiprand1", "hiprand")];
+    let sources = [
+        source("rocrand", "dh-sequence-rocm"),
+        source("hiprand", "dh-sequence-rocm, librocrand1"),
+        source("rccl", "cmake"),
+    ];
+    machine.write("Packages", packages.concat()).write("Sources", sources.concat());
     machine.write("debian/control", "Source: a\nBuild-Depends: b\n");
     let library = "Architecture: all\nX-Rocm-Gpu-Architecture: gfx908 gfx11-generic";
     machine.write("status", installed("b", library));
     machine
 }
 
-/// A page's `$ ` lines are typed into one shell, and must print the lines that follow them.
+/// The `$ ` lines of `blocks` are typed into one shell, and must print the lines that follow
+/// them. Returns their number.
+fn run_examples<'a>(blocks: impl Iterator<Item = &'a str>) -> usize {
+    let mut script = String::from("set -e; export DPKG_ADMINDIR=.\n");
+    let (mut shown, mut count) = (Vec::new(), 0);
+    for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
+        let mut lines = example.lines();
+        script += &format!("{}\n", lines.next().unwrap());
+        shown.extend(lines);
+        count += 1;
+    }
+    example_machine().sh(&script).gives(0, &shown.join("\n"));
+    count
+}
+
 #[test]
 fn the_manuals_examples_print_what_they_show() {
-    for name in ["rocm-target-archs.1", "rocm-target-lst.5"] {
-        let page = page(name);
-        let blocks = page
-            .split("\n.EX")
-            .skip(1)
-            .map(|rest| rest.split("\n.EE").next().unwrap());
-        let (mut script, mut shown) =
-            (String::from("set -e; export DPKG_ADMINDIR=.\n"), Vec::new());
-        for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
-            let mut lines = example.lines();
-            script += &format!("{}\n", lines.next().unwrap());
-            shown.extend(lines);
-        }
-        assert!(!shown.is_empty());
-        example_machine().sh(&script).gives(0, &shown.join("\n"));
+    let mut count = 0;
+    for entry in repository("man").read_dir().unwrap() {
+        let page = page(entry.unwrap().file_name().to_str().unwrap());
+        let blocks = page.split("\n.EX").skip(1);
+        count += run_examples(blocks.map(|rest| rest.split("\n.EE").next().unwrap()));
     }
+    assert!(count > 20, "{count}");
+}
+
+#[test]
+fn the_readmes_examples_print_what_they_show() {
+    let readme = std::fs::read_to_string(repository("README.md")).unwrap();
+    let blocks = readme.split("```console").skip(1);
+    let count = run_examples(blocks.map(|rest| rest.split("\n```").next().unwrap()));
+    assert!(count > 5, "{count}");
 }
 
 #[test]
@@ -162,7 +169,7 @@ fn help_ends_with_three_examples_that_work() {
 
 #[test]
 fn the_manuals_rules_file_configures_a_build() {
-    let page = page("rocm-target-archs.1");
+    let page = page("rocm-target-archs.mk.7");
     let rules = page
         .split("\n.E")
         .find_map(|block| block.strip_prefix("X\ninclude /usr/share/rocm-target-archs/"))
@@ -180,5 +187,5 @@ fn the_manuals_rules_file_configures_a_build() {
         .program("dh_auto_configure", "echo \"$2\"");
     machine
         .sh("DPKG_ADMINDIR=. make -s override_dh_auto_configure")
-        .prints("-DGPU_TARGETS=gfx908");
+        .gives(0, "-DGPU_TARGETS=gfx908");
 }

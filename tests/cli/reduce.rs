@@ -57,19 +57,19 @@ fn against(field: &str, list: &str) -> Outcome {
 #[test]
 fn generic_targets_cover_their_members() {
     against(ROCSOLVER, SID).prints(SID);
-    against("gfx1100 gfx1101", "gfx11-generic").prints("gfx1100 gfx1101");
+    against("gfx1100 gfx1101", "gfx11-generic").gives(0, "gfx1100 gfx1101");
 }
 
 #[test]
 fn feature_variants_add_up() {
     against("gfx90a:xnack+ gfx90a:xnack-", "gfx90a").prints("gfx90a");
-    against("gfx90a:xnack-", "gfx90a").prints("gfx90a:xnack-");
+    against("gfx90a:xnack-", "gfx90a").gives(0, "gfx90a:xnack-");
     against("gfx90a", "gfx90a:xnack+").prints("gfx90a:xnack+");
 }
 
 #[test]
 fn a_field_is_read_like_a_list_and_says_nothing_of_nvidia() {
-    against("GFX900;\n gfx1030,", "gfx1030 sm_90 gfx906 gfx900").prints("gfx1030 sm_90 gfx900");
+    against("GFX900;\n gfx1030,", "gfx1030 sm_90 gfx906 gfx900").gives(0, "gfx1030 sm_90 gfx900");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn the_library_is_reached_however_the_relation_is_written() {
         "Build-Depends: liba-dev [linux-any] <!nocheck>",
         "Build-Depends: liba-dev [!i386 !any-arm]",
     ] {
-        reduce(&with_liba(fields), "", WHOLE).prints(REDUCED);
+        reduce(&with_liba(fields), "", WHOLE).gives(0, REDUCED);
     }
 }
 
@@ -114,7 +114,7 @@ fn relations_that_do_not_apply_do_not_reduce() {
 fn profiles_come_from_the_environment() {
     let tree = with_liba("Build-Depends: liba-dev <a b> <c>");
     for (profiles, list) in [("a", WHOLE), ("b a", REDUCED), ("c", REDUCED)] {
-        reduce(&tree, &format!("DEB_BUILD_PROFILES='{profiles}'"), WHOLE).prints(list);
+        reduce(&tree, &format!("DEB_BUILD_PROFILES='{profiles}'"), WHOLE).gives(0, list);
     }
 }
 
@@ -130,7 +130,7 @@ fn every_library_at_any_depth_counts_and_cycles_end() {
     ));
     status.push(gpu_library("last", "gfx906 gfx1030", ""));
     status.push(gpu_library("other", "gfx803", ""));
-    reduce(&tree("Build-Depends: p0", &status), "", WHOLE).prints(REDUCED);
+    reduce(&tree("Build-Depends: p0", &status), "", WHOLE).gives(0, REDUCED);
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn each_installed_architecture_has_its_own_targets() {
         ("tool:any", "arm64", "gfx1030"),
     ] {
         let tree = tree(&format!("Build-Depends: {relation}"), &status);
-        reduce(&tree, &format!("DEB_HOST_ARCH={host}"), WHOLE).prints(list);
+        reduce(&tree, &format!("DEB_HOST_ARCH={host}"), WHOLE).gives(0, list);
     }
 }
 
@@ -163,7 +163,7 @@ fn control_files_as_people_save_them_give_the_clean_result() {
         &b"\xef\xbb\xbfSource: a\r\nBuild-Depends: plain,\r\n liba-dev\r\n\r\nPackage: a\r\n"[..],
         b"# caf\xe9\n\nSource: a\nBuild-Depends: liba-dev  \n \t\nPackage: a\nBuild-Depends: b",
     ] {
-        reduce(tree.write("debian/control", control), "", WHOLE).prints(REDUCED);
+        reduce(tree.write("debian/control", control), "", WHOLE).gives(0, REDUCED);
     }
 }
 
@@ -218,7 +218,7 @@ fn malformed_input_is_named_by_file_and_place() {
     reduce(&broken, "DPKG_ADMINDIR=gone", WHOLE).fails(2, &["gone/status", "DPKG_ADMINDIR"]);
     reduce(&Sandbox::new(), "", WHOLE).fails(2, &["debian/control: no such file"]);
     broken.sh("ln -sf /dev/zero debian/control").is_silent();
-    reduce(&broken, "", WHOLE).fails(2, &["debian/control", "16 MiB"]);
+    reduce(&broken, "", WHOLE).fails(2, &["debian/control", "not a regular file"]);
 }
 
 #[test]
@@ -226,4 +226,21 @@ fn fixed_targets_turn_reduce_off_but_not_the_other_filters() {
     Sandbox::new()
         .sh("ROCM_TARGET_ARCH_FIXED='gfx900 gfx906' rocm-target-archs --reduce --exclude gfx900")
         .prints("gfx906");
+}
+
+#[test]
+fn what_is_dropped_is_said_for_the_build_log() {
+    against("gfx906", WHOLE).gives(0, REDUCED).says(&["gfx900", "gfx1030", "liba1"]);
+}
+
+#[test]
+fn a_library_with_spirv_limits_nothing() {
+    against("gfx906 amdgcnspirv", WHOLE).prints(WHOLE);
+}
+
+#[test]
+fn thousands_of_providers_are_all_followed() {
+    let mut status = Vec::from_iter((0..3000).map(|n| installed(&format!("p{n}"), "Provides: v\nDepends: v")));
+    status.push(gpu_library("last", REDUCED, "Provides: v"));
+    reduce(&tree("Build-Depends: v", &status), "", WHOLE).gives(0, REDUCED);
 }

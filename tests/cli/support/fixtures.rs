@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::support::sandbox::repository;
+use super::sandbox::repository;
 
 /// One of the files in tests/samples, which real compilers made.
 pub fn sample(name: &str) -> Vec<u8> {
@@ -77,6 +77,34 @@ pub fn library(bundles: &[&str]) -> Vec<u8> {
     elf(".hip_fatbin", &bundles.join(&[0; 13][..]))
 }
 
+/// A fatbin with a cubin for each `sm_90a` and PTX for each `compute_90`.
+pub fn fatbin(images: &str) -> Vec<u8> {
+    const PAYLOAD: usize = 4096;
+    let mut entries = Vec::new();
+    for image in images.split_whitespace() {
+        let (kind, number) = image.split_once('_').unwrap();
+        let mut entry = vec![0; 64 + PAYLOAD];
+        entry[0] = if kind == "sm" { 2 } else { 1 };
+        entry[4] = 64;
+        entry[8..16].copy_from_slice(&(PAYLOAD as u64).to_le_bytes());
+        entry[28] = number.trim_end_matches(['a', 'f']).parse().unwrap();
+        entry[42] = match number.chars().last() {
+            Some('a') => 0x10,
+            Some('f') => 0x20,
+            _ => 0,
+        };
+        entries.extend(entry);
+    }
+    let size = (entries.len() as u64).to_le_bytes();
+    [&b"\x50\xed\x55\xba\x01\x00\x10\x00"[..], &size, &entries].concat()
+}
+
+/// A library with a fatbin for each of these lists.
+pub fn cuda_library(fatbins: &[&str]) -> Vec<u8> {
+    let bytes = fatbins.iter().flat_map(|images| fatbin(images));
+    elf(".nv_fatbin", &Vec::from_iter(bytes))
+}
+
 pub type Files<'a> = &'a [(&'a str, Vec<u8>)];
 
 pub fn ar(members: Files) -> Vec<u8> {
@@ -108,13 +136,31 @@ pub fn tar(files: Files) -> Vec<u8> {
     archive.into_inner().unwrap()
 }
 
-/// A package of libfoo1 with these further control fields.
+pub fn zip(files: Files) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut archive = rawzip::ZipArchiveWriter::new(&mut bytes);
+    for (path, contents) in files {
+        let file = archive.new_file(path).compression_method(rawzip::CompressionMethod::Deflate);
+        let (mut entry, config) = file.start().unwrap();
+        let level = flate2::Compression::fast();
+        let mut writer = config.wrap(flate2::write::DeflateEncoder::new(&mut entry, level));
+        writer.write_all(contents).unwrap();
+        let (encoder, descriptor) = writer.finish().unwrap();
+        encoder.finish().unwrap();
+        entry.finish(descriptor).unwrap();
+    }
+    archive.finish().unwrap();
+    bytes
+}
+
+/// A package with these control fields. It is libfoo1, unless they start with another name.
 pub fn deb(fields: &str, files: Files) -> Vec<u8> {
     deb_with("", fields, &tar(files))
 }
 
 pub fn deb_with(codec: &str, fields: &str, data: &[u8]) -> Vec<u8> {
-    let control = format!("Package: libfoo1\nVersion: 1.0-1\n{fields}\n");
+    let name = if fields.starts_with("Package:") { "" } else { "Package: libfoo1\n" };
+    let control = format!("{name}Version: 1.0-1\n{fields}\n");
     let control = tar(&[("./control", control.into())]);
     let name = |stem: &str| {
         format!("{stem}.tar.{codec}")
@@ -134,6 +180,7 @@ pub fn compress(codec: &str, bytes: &[u8]) -> Vec<u8> {
         "xz" => Box::new(liblzma::write::XzEncoder::new(&mut packed, 0).auto_finish()),
         "zst" => Box::new(zstd::Encoder::new(&mut packed, 1).unwrap().auto_finish()),
         "gz" => Box::new(flate2::write::GzEncoder::new(&mut packed, level)),
+        "bz2" => Box::new(bzip2::write::BzEncoder::new(&mut packed, bzip2::Compression::fast())),
         "zlib" => Box::new(flate2::write::ZlibEncoder::new(&mut packed, level)),
         "lz4" => Box::new(lz4_flex::frame::FrameEncoder::new(&mut packed).auto_finish()),
         _ => Box::new(&mut packed),

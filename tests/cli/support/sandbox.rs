@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use assert_cmd::Command;
 
+use super::manual::severity;
+
 /// A file of the repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -36,6 +38,10 @@ impl Sandbox {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, contents).unwrap();
         self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
     }
 
     /// Puts a shell script on PATH.
@@ -138,6 +144,12 @@ impl Outcome {
     }
 
     #[track_caller]
+    pub fn never_says(&self, part: &str) -> &Self {
+        assert!(!self.stderr.contains(part), "{part:?} is in {self:#?}");
+        self
+    }
+
+    #[track_caller]
     pub fn shows(&self, parts: &[&str]) -> &Self {
         for part in parts {
             assert!(self.stdout.contains(part), "{part:?} is not in {self:#?}");
@@ -158,7 +170,7 @@ impl Outcome {
         assert_eq!(found, expected, "{self:#?}");
         lines
             .iter()
-            .for_each(|line| assert_eq!(line[1], crate::manual::severity(line[2])));
+            .for_each(|line| assert_eq!(line[1], severity(line[2])));
         let is_negative = lines.iter().any(|line| line[1] != "info");
         assert_eq!(self.status, Some(is_negative.into()), "{self:#?}");
         self

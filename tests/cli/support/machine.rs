@@ -1,0 +1,21 @@
+//! A made-up sysfs and nvidia-smi.
+
+use super::sandbox::Sandbox;
+
+pub const NODES: &str = "sys/class/kfd/kfd/topology/nodes";
+pub const H100: &str = "echo '0, 9.0, NVIDIA H100 80GB HBM3'";
+
+/// Node 0 is the CPU, and a node follows for each `gfx_target_version`. sramecc is on.
+pub fn machine(versions: &[u32], nvidia_smi: &str) -> Sandbox {
+    let machine = Sandbox::new();
+    for (node, version) in [&0].into_iter().chain(versions).enumerate() {
+        let simds = if *version == 0 { 0 } else { 416 };
+        let properties = format!(
+            "cpu_cores_count 0\nsimd_count {simds}\ngfx_target_version {version}\n\
+             capability 2893521536\nunique_id 18446744073709551615\n"
+        );
+        machine.write(&format!("{NODES}/{node}/properties"), properties);
+    }
+    machine.program("nvidia-smi", nvidia_smi);
+    machine
+}
