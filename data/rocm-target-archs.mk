@@ -31,7 +31,7 @@ ROCM_TARGET_ARCHS_CMAKE = $(subst $() ,;,$(rocm.list))
 ROCM_TARGET_ARCHS_CMAKE_FLAGS = $(foreach v,GPU_TARGETS AMDGPU_TARGETS \
 	CMAKE_HIP_ARCHITECTURES,-D$v="$(ROCM_TARGET_ARCHS_CMAKE)")
 ROCM_TARGET_ARCHS_OFFLOAD_FLAGS = $(addprefix --offload-arch=,$(rocm.list))
-unexport $(rocm.unmentioned) GPATH
+unexport $(rocm.unmentioned)
 
 rocm.quote = '$(subst ','\'',$1)'
 rocm.differ = $(subst x$1,,x$2)$(subst x$2,,x$1)
@@ -44,7 +44,7 @@ rocm.hiding = $(let $1 rocm.none,,$($2))
 else
 rocm.hiding = $($2)
 endif
-rocm.lazy = $(foreach v,$(filter-out rocm.% PATH,$(.VARIABLES)),$(and \
+rocm.lazy = $(foreach v,$(filter-out rocm.% .% PATH SHELL,$(.VARIABLES)),$(and \
 	$(filter recursive,$(flavor $v)),$(filter file override command,$(origin $v)),$v))
 
 
@@ -109,5 +109,6 @@ rocm.check = $(if $(rocm.is_late),$(error ROCM_TARGET_ARCHS_OPTIONS or a variabl
 	chooses the list is set after the list is first used; set it right after the \
 	include))$(if $(rocm.is_preset),$(if $(rocm.list),))
 GPATH += $(rocm.check)
+unexport GPATH
 
 endif

@@ -180,3 +180,35 @@ impl Filtered {
         self.targets = targets.into_iter().collect();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `Devices` is held against a brute-force model where it is defined.
+    #[test]
+    fn add_and_generic_lose_no_device_and_bring_back_no_excluded_one() {
+        let ids = "gfx803 gfx900 gfx902 gfx906:xnack- gfx908 gfx90a gfx942 gfx950 gfx1010 \
+                   gfx1030 gfx1031 gfx1100 gfx1101 gfx1151 gfx1200 gfx1201";
+        let ids = TargetList::parse(ids).unwrap();
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..300 {
+            let mut pick = |count| TargetList::from_iter(rng.choose_multiple(ids.iter().cloned(), count));
+            let (list, added, excluded) = (pick(5), pick(2), pick(2));
+            let filters = Filters {
+                add: vec![added.clone()],
+                exclude: vec![join(&excluded, ",").parse().unwrap()],
+                generic: true,
+                ..Filters::default()
+            };
+            let result = filters.apply(&list, &[]).unwrap().targets;
+            let devices = Devices::of(&result);
+            for target in list.iter().chain(&added) {
+                assert!(devices.covers(target) || excluded.contains(target));
+            }
+            assert!(!excluded.iter().any(|target| devices.meets(target)));
+            assert_eq!(filters.apply(&result, &[]).unwrap().targets, result);
+            assert_eq!(TargetList::parse(&result.to_string()), Ok(result));
+        }
+    }
+}

@@ -216,6 +216,15 @@ mod tests {
         }
     }
 
+    #[test]
+    fn a_generic_target_holds_every_device_of_its_members() {
+        for id in all_ids() {
+            if let Some(generic) = id.generic() {
+                assert!(model([&id]).is_subset(&model([&generic])), "{id}");
+            }
+        }
+    }
+
     fn part(target: &str, allowed: &str) -> String {
         let allowed = TargetList::parse_field(allowed).unwrap();
         join(Devices::of(&allowed).part_of(&target.parse().unwrap()), " ")

@@ -61,9 +61,10 @@ fn a_damaged_archive_is_an_error_only_if_it_is_named() {
 }
 
 #[test]
-fn a_changed_byte_in_a_wheel_fails_its_checksum() {
+fn a_built_file_in_a_wheel_must_match_its_checksum() {
     let mut wheel = zip(&[("a.so", library(&["gfx900"]))]);
-    wheel[60] ^= 1;
+    let descriptor = wheel.windows(4).position(|bytes| bytes == b"PK\x07\x08").unwrap();
+    wheel[descriptor + 4] ^= 1;
     inspect("a.whl", wheel).fails(2, &["a.so"]);
 }
 

@@ -1,6 +1,6 @@
-//! `--only`, `--exclude`, `--toolchain` and `--strict`.
+//! `--add`, `--only`, `--exclude`, `--toolchain`, `--generic` and `--strict`.
 
-use crate::support::sandbox::{Outcome, run};
+use crate::support::sandbox::{Outcome, Sandbox, run};
 
 fn filter(targets: &str, flags: &str) -> Outcome {
     run(&format!("--targets '{targets}' {flags}"))
@@ -139,4 +139,44 @@ fn explain_gives_every_drop() {
 fn cuda_12_dropped_fermi_and_kepler() {
     filter("sm_35,sm_70", "--toolchain cuda-12.2 --strict").fails(1, &["sm_35 needs CUDA 11.8"]);
     filter("sm_20,sm_37,sm_70", "--only fermi,kepler").prints("sm_20 sm_37");
+}
+
+#[test]
+fn added_targets_are_filtered_like_the_others() {
+    filter("gfx900", "--add gfx1200,gfx900 --add gfx942").prints("gfx900 gfx1200 gfx942");
+    filter("gfx900", "--exclude gfx942 --add gfx942").prints("gfx900");
+    filter("gfx900", "--add gfx942 --explain").says(&["gfx942", "--add"]);
+    filter("gfx90a", "--add gfx90a:xnack+").fails(2, &["--add", "cannot be built together"]);
+}
+
+#[test]
+fn two_options_give_rocsolvers_list() {
+    run("--dist sid --add gfx942,gfx1200 --generic").prints(
+        "gfx803 gfx9-generic gfx908 gfx90a gfx10-1-generic gfx10-3-generic gfx11-generic \
+         gfx9-4-generic gfx12-generic",
+    );
+}
+
+#[test]
+fn a_generic_target_is_used_only_where_it_passes_whole() {
+    for (list, flags, result) in [
+        ("gfx1100 gfx908 gfx1101", "", "gfx11-generic gfx908"),
+        ("gfx1100 gfx1101", "--exclude gfx1151", "gfx1100 gfx1101"),
+        ("gfx1100 gfx1101", "--only gfx1100", "gfx1100"),
+        ("gfx1100", "--toolchain llvm-17", "gfx1100"),
+        ("gfx900:xnack- gfx906", "", "gfx900:xnack- gfx9-generic"),
+    ] {
+        filter(list, &format!("--generic {flags}")).prints(result);
+    }
+    filter("gfx1100", "--generic --explain").says(&["gfx1100", "gfx11-generic"]);
+}
+
+#[test]
+fn fixed_targets_turn_add_and_generic_off() {
+    Sandbox::new().sh("ROCM_TARGET_ARCH_FIXED=gfx1100 rocm-target-archs --add gfx942 --generic").prints("gfx1100");
+}
+
+#[test]
+fn a_family_target_cannot_stand_beside_its_plain_one() {
+    filter("sm_100,sm_100f", "").fails(2, &["nvcc refuses the pair"]);
 }

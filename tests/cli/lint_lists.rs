@@ -94,7 +94,7 @@ fn recorded_options_never_open_a_file_or_probe() {
 
 #[test]
 fn an_override_excuses_its_code_where_its_glob_matches() {
-    let tree = with_options("--targets gfx900,gfx906");
+    let tree = with_options("--only gfx900,gfx906");
     tree.write("stage/lib/a/odd.co", bundle("gfx900")).write("stage/lib/b.co", bundle("gfx906"));
     let lint = |text: &str| tree.write("debian/rocm-overrides", text).run("lint . stage");
     for text in ["missing-device-code", "\u{feff}# why\r\n\r\nmissing-device-code *.co # why\r\n", "missing-device-code /lib/"] {

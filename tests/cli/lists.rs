@@ -124,7 +124,7 @@ fn only_the_top_heading_of_a_changelog_counts() {
         .run("")
         .fails(2, &["no heading", "--dist"]);
     tree.sh("ln -sf /dev/zero debian/changelog; rocm-target-archs")
-        .fails(2, &["not a heading"]);
+        .fails(2, &["not a regular file"]);
     tree.run("--dist sid").prints(SID);
 }
 
@@ -279,5 +279,16 @@ fn a_pasted_target_is_told_what_to_take_away() {
         ("gfx900\u{200b}", "invisible character U+200B"),
     ] {
         run(&format!("--targets='{pasted}'")).fails(2, &[remedy]);
+    }
+}
+
+#[test]
+fn a_slip_on_the_command_line_is_told_how_to_write_it() {
+    for (slip, remedy) in [
+        ("--targets gfx900 gfx906", "write --targets gfx900,gfx906"),
+        ("--native 0", "write --native=0"),
+        ("--dist sid lint", "write lint --dist sid"),
+    ] {
+        run(slip).fails(2, &[remedy]);
     }
 }

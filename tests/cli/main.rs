@@ -3,10 +3,13 @@
 mod containers;
 mod damage;
 mod filters;
+mod fix;
+mod fix_generated;
 mod formats;
 mod fragment;
 mod gpus;
 mod inspect;
+mod layout;
 mod lint_built;
 mod lint_index;
 mod lint_lists;
@@ -15,6 +18,7 @@ mod lint_per_gpu;
 mod lint_source;
 mod lists;
 mod manual;
+mod rebuild;
 mod reduce;
 mod support;
 
