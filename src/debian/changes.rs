@@ -6,7 +6,7 @@ use debian_control::pgp::strip_pgp_signature;
 
 use super::control::{CONTROL_LIMIT, Control};
 use crate::diagnostic::{Error, Result, quote};
-use crate::input::{read_text, without_bom};
+use crate::input::read_text;
 
 #[derive(Debug)]
 pub struct Changes {
@@ -19,7 +19,6 @@ impl Changes {
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let text = read_text(path, CONTROL_LIMIT)?;
-        let text = without_bom(&text);
         let (mut payload, signature) =
             strip_pgp_signature(text).map_err(|e| Error::at(&name, e))?;
         if signature.is_some() {

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::text::{bytes_within, text_within};
+use super::text::{bytes_within, text_within, without_bom};
 use crate::diagnostic::{Error, Result};
 
 /// A FILE on the command line, which may be a pipe, and where `-` is standard input.
@@ -60,8 +60,9 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     bytes.map_err(|e| Error::at(path.display(), e))
 }
 
+/// The text of a regular file, without a byte order mark.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
-    Ok(String::from_utf8_lossy(&read_bytes(path, limit)?).into_owned())
+    Ok(without_bom(&String::from_utf8_lossy(&read_bytes(path, limit)?)).to_owned())
 }
 
 /// Whether nothing at all is at `path`. A dangling link or a locked folder is not absence:

@@ -193,7 +193,8 @@ mod tests {
         let ids = TargetList::parse(ids).unwrap();
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..300 {
-            let mut pick = |count| TargetList::from_iter(rng.choose_multiple(ids.iter().cloned(), count));
+            let mut pick =
+                |count| TargetList::from_iter(rng.choose_multiple(ids.iter().cloned(), count));
             let (list, added, excluded) = (pick(5), pick(2), pick(2));
             let filters = Filters {
                 add: vec![added.clone()],

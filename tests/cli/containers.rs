@@ -4,9 +4,9 @@ use crate::support::fixtures::{bundle, compress, cuda_library, deb, fatbin, libr
 use crate::support::sandbox::{Outcome, Sandbox};
 
 fn inspect(name: &str, contents: Vec<u8>) -> Outcome {
-    Sandbox::new()
-        .write(name, contents)
-        .sh(&format!("ulimit -v 1000000; rocm-target-archs inspect {name}"))
+    Sandbox::new().write(name, contents).sh(&format!(
+        "ulimit -v 1000000; rocm-target-archs inspect {name}"
+    ))
 }
 
 #[test]
@@ -33,7 +33,11 @@ fn a_large_zip_is_read_by_threads_and_stays_in_order() {
 #[test]
 fn tarballs_and_single_files_are_read_in_every_compression() {
     for codec in ["", "gz", "xz", "zst", "bz2", "lz4"] {
-        inspect("f", compress(codec, &tar(&[("./a.so", library(&["gfx900"]))]))).prints("f:a.so: gfx900");
+        inspect(
+            "f",
+            compress(codec, &tar(&[("./a.so", library(&["gfx900"]))])),
+        )
+        .prints("f:a.so: gfx900");
         inspect("f", compress(codec, &fatbin("sm_90"))).prints("f: sm_90");
     }
 }
@@ -41,17 +45,25 @@ fn tarballs_and_single_files_are_read_in_every_compression() {
 #[test]
 fn a_conda_package_is_a_tarball_in_a_zip() {
     let inner = compress("zst", &tar(&[("lib/a.so", library(&["gfx900"]))]));
-    inspect("a.conda", zip(&[("pkg-a.tar.zst", inner)])).prints("a.conda:pkg-a.tar.zst:lib/a.so: gfx900");
+    inspect("a.conda", zip(&[("pkg-a.tar.zst", inner)]))
+        .prints("a.conda:pkg-a.tar.zst:lib/a.so: gfx900");
 }
 
 #[test]
 fn a_damaged_archive_is_an_error_only_if_it_is_named() {
     let files = [("a.so", library(&["gfx900"]))];
-    for (name, whole) in [("a.whl", zip(&files)), ("a.tar.gz", compress("gz", &tar(&files)))] {
+    for (name, whole) in [
+        ("a.whl", zip(&files)),
+        ("a.tar.gz", compress("gz", &tar(&files))),
+    ] {
         let cut = whole[..whole.len() / 2].to_vec();
         let tree = Sandbox::new();
-        tree.write(&format!("d/{name}"), &cut).write("k", bundle("gfx906")).write("p.deb", deb("", &[(name, cut)]));
-        tree.run(&format!("inspect d/{name} k")).gives(2, "k: gfx906").says(&[name]);
+        tree.write(&format!("d/{name}"), &cut)
+            .write("k", bundle("gfx906"))
+            .write("p.deb", deb("", &[(name, cut)]));
+        tree.run(&format!("inspect d/{name} k"))
+            .gives(2, "k: gfx906")
+            .says(&[name]);
         for holder in ["d", "p.deb"] {
             let outcome = tree.run(&format!("inspect {holder}"));
             assert_eq!(outcome.shows(&[&format!("{name}: unread")]).status, Some(0));
@@ -63,7 +75,10 @@ fn a_damaged_archive_is_an_error_only_if_it_is_named() {
 #[test]
 fn a_built_file_in_a_wheel_must_match_its_checksum() {
     let mut wheel = zip(&[("a.so", library(&["gfx900"]))]);
-    let descriptor = wheel.windows(4).position(|bytes| bytes == b"PK\x07\x08").unwrap();
+    let descriptor = wheel
+        .windows(4)
+        .position(|bytes| bytes == b"PK\x07\x08")
+        .unwrap();
     wheel[descriptor + 4] ^= 1;
     inspect("a.whl", wheel).fails(2, &["a.so"]);
 }
@@ -95,7 +110,8 @@ fn an_archive_that_claims_too_much_is_refused_before_it_is_unpacked() {
     let mut header = tar::Header::new_gnu();
     header.set_size(8 << 30);
     header.set_cksum();
-    inspect("f", compress("xz", header.as_bytes())).fails(2, &["unpacked for an archive of this size"]);
+    inspect("f", compress("xz", header.as_bytes()))
+        .fails(2, &["unpacked for an archive of this size"]);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Damaged and hostile input gets an answer or an error: never a panic, a hang or a loss.
 
 use crate::support::fixtures::{
-    ar, bundle, compress, compressed, cuda_library, deb, deb_with, elf, installed, library, sample, tar, zip,
+    ar, bundle, compress, compressed, cuda_library, deb, deb_with, elf, installed, library, sample,
+    tar, zip,
 };
 use crate::support::sandbox::{Outcome, Sandbox, repository};
 
@@ -65,7 +66,10 @@ fn write_all(tree: &Sandbox, pattern: &str, files: &[Vec<u8>]) -> Vec<String> {
 #[test]
 fn mutated_built_files_are_all_accounted_for() {
     let tarball = compress("gz", &tar(&[("lib.so", library(&["gfx900"]))]));
-    for original in built_files().into_iter().chain([sample("windows.obj"), tarball]) {
+    for original in built_files()
+        .into_iter()
+        .chain([sample("windows.obj"), tarball])
+    {
         let tree = Sandbox::new();
         let names = write_all(&tree, "m*", &mutants(&original, 200));
         let outcome = tree.sh("ulimit -v 2000000; rocm-target-archs inspect m*");
@@ -116,7 +120,11 @@ fn mutated_text_files_never_panic() {
         ("debian/rules", &rules, "lint"),
         ("debian/rules", &rules, "lint --diff"),
         ("debian/control", control, "lint --diff"),
-        ("debian/rocm-overrides", "# a\nstale-targets usr/*\n", "lint"),
+        (
+            "debian/rocm-overrides",
+            "# a\nstale-targets usr/*\n",
+            "lint",
+        ),
         (
             "CMakeLists.txt",
             "project(a LANGUAGES HIP) # b\nenable_language(${c})\n",
@@ -213,8 +221,11 @@ fn rules_that_explode_are_cut_short_and_never_in_silence() {
     let tree = Sandbox::new();
     tree.changelog("sid").write("debian/control", "Source: a\n");
     let lint = |rules: String| tree.write("debian/rules", rules).run("lint");
-    lint(format!("V0 = a\n{doubling}")).finds(&[]).says(&["the rest was not judged"]);
-    lint(format!("a:\n\techo {}", "gfx900;".repeat(100_000))).finds(&["debian/rules:2 unquoted-target-list"]);
+    lint(format!("V0 = a\n{doubling}"))
+        .finds(&[])
+        .says(&["the rest was not judged"]);
+    lint(format!("a:\n\techo {}", "gfx900;".repeat(100_000)))
+        .finds(&["debian/rules:2 unquoted-target-list"]);
     lint("ifdef A\n".repeat(33)).fails(2, &["limit of 32"]);
     lint("ifdef A\n".repeat(50_000)).fails(2, &["limit of 32"]);
     assert_survives(&lint("A = $(A)$(A)\na:\n\t$(A)\n".into()));
@@ -228,8 +239,11 @@ fn huge_control_files_stay_within_256_mb() {
     let many = format!("Source: a\n\n{}", "A: b\n\n".repeat(1 << 20));
     let bomb = deb_with("zst", &"A: b\n\n".repeat(2_700_000), &tar(&[]));
     let tree = Sandbox::new();
-    tree.changelog("sid").write("debian/rules", "").write("p.deb", bomb);
-    let capped = |arguments: &str| tree.sh(&format!("ulimit -v 262144; rocm-target-archs {arguments}"));
+    tree.changelog("sid")
+        .write("debian/rules", "")
+        .write("p.deb", bomb);
+    let capped =
+        |arguments: &str| tree.sh(&format!("ulimit -v 262144; rocm-target-archs {arguments}"));
     for control in [long, junk, many] {
         tree.write("debian/control", control);
         capped("lint").fails(2, &["debian/control"]);
@@ -240,13 +254,21 @@ fn huge_control_files_stay_within_256_mb() {
 
 #[test]
 fn a_fifo_is_refused_rather_than_waited_for() {
-    for (name, arguments) in [("debian/rules", "lint"), ("debian/control", "lint"), ("a.changes", "lint a.changes")] {
+    for (name, arguments) in [
+        ("debian/rules", "lint"),
+        ("debian/control", "lint"),
+        ("a.changes", "lint a.changes"),
+    ] {
         let tree = Sandbox::new();
         tree.changelog("sid").write("debian/control", "Source: a\n");
-        tree.sh(&format!("rm -f {name}; mkfifo {name}; rocm-target-archs {arguments}"))
-            .fails(2, &[name, "not a regular file"]);
+        tree.sh(&format!(
+            "rm -f {name}; mkfifo {name}; rocm-target-archs {arguments}"
+        ))
+        .fails(2, &[name, "not a regular file"]);
     }
-    Sandbox::new().sh("mkfifo l; echo gfx900 >l & rocm-target-archs --list l").prints("gfx900");
+    Sandbox::new()
+        .sh("mkfifo l; echo gfx900 >l & rocm-target-archs --list l")
+        .prints("gfx900");
 }
 
 #[test]
@@ -255,6 +277,10 @@ fn odd_file_names_are_escaped() {
     tree.write("d/a\nb\x1b[2J.co", bundle("gfx900"));
     for arguments in ["inspect d", "lint --targets gfx900,gfx906 d"] {
         let outcome = tree.run(arguments);
-        assert_eq!(outcome.stdout.matches(['\n', '\x1b']).count(), 1, "{outcome:?}");
+        assert_eq!(
+            outcome.stdout.matches(['\n', '\x1b']).count(),
+            1,
+            "{outcome:?}"
+        );
     }
 }

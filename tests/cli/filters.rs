@@ -173,7 +173,9 @@ fn a_generic_target_is_used_only_where_it_passes_whole() {
 
 #[test]
 fn fixed_targets_turn_add_and_generic_off() {
-    Sandbox::new().sh("ROCM_TARGET_ARCH_FIXED=gfx1100 rocm-target-archs --add gfx942 --generic").prints("gfx1100");
+    Sandbox::new()
+        .sh("ROCM_TARGET_ARCH_FIXED=gfx1100 rocm-target-archs --add gfx942 --generic")
+        .prints("gfx1100");
 }
 
 #[test]

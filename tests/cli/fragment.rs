@@ -195,20 +195,26 @@ fn the_options_may_come_from_a_shell_while_the_list_is_exported() {
 
 #[test]
 fn options_that_come_after_a_use_stop_make() {
-    make(&format!("F := $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nROCM_TARGET_ARCHS_OPTIONS = --only rdna\n{SHOW}"))
-        .fails(2, &["set after the list is first used"]);
+    make(&format!(
+        "F := $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nROCM_TARGET_ARCHS_OPTIONS = --only rdna\n{SHOW}"
+    ))
+    .fails(2, &["set after the list is first used"]);
 }
 
 #[test]
 fn a_preset_list_is_checked_even_if_only_it_is_used() {
-    tree(SHOW).sh("ROCM_TARGET_ARCHS=gfx9x make").fails(2, &["gfx9x"]);
+    tree(SHOW)
+        .sh("ROCM_TARGET_ARCHS=gfx9x make")
+        .fails(2, &["gfx9x"]);
 }
 
 #[test]
 fn appending_to_the_list_points_to_add() {
     make(&format!("ROCM_TARGET_ARCHS += gfx1200\n{SHOW}")).fails(2, &["--add"]);
-    make(&format!("ROCM_TARGET_ARCHS_OPTIONS = --only rdna,gfx1200 --add gfx1200 --generic\n{SHOW}"))
-        .prints("gfx10-3-generic\ngfx12-generic");
+    make(&format!(
+        "ROCM_TARGET_ARCHS_OPTIONS = --only rdna,gfx1200 --add gfx1200 --generic\n{SHOW}"
+    ))
+    .prints("gfx10-3-generic\ngfx12-generic");
 }
 
 #[test]

@@ -38,7 +38,9 @@ fn no_gpu_is_never_a_default_target() {
 fn the_override_is_followed_as_the_runtime_follows_it() {
     let machine = machine(&[100301, 110003], H100);
     let native = |settings| machine.sh(&format!("{settings} rocm-target-archs --native"));
-    native("HSA_OVERRIDE_GFX_VERSION=9.0.10").gives(0, "gfx90a sm_90").says(&["HSA_OVERRIDE_GFX_VERSION=9.0.10"]);
+    native("HSA_OVERRIDE_GFX_VERSION=9.0.10")
+        .gives(0, "gfx90a sm_90")
+        .says(&["HSA_OVERRIDE_GFX_VERSION=9.0.10"]);
     native("HSA_OVERRIDE_GFX_VERSION=10.3.0 HSA_OVERRIDE_GFX_VERSION_2=11.0.0")
         .gives(0, "gfx1030 gfx1100 sm_90");
     for value in [
@@ -173,17 +175,25 @@ fn nothing_else_looks_at_the_hardware() {
 #[test]
 fn a_hint_never_harms_another_gpu() {
     let machine = machine(&[110000, 100306], "");
-    machine
-        .run("gpus --dist sid")
-        .shows(&["covered by gfx1100\n", "not covered; try HSA_OVERRIDE_GFX_VERSION_2=10.3.0"]);
-    let under = |setting| machine.sh(&format!("{setting}=10.3.0 rocm-target-archs gpus --dist sid")).status;
+    machine.run("gpus --dist sid").shows(&[
+        "covered by gfx1100\n",
+        "not covered; try HSA_OVERRIDE_GFX_VERSION_2=10.3.0",
+    ]);
+    let under = |setting| {
+        machine
+            .sh(&format!(
+                "{setting}=10.3.0 rocm-target-archs gpus --dist sid"
+            ))
+            .status
+    };
     assert_eq!(under("HSA_OVERRIDE_GFX_VERSION_2"), Some(0));
     assert_eq!(under("HSA_OVERRIDE_GFX_VERSION"), Some(1));
 }
 
 #[test]
 fn an_override_across_a_major_version_is_shown_and_covers_nothing() {
-    let outcome = machine(&[110501], "").sh("HSA_OVERRIDE_GFX_VERSION=12.0.1 rocm-target-archs gpus --targets gfx1201");
+    let outcome = machine(&[110501], "")
+        .sh("HSA_OVERRIDE_GFX_VERSION=12.0.1 rocm-target-archs gpus --targets gfx1201");
     outcome.shows(&["(a gfx1151 under HSA_OVERRIDE_GFX_VERSION=12.0.1)  not covered"]);
     assert!(!outcome.stdout.contains("9070"));
     assert_eq!(outcome.status, Some(1));
@@ -192,8 +202,14 @@ fn an_override_across_a_major_version_is_shown_and_covers_nothing() {
 #[test]
 fn xnack_is_off_unless_it_is_asked_for() {
     let machine = machine(&[90010], "");
-    for (setting, list, status) in [("", "gfx90a:xnack+", 1), ("HSA_XNACK=1", "gfx90a:xnack+", 0), ("HSA_XNACK=1", "gfx90a:xnack-", 1)] {
-        let outcome = machine.sh(&format!("{setting} rocm-target-archs gpus --targets {list}"));
+    for (setting, list, status) in [
+        ("", "gfx90a:xnack+", 1),
+        ("HSA_XNACK=1", "gfx90a:xnack+", 0),
+        ("HSA_XNACK=1", "gfx90a:xnack-", 1),
+    ] {
+        let outcome = machine.sh(&format!(
+            "{setting} rocm-target-archs gpus --targets {list}"
+        ));
         assert_eq!(outcome.status, Some(status), "{outcome:?}");
     }
 }
@@ -201,25 +217,75 @@ fn xnack_is_off_unless_it_is_asked_for() {
 #[test]
 fn code_runs_as_the_runtime_would_load_it() {
     for (version, capability, code, verdict) in [
-        (90008, "", library(&["gfx908:xnack-"]), "runs, with code for gfx908:xnack-\n"),
-        (110001, "", library(&["gfx11-generic"]), "runs, with code for gfx11-generic\n"),
-        (110001, "", sample("spirv.o"), "amdgcnspirv, compiled on first use"),
-        (110001, "", library(&["gfx1101", "gfx1100"]), "does not run: no code for it in 1 path (f)"),
-        (0, "9.0", cuda_library(&["sm_80 compute_80"]), "runs, with code for compute_80, compiled on first use"),
-        (0, "9.0", cuda_library(&["sm_90a", "compute_75"]), "sm_90a, and some that is compiled"),
-        (0, "8.9", cuda_library(&["sm_80"]), "runs, with code for sm_80\n"),
-        (0, "9.0", cuda_library(&["sm_80 compute_100"]), "does not run"),
+        (
+            90008,
+            "",
+            library(&["gfx908:xnack-"]),
+            "runs, with code for gfx908:xnack-\n",
+        ),
+        (
+            110001,
+            "",
+            library(&["gfx11-generic"]),
+            "runs, with code for gfx11-generic\n",
+        ),
+        (
+            110001,
+            "",
+            sample("spirv.o"),
+            "amdgcnspirv, compiled on first use",
+        ),
+        (
+            110001,
+            "",
+            library(&["gfx1101", "gfx1100"]),
+            "does not run: no code for it in 1 path (f)",
+        ),
+        (
+            0,
+            "9.0",
+            cuda_library(&["sm_80 compute_80"]),
+            "runs, with code for compute_80, compiled on first use",
+        ),
+        (
+            0,
+            "9.0",
+            cuda_library(&["sm_90a", "compute_75"]),
+            "sm_90a, and some that is compiled",
+        ),
+        (
+            0,
+            "8.9",
+            cuda_library(&["sm_80"]),
+            "runs, with code for sm_80\n",
+        ),
+        (
+            0,
+            "9.0",
+            cuda_library(&["sm_80 compute_100"]),
+            "does not run",
+        ),
         (0, "10.0", cuda_library(&["compute_90a"]), "does not run"),
         (0, "10.3", cuda_library(&["compute_100f"]), "runs"),
         (0, "9.0", sample("lto.o"), "cannot tell"),
         (0, "9.0", sample("nokernel.o"), "unused"),
     ] {
-        let script = if version == 0 { format!("echo 0, {capability}, GPU") } else { "".into() };
+        let script = if version == 0 {
+            format!("echo 0, {capability}, GPU")
+        } else {
+            "".into()
+        };
         let outcome = machine(&[version], &script).write("f", code).run("gpus f");
         outcome.shows(&[verdict]);
-        assert_eq!(outcome.status, Some((!outcome.stdout.contains("  runs")).into()), "{outcome:?}");
+        assert_eq!(
+            outcome.status,
+            Some((!outcome.stdout.contains("  runs")).into()),
+            "{outcome:?}"
+        );
     }
-    machine(&[110001], "").run("gpus --targets amdgcnspirv").shows(&["covered by amdgcnspirv, compiled on first use"]);
+    machine(&[110001], "")
+        .run("gpus --targets amdgcnspirv")
+        .shows(&["covered by amdgcnspirv, compiled on first use"]);
     machine(&[], H100)
         .write("f", cuda_library(&["compute_80"]))
         .sh("CUDA_DISABLE_PTX_JIT=1 rocm-target-archs gpus f")
@@ -229,23 +295,36 @@ fn code_runs_as_the_runtime_would_load_it() {
 #[test]
 fn a_wheel_is_judged_file_by_file_and_set_by_set() {
     let machine = machine(&[110000], H100);
-    let mut files = vec![("a/liba.so", library(&["gfx1100 gfx90a"])), ("a/k/k-gfx90a.co", bundle("gfx90a"))];
+    let mut files = vec![
+        ("a/liba.so", library(&["gfx1100 gfx90a"])),
+        ("a/k/k-gfx90a.co", bundle("gfx90a")),
+    ];
     let verdicts = |files: &[_]| {
-        let outcome = machine.write("a.whl", zip(files)).run("gpus --format json a.whl");
+        let outcome = machine
+            .write("a.whl", zip(files))
+            .run("gpus --format json a.whl");
         let of = |index: usize| {
             let gpu = &outcome.json()["gpus"][index];
             json!([gpu["runs"], gpu["lacking"]])
         };
         json!([outcome.status, of(0), of(1)])
     };
-    assert_eq!(verdicts(&files), json!([1, [false, ["a.whl:a/k"]], [null, []]]));
+    assert_eq!(
+        verdicts(&files),
+        json!([1, [false, ["a.whl:a/k"]], [null, []]])
+    );
     files.push(("a/k/k-gfx1100.co", bundle("gfx1100")));
     assert_eq!(verdicts(&files), json!([0, [true, []], [null, []]]));
     machine.run("gpus a.whl gone").says(&["gone"]);
-    machine.run("gpus --dist sid a.whl").fails(2, &["cannot be used with"]);
+    machine
+        .run("gpus --dist sid a.whl")
+        .fails(2, &["cannot be used with"]);
 }
 
 #[test]
 fn wsl_is_named() {
-    machine(&[], "").write("dev/dxg", "").run("gpus").fails(1, &["WSL", "--targets"]);
+    machine(&[], "")
+        .write("dev/dxg", "")
+        .run("gpus")
+        .fails(1, &["WSL", "--targets"]);
 }

@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use crate::support::fixtures::{ar, bundle, compressed, deb, cuda_library, deb_with, elf, fatbin, library, sample, tar};
+use crate::support::fixtures::{
+    ar, bundle, compressed, cuda_library, deb, deb_with, elf, fatbin, library, sample, tar,
+};
 use crate::support::sandbox::{Outcome, Sandbox};
 
 fn inspect(contents: &[u8]) -> Outcome {
@@ -59,7 +61,10 @@ fn what_cannot_be_read_is_unread_and_never_empty() {
         (b"KPAK\x01\0\0\0".to_vec(), "a kpack archive"),
         (b"AKS2\x01\0\0\0".to_vec(), "an AOTriton image"),
         (elf(".rocm_kpack_ref", b"lib.kpack"), ""),
-        (b"\xed\xab\xee\xdb\x03".to_vec(), "an RPM package; unpack it with 'rpm2cpio"),
+        (
+            b"\xed\xab\xee\xdb\x03".to_vec(),
+            "an RPM package; unpack it with 'rpm2cpio",
+        ),
         (patched("bare.hsaco", 8, &[1]), "code object v3"),
         (
             patched("bare.hsaco", 48, &[0xfe]),
@@ -127,7 +132,8 @@ fn a_package_leaves_nothing_behind_however_large_or_hostile() {
     tree.sh("mkdir -p a/b; cd a/b; TMPDIR=. rocm-target-archs inspect --format plain ../../p.deb; find ..")
         .prints("gfx900 gfx906 gfx908\n..\n../b");
     tree.sh("TMPDIR=gone rocm-target-archs inspect p.deb")
-        .gives(2, "p.deb:small: gfx908").says(&["TMPDIR"]);
+        .gives(2, "p.deb:small: gfx908")
+        .says(&["TMPDIR"]);
 }
 
 #[test]
@@ -170,7 +176,10 @@ fn json_has_every_path_and_plain_has_the_union() {
 #[test]
 fn nvidia_code_has_keys_of_its_own() {
     let tree = Sandbox::new();
-    tree.write("a.so", cuda_library(&["sm_80 sm_90a compute_90", "sm_100f sm_100"]));
+    tree.write(
+        "a.so",
+        cuda_library(&["sm_80 sm_90a compute_90", "sm_100f sm_100"]),
+    );
     assert_eq!(
         tree.run("inspect --format json a.so").json()["files"][0],
         json!({
@@ -178,8 +187,11 @@ fn nvidia_code_has_keys_of_its_own() {
             "cubin": ["sm_80", "sm_90a", "sm_100", "sm_100f"], "ptx": ["compute_90"],
         })
     );
-    tree.run("inspect --format plain a.so").prints("sm_80 sm_90a sm_100f");
-    tree.write("b", bundle("gfx900")).run("inspect --format plain a.so b").prints("gfx900");
+    tree.run("inspect --format plain a.so")
+        .prints("sm_80 sm_90a sm_100f");
+    tree.write("b", bundle("gfx900"))
+        .run("inspect --format plain a.so b")
+        .prints("gfx900");
     inspect(&fatbin("sm_86 compute_86")).prints("f: sm_86 compute_86");
 }
 

@@ -12,17 +12,28 @@ fn imports() -> BTreeMap<String, Vec<String>> {
     let mut imports = BTreeMap::new();
     for file in files.filter(|file| file.file_type().is_file()) {
         let name = file.path().strip_prefix(&root).unwrap().to_str().unwrap();
-        let module = name.trim_end_matches(".rs").trim_end_matches("/mod").replace('/', "::");
+        let module = name
+            .trim_end_matches(".rs")
+            .trim_end_matches("/mod")
+            .replace('/', "::");
         let parent = module.rsplit_once("::").map_or("", |(parent, _)| parent);
         let text = read_to_string(file.path()).unwrap();
         let mut paths = Vec::new();
         for rest in text.split("\nuse ").skip(1) {
-            let path = rest.split(';').next().unwrap().replace("super::", &format!("crate::{parent}::"));
+            let path = rest
+                .split(';')
+                .next()
+                .unwrap()
+                .replace("super::", &format!("crate::{parent}::"));
             let Some(path) = path.strip_prefix("crate::") else {
                 continue;
             };
             let (start, items) = path.split_once('{').unwrap_or(("", path));
-            paths.extend(items.split([',', '}']).map(|item| format!("{start}{}", item.trim())));
+            paths.extend(
+                items
+                    .split([',', '}'])
+                    .map(|item| format!("{start}{}", item.trim())),
+            );
         }
         imports.insert(module, paths);
     }
@@ -36,7 +47,13 @@ fn top(path: &str) -> &str {
 #[test]
 fn a_module_imports_only_from_the_rows_above_it() {
     let document = read_to_string(repository("docs/architecture.md")).unwrap();
-    let table = document.split("| `src/` |").nth(1).unwrap().split("\n\n").next().unwrap();
+    let table = document
+        .split("| `src/` |")
+        .nth(1)
+        .unwrap()
+        .split("\n\n")
+        .next()
+        .unwrap();
     let row = |module: &str| {
         let names_it = |line: &str| {
             let mut names = line.split('|').nth(1).unwrap().split(['`', '/']);
@@ -47,7 +64,10 @@ fn a_module_imports_only_from_the_rows_above_it() {
     };
     for (module, paths) in imports() {
         let own = row(top(&module));
-        for path in paths.iter().filter(|path| !path.is_empty() && top(path) != top(&module)) {
+        for path in paths
+            .iter()
+            .filter(|path| !path.is_empty() && top(path) != top(&module))
+        {
             assert!(row(top(path)) < own, "{module} imports {path}");
         }
     }

@@ -90,15 +90,18 @@ fn code_outside_the_field_or_the_list_is_undeclared() {
 
 #[test]
 fn a_field_needs_code_or_a_library_to_wrap() {
-    for depends in ["libc6", "libother1 (= 2.0)", "libfoo-data (>= 1.0-1)", "librocksdb7.8", "libamdhip64-6", "libhsakmt1"] {
+    for depends in [
+        "libc6",
+        "libother1 (= 2.0)",
+        "libfoo-data (>= 1.0-1)",
+        "librocksdb7.8",
+        "libamdhip64-6",
+        "libhsakmt1",
+    ] {
         lint_deb(&format!("{FIELD}\nDepends: {depends}"), &[])
             .finds(&["p.deb field-without-device-code"]);
     }
-    for depends in [
-        "a, librocrand1",
-        "libhipfft0",
-        "libfoo0 (= 1.0-1)",
-    ] {
+    for depends in ["a, librocrand1", "libhipfft0", "libfoo0 (= 1.0-1)"] {
         lint_deb(&format!("{FIELD}\nDepends: {depends}"), &[]).is_silent();
     }
     lint_deb(FIELD, &[("lto.o", sample("lto.o"))])
@@ -181,7 +184,9 @@ fn findings_can_be_allowed_and_printed_as_json() {
 }
 
 fn lint_file(list: &str, contents: Vec<u8>) -> Outcome {
-    Sandbox::new().write("f", contents).run(&format!("lint --targets '{list}' f"))
+    Sandbox::new()
+        .write("f", contents)
+        .run(&format!("lint --targets '{list}' f"))
 }
 
 #[test]
@@ -194,9 +199,12 @@ fn bundles_that_differ_are_said_to_differ() {
 #[test]
 fn a_call_without_any_device_code_does_not_pass() {
     let tree = Sandbox::new();
-    tree.write("cpu/a.o", sample("nokernel.o")).write("trees/a/debian/control", "Source: a\n").write("gpu.co", bundle("gfx1100"));
+    tree.write("cpu/a.o", sample("nokernel.o"))
+        .write("trees/a/debian/control", "Source: a\n")
+        .write("gpu.co", bundle("gfx1100"));
     for path in ["cpu/a.o", "cpu", "bin", "trees"] {
-        tree.run(&format!("lint --targets gfx1100 {path}")).finds(&[&format!("{path} no-device-code")]);
+        tree.run(&format!("lint --targets gfx1100 {path}"))
+            .finds(&[&format!("{path} no-device-code")]);
     }
     tree.run("lint --targets gfx1100 cpu gpu.co").is_silent();
     lint_file("sm_90", sample("bundle.co"))
@@ -207,14 +215,27 @@ fn a_call_without_any_device_code_does_not_pass() {
 #[test]
 fn nvidia_code_is_judged_by_its_cubins_and_ptx() {
     lint_file("sm_80 sm_120", cuda_library(&["sm_80 compute_80"])).is_silent();
-    lint_file("sm_80 sm_120", cuda_library(&["sm_80"])).finds(&["f missing-device-code"]).shows(&["lacks sm_120"]);
-    lint_deb(FIELD, &[("a.so", library(&[LIST])), ("b.so", cuda_library(&["sm_80"]))]).is_silent();
+    lint_file("sm_80 sm_120", cuda_library(&["sm_80"]))
+        .finds(&["f missing-device-code"])
+        .shows(&["lacks sm_120"]);
+    lint_deb(
+        FIELD,
+        &[
+            ("a.so", library(&[LIST])),
+            ("b.so", cuda_library(&["sm_80"])),
+        ],
+    )
+    .is_silent();
 }
 
 #[test]
 fn one_fault_in_many_members_is_one_line() {
     let names = Vec::from_iter((0..1170).map(|n| format!("{n}.o/")));
-    let members = Vec::from_iter(names.iter().map(|name| (name.as_str(), bundle("gfx900 gfx90a"))));
+    let members = Vec::from_iter(
+        names
+            .iter()
+            .map(|name| (name.as_str(), bundle("gfx900 gfx90a"))),
+    );
     let tree = Sandbox::new();
     tree.write("a.a", ar(&members))
         .run("lint --targets gfx900 a.a")
@@ -226,7 +247,11 @@ fn one_fault_in_many_members_is_one_line() {
 
 #[test]
 fn the_closing_line_says_what_was_checked_and_what_was_not() {
-    let files = [("a.so", library(&[LIST])), ("d/a.bc", sample("lto.o")), ("d/b.bc", sample("lto.o"))];
+    let files = [
+        ("a.so", library(&[LIST])),
+        ("d/a.bc", sample("lto.o")),
+        ("d/b.bc", sample("lto.o")),
+    ];
     let outcome = lint_deb(FIELD, &files);
     outcome.finds(&[]).says(&[
         "p.deb:d/a.bc: unread, so not checked: LLVM bitcode (the first of 2 such files)\n",

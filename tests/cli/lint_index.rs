@@ -114,18 +114,29 @@ fn a_list_file_should_read_the_same_to_amds_enumerator() {
 
 #[test]
 fn every_frame_of_an_lz4_index_is_read() {
-    let frames = [compress("lz4", b"Package: a\n\n"), compress("lz4", INDEX.as_bytes())];
-    Sandbox::new().write("index", frames.concat()).run(&format!("{LINT} index")).finds(&["index:7 stale-targets"]);
+    let frames = [
+        compress("lz4", b"Package: a\n\n"),
+        compress("lz4", INDEX.as_bytes()),
+    ];
+    Sandbox::new()
+        .write("index", frames.concat())
+        .run(&format!("{LINT} index"))
+        .finds(&["index:7 stale-targets"]);
 }
 
 #[test]
 fn an_entry_is_judged_by_its_recorded_options() {
     let lint = |options: &str| {
-        let entry = format!("Package: a\nX-Rocm-Gpu-Architecture: gfx908\nX-Rocm-Gpu-Options: {options}\n");
-        Sandbox::new().write("index", entry).run("lint --dist sid --packages index")
+        let entry =
+            format!("Package: a\nX-Rocm-Gpu-Architecture: gfx908\nX-Rocm-Gpu-Options: {options}\n");
+        Sandbox::new()
+            .write("index", entry)
+            .run("lint --dist sid --packages index")
     };
     lint("--only cdna1").is_silent();
-    lint("--only cdna").finds(&["index:1 stale-targets"]).shows(&["a lacks gfx90a,"]);
+    lint("--only cdna")
+        .finds(&["index:1 stale-targets"])
+        .shows(&["a lacks gfx90a,"]);
 }
 
 #[test]

@@ -44,20 +44,26 @@ fn a_tree_is_linted_from_outside_as_from_inside() {
 fn packages_take_the_options_of_their_tree() {
     let tree = with_options("--exclude gfx803");
     let symbols = deb(
-        &format!("Package: libfoo1-dbgsym\nAuto-Built-Package: debug-symbols\nX-Rocm-Gpu-Architecture: {}", without_gfx803()),
+        &format!(
+            "Package: libfoo1-dbgsym\nAuto-Built-Package: debug-symbols\nX-Rocm-Gpu-Architecture: {}",
+            without_gfx803()
+        ),
         &[],
     );
     upload(&tree, "unstable", &[package(without_gfx803(), ""), symbols]);
     tree.run("lint . a.changes").is_silent();
     tree.run("lint a.changes").finds(&["0.deb stale-targets"]);
-    tree.run("lint --exclude gfx900 . a.changes").finds(&["0.deb stale-targets"]);
+    tree.run("lint --exclude gfx900 . a.changes")
+        .finds(&["0.deb stale-targets"]);
 }
 
 #[test]
 fn an_upload_is_judged_by_its_distribution() {
     let tree = Sandbox::new();
     upload(&tree, "experimental", &[package(SID, "")]);
-    tree.run("lint a.changes").finds(&["0.deb stale-targets"]).shows(&["experimental's list"]);
+    tree.run("lint a.changes")
+        .finds(&["0.deb stale-targets"])
+        .shows(&["experimental's list"]);
     tree.run("lint --dist sid a.changes").is_silent();
 }
 
@@ -72,7 +78,10 @@ fn no_list_is_read_until_a_check_needs_one() {
 fn recorded(options: &str) -> Outcome {
     Sandbox::new()
         .program("nvidia-smi", "echo asked >&2")
-        .write("p.deb", package(without_gfx803(), &format!("X-Rocm-Gpu-Options: {options}")))
+        .write(
+            "p.deb",
+            package(without_gfx803(), &format!("X-Rocm-Gpu-Options: {options}")),
+        )
         .run("lint --dist sid p.deb")
 }
 
@@ -81,55 +90,100 @@ fn a_package_is_judged_by_its_recorded_options() {
     recorded("--exclude gfx803").is_silent();
     recorded("--targets gfx900,gfx906").is_silent();
     recorded("none").finds(&["p.deb stale-targets"]);
-    recorded("--add gfx942 --exclude gfx803").finds(&["p.deb stale-targets"]).shows(&["lacks gfx942,"]);
-    recorded("--reduce").finds(&[]).says(&["lacks gfx803", "not judged"]);
+    recorded("--add gfx942 --exclude gfx803")
+        .finds(&["p.deb stale-targets"])
+        .shows(&["lacks gfx942,"]);
+    recorded("--reduce")
+        .finds(&[])
+        .says(&["lacks gfx803", "not judged"]);
 }
 
 #[test]
 fn recorded_options_never_open_a_file_or_probe() {
-    for options in ["--list /etc/passwd", "--native", "--dist sid", "--exlude gfx803", "lint", "'"] {
-        recorded(options).finds(&["p.deb invalid-options"]).never_says("asked");
+    for options in [
+        "--list /etc/passwd",
+        "--native",
+        "--dist sid",
+        "--exlude gfx803",
+        "lint",
+        "'",
+    ] {
+        recorded(options)
+            .finds(&["p.deb invalid-options"])
+            .never_says("asked");
     }
 }
 
 #[test]
 fn an_override_excuses_its_code_where_its_glob_matches() {
     let tree = with_options("--only gfx900,gfx906");
-    tree.write("stage/lib/a/odd.co", bundle("gfx900")).write("stage/lib/b.co", bundle("gfx906"));
-    let lint = |text: &str| tree.write("debian/rocm-overrides", text).run("lint . stage");
-    for text in ["missing-device-code", "\u{feff}# why\r\n\r\nmissing-device-code *.co # why\r\n", "missing-device-code /lib/"] {
+    tree.write("stage/lib/a/odd.co", bundle("gfx900"))
+        .write("stage/lib/b.co", bundle("gfx906"));
+    let lint = |text: &str| {
+        tree.write("debian/rocm-overrides", text)
+            .run("lint . stage")
+    };
+    for text in [
+        "missing-device-code",
+        "\u{feff}# why\r\n\r\nmissing-device-code *.co # why\r\n",
+        "missing-device-code /lib/",
+    ] {
         lint(text).is_silent();
     }
     for glob in ["odd.co", "lib/a", "lib/*/odd.co"] {
         lint(&format!("missing-device-code {glob}")).finds(&["stage/lib/b.co missing-device-code"]);
     }
-    lint("stale-targets").finds(&["stage/lib/a/odd.co missing-device-code", "stage/lib/b.co missing-device-code"]);
+    lint("stale-targets").finds(&[
+        "stage/lib/a/odd.co missing-device-code",
+        "stage/lib/b.co missing-device-code",
+    ]);
 }
 
 #[test]
 fn a_malformed_override_is_named_by_its_line() {
-    for (text, reason) in [("\nmissing-code", "not a lint code"), ("\nstale-targets a b", "CODE [PATH-GLOB]")] {
-        with_options("").write("debian/rocm-overrides", text).run("lint").fails(2, &["debian/rocm-overrides:2", reason]);
+    for (text, reason) in [
+        ("\nmissing-code", "not a lint code"),
+        ("\nstale-targets a b", "CODE [PATH-GLOB]"),
+    ] {
+        with_options("")
+            .write("debian/rocm-overrides", text)
+            .run("lint")
+            .fails(2, &["debian/rocm-overrides:2", reason]);
     }
 }
 
 #[test]
 fn an_override_is_unused_only_once_its_check_has_run() {
     let tree = with_options("");
-    tree.write("debian/rocm-overrides", "hardcoded-targets\nmissing-device-code\n");
-    tree.run("lint").finds(&["debian/rocm-overrides:1 unused-override"]);
+    tree.write(
+        "debian/rocm-overrides",
+        "hardcoded-targets\nmissing-device-code\n",
+    );
+    tree.run("lint")
+        .finds(&["debian/rocm-overrides:1 unused-override"]);
     upload(&tree, "sid", &[package(SID, "")]);
-    tree.run("lint . a.changes").finds(&["debian/rocm-overrides:1 unused-override", "debian/rocm-overrides:2 unused-override"]);
+    tree.run("lint . a.changes").finds(&[
+        "debian/rocm-overrides:1 unused-override",
+        "debian/rocm-overrides:2 unused-override",
+    ]);
 }
 
 #[test]
 fn a_package_carries_its_overrides() {
     let files = [
         ("./usr/lib/a.so", library(&["gfx900"])),
-        ("./usr/share/rocm-target-archs/overrides/libfoo1_amd64", b"missing-device-code a.so\n".into()),
+        (
+            "./usr/share/rocm-target-archs/overrides/libfoo1_amd64",
+            b"missing-device-code a.so\n".into(),
+        ),
     ];
     let lint = |files| {
-        Sandbox::new().write("p.deb", deb("X-Rocm-Gpu-Architecture: gfx900 gfx906", files)).run("lint --targets gfx900 p.deb")
+        Sandbox::new()
+            .write(
+                "p.deb",
+                deb("X-Rocm-Gpu-Architecture: gfx900 gfx906", files),
+            )
+            .run("lint --targets gfx900 p.deb")
     };
     lint(&files).is_silent();
     lint(&files[..1]).finds(&["p.deb:usr/lib/a.so missing-device-code"]);
@@ -137,9 +191,16 @@ fn a_package_carries_its_overrides() {
 
 #[test]
 fn a_source_whose_packages_hold_no_code_needs_no_field() {
-    let tree = tree("rocm-target-archs", "", &spelt_out(&format!("INCLUDE\n{FLAGS}")));
+    let tree = tree(
+        "rocm-target-archs",
+        "",
+        &spelt_out(&format!("INCLUDE\n{FLAGS}")),
+    );
     tree.write("p.deb", deb("Source: foo", &[]));
-    tree.run("lint").finds(&["debian/control:4 missing-architecture-field"]);
+    tree.run("lint")
+        .finds(&["debian/control:4 missing-architecture-field"]);
     tree.run("lint . p.deb").is_silent();
-    tree.write("debian/rocm-overrides", "missing-architecture-field").run("lint").is_silent();
+    tree.write("debian/rocm-overrides", "missing-architecture-field")
+        .run("lint")
+        .is_silent();
 }

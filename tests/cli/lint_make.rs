@@ -7,12 +7,21 @@ const CUT: &str = "unquoted-target-list";
 
 #[test]
 fn call_binds_its_arguments() {
-    assert_fires(CUT, &[(2, "INCLUDE\nflag = -DGPU_TARGETS=$1\nARGS $(call flag,$(ROCM_TARGET_ARCHS_CMAKE))")]);
+    assert_fires(
+        CUT,
+        &[(
+            2,
+            "INCLUDE\nflag = -DGPU_TARGETS=$1\nARGS $(call flag,$(ROCM_TARGET_ARCHS_CMAKE))",
+        )],
+    );
 }
 
 #[test]
 fn if_takes_the_branch_that_its_condition_gives() {
-    assert_fires("unpinned-targets", &[(2, "ARGS $(if yes,-DGPU_TARGETS=all,-DA=1)")]);
+    assert_fires(
+        "unpinned-targets",
+        &[(2, "ARGS $(if yes,-DGPU_TARGETS=all,-DA=1)")],
+    );
     assert_quiet(&["ARGS $(if ,-DGPU_TARGETS=all,-DA=1)"]);
 }
 
@@ -20,57 +29,96 @@ fn if_takes_the_branch_that_its_condition_gives() {
 fn an_unknown_condition_is_assumed_both_ways() {
     assert_fires(
         "unpinned-targets",
-        &[(2, "ARGS $(if $(X),-DGPU_TARGETS=all,-DA=1)"), (2, "ARGS $(if $(X),-DA=1,-DGPU_TARGETS=all)")],
+        &[
+            (2, "ARGS $(if $(X),-DGPU_TARGETS=all,-DA=1)"),
+            (2, "ARGS $(if $(X),-DA=1,-DGPU_TARGETS=all)"),
+        ],
     );
 }
 
 #[test]
 fn define_sets_a_variable() {
-    assert_fires("unpinned-targets", &[(5, "define L\nall\nendef\nARGS -DGPU_TARGETS=$(L)")]);
+    assert_fires(
+        "unpinned-targets",
+        &[(5, "define L\nall\nendef\nARGS -DGPU_TARGETS=$(L)")],
+    );
 }
 
 #[test]
 fn a_default_keeps_an_earlier_value() {
-    assert_fires("unpinned-targets", &[(3, "L ?= all\nARGS -DGPU_TARGETS=$(L)")]);
+    assert_fires(
+        "unpinned-targets",
+        &[(3, "L ?= all\nARGS -DGPU_TARGETS=$(L)")],
+    );
     assert_quiet(&["L = $(X)\nL ?= all\nARGS -DGPU_TARGETS=$(L)"]);
 }
 
 #[test]
 fn a_shell_assignment_is_a_call() {
-    lint("L != rocm-target-archs --sep ,\nARGS -DGPU_TARGETS=$(L)")
-        .finds(&["debian/rules:1 unchecked-shell-call", "debian/rules:3 wrong-separator"]);
+    lint("L != rocm-target-archs --sep ,\nARGS -DGPU_TARGETS=$(L)").finds(&[
+        "debian/rules:1 unchecked-shell-call",
+        "debian/rules:3 wrong-separator",
+    ]);
 }
 
 #[test]
 fn a_targets_own_value_wins_wherever_it_stands() {
-    assert_fires("unpinned-targets", &[(4, "override_dh_auto_configure: L = all\nL = $(X)\nARGS -DGPU_TARGETS=$(L)")]);
+    assert_fires(
+        "unpinned-targets",
+        &[(
+            4,
+            "override_dh_auto_configure: L = all\nL = $(X)\nARGS -DGPU_TARGETS=$(L)",
+        )],
+    );
 }
 
 #[test]
 fn an_empty_value_that_another_branch_sets_is_no_fault() {
-    assert_quiet(&["INCLUDE\nL =\nifdef HIP\nL = $(ROCM_TARGET_ARCHS_CMAKE)\nendif\nARGS -DGPU_TARGETS=\"$(L)\""]);
+    assert_quiet(&[
+        "INCLUDE\nL =\nifdef HIP\nL = $(ROCM_TARGET_ARCHS_CMAKE)\nendif\nARGS -DGPU_TARGETS=\"$(L)\"",
+    ]);
 }
 
 #[test]
 fn branches_with_the_same_condition_go_together() {
-    assert_quiet(&["INCLUDE\nifdef A\nL = all\nelse\nL = $(ROCM_TARGET_ARCHS_CMAKE)\nendif\n\
-                    ifdef A\nF = -DA=$(L)\nelse\nF = -DGPU_TARGETS=\"$(L)\"\nendif\nARGS $(F)"]);
+    assert_quiet(&[
+        "INCLUDE\nifdef A\nL = all\nelse\nL = $(ROCM_TARGET_ARCHS_CMAKE)\nendif\n\
+                    ifdef A\nF = -DA=$(L)\nelse\nF = -DGPU_TARGETS=\"$(L)\"\nendif\nARGS $(F)",
+    ]);
 }
 
 #[test]
 fn a_list_after_many_conditionals_is_still_found() {
-    let conditionals: String = (0..70).map(|n| format!("ifdef A{n}\nF += -DA{n}\nendif\n")).collect();
-    assert_fires("hardcoded-targets", &[(212, &format!("{conditionals}ARGS $(F) -DGPU_TARGETS=gfx900"))]);
+    let conditionals: String = (0..70)
+        .map(|n| format!("ifdef A{n}\nF += -DA{n}\nendif\n"))
+        .collect();
+    assert_fires(
+        "hardcoded-targets",
+        &[(
+            212,
+            &format!("{conditionals}ARGS $(F) -DGPU_TARGETS=gfx900"),
+        )],
+    );
 }
 
 #[test]
 fn a_list_after_a_long_variable_is_found_or_said_to_be_unjudged() {
-    let outcome = lint(&format!("{}ARGS $(F) -DGPU_TARGETS=gfx900", "F := $(F) -DSOME_OPTION=1\n".repeat(1000)));
-    assert!(outcome.stdout.contains("hardcoded-targets") || outcome.stderr.contains("not judged"), "{outcome:?}");
+    let outcome = lint(&format!(
+        "{}ARGS $(F) -DGPU_TARGETS=gfx900",
+        "F := $(F) -DSOME_OPTION=1\n".repeat(1000)
+    ));
+    assert!(
+        outcome.stdout.contains("hardcoded-targets") || outcome.stderr.contains("not judged"),
+        "{outcome:?}"
+    );
 }
 
 #[test]
 fn what_another_makefile_may_do_is_said_to_be_unjudged() {
-    lint("include debian/more.mk").finds(&[]).says(&["did not judge the makefile included at debian/rules:1"]);
-    lint("$(eval $(X))").finds(&[]).says(&["did not judge what debian/rules:1 computes"]);
+    lint("include debian/more.mk")
+        .finds(&[])
+        .says(&["did not judge the makefile included at debian/rules:1"]);
+    lint("$(eval $(X))")
+        .finds(&[])
+        .says(&["did not judge what debian/rules:1 computes"]);
 }

@@ -11,9 +11,17 @@ fn lint(files: Files) -> Outcome {
     for (name, contents) in files {
         tree.write(&format!("d/{name}"), contents);
     }
-    tree.write("p.deb", deb(&format!("X-Rocm-Gpu-Architecture: {LIST}"), files));
-    let [folder, package] = ["d", "p.deb"].map(|path| tree.run(&format!("lint --targets '{LIST}' {path}")));
-    assert_eq!(folder.stdout.lines().count(), package.stdout.lines().count(), "{folder:#?} {package:#?}");
+    tree.write(
+        "p.deb",
+        deb(&format!("X-Rocm-Gpu-Architecture: {LIST}"), files),
+    );
+    let [folder, package] =
+        ["d", "p.deb"].map(|path| tree.run(&format!("lint --targets '{LIST}' {path}")));
+    assert_eq!(
+        folder.stdout.lines().count(),
+        package.stdout.lines().count(),
+        "{folder:#?} {package:#?}"
+    );
     folder
 }
 
@@ -43,9 +51,14 @@ fn files_may_differ_by_gpu() {
 
 #[test]
 fn a_set_must_serve_every_target_whatever_lies_beside_it() {
-    blas_without("gfx1030").finds(&["d/library missing-device-code"]).shows(&["lacks gfx1030 among"]);
-    lint(&[("a/k-gfx900.co", bundle("gfx900")), ("b/k-gfx1030.co", bundle("gfx1030"))])
-        .finds(&["d/a missing-device-code", "d/b missing-device-code"]);
+    blas_without("gfx1030")
+        .finds(&["d/library missing-device-code"])
+        .shows(&["lacks gfx1030 among"]);
+    lint(&[
+        ("a/k-gfx900.co", bundle("gfx900")),
+        ("b/k-gfx1030.co", bundle("gfx1030")),
+    ])
+    .finds(&["d/a missing-device-code", "d/b missing-device-code"]);
 }
 
 #[test]
@@ -59,29 +72,47 @@ fn the_files_that_are_opened_first_exist_for_every_target() {
 
 #[test]
 fn a_file_needs_the_processor_in_its_name() {
-    lint(&[("k-gfx900.co", bundle("gfx1030")), ("k-gfx1030.co", bundle("gfx1030"))])
-        .finds(&["d/k-gfx900.co missing-device-code"]);
+    lint(&[
+        ("k-gfx900.co", bundle("gfx1030")),
+        ("k-gfx1030.co", bundle("gfx1030")),
+    ])
+    .finds(&["d/k-gfx900.co missing-device-code"]);
 }
 
 #[test]
 fn names_without_code_are_no_set() {
-    lint(&[("a.so", library(&[LIST])), ("db/gfx900_56.db", b"text".into())]).is_silent();
+    lint(&[
+        ("a.so", library(&[LIST])),
+        ("db/gfx900_56.db", b"text".into()),
+    ])
+    .is_silent();
 }
 
 #[test]
 fn an_unread_file_does_not_excuse_the_others() {
-    lint(&[("k-gfx900.co", bundle("gfx900")), ("a.bc", sample("lto.o"))]).finds(&["d missing-device-code"]);
+    lint(&[("k-gfx900.co", bundle("gfx900")), ("a.bc", sample("lto.o"))])
+        .finds(&["d missing-device-code"]);
 }
 
 #[test]
 fn a_default_variant_needs_only_its_own_processor() {
     let archive = |target| ar(&[("exit.o/", bundle(target))]);
-    lint(&[("lib/libc.a", archive("gfx900")), ("lib/gfx1030/libc.a", archive("gfx1030"))]).is_silent();
+    lint(&[
+        ("lib/libc.a", archive("gfx900")),
+        ("lib/gfx1030/libc.a", archive("gfx1030")),
+    ])
+    .is_silent();
 }
 
 #[test]
 fn a_library_that_two_folders_have_is_expected_in_all() {
-    let names = ["gfx900/libc.a", "gfx900/libm.a", "gfx906/libc.a", "gfx906/libm.a", "gfx908/libm.a"];
+    let names = [
+        "gfx900/libc.a",
+        "gfx900/libm.a",
+        "gfx906/libc.a",
+        "gfx906/libm.a",
+        "gfx908/libm.a",
+    ];
     let files = names.map(|name| (name, ar(&[("a.o/", bundle(&name[..6]))])));
     Sandbox::new()
         .write("p.deb", deb("Package: gcc-12-offload-amdgcn", &files))
@@ -101,10 +132,15 @@ fn a_processor_in_the_path_outside_the_package_excuses_nothing() {
 #[test]
 fn a_hard_link_in_a_package_is_a_file_of_its_own() {
     let tree = Sandbox::new();
-    tree.write("d/k-gfx900.co", bundle("gfx900")).write("d/k-gfx1030.co", bundle("gfx1030"));
-    tree.sh("cd d && ln k-gfx900.co z.co && tar -cf ../data.tar k-* z.co").is_silent();
+    tree.write("d/k-gfx900.co", bundle("gfx900"))
+        .write("d/k-gfx1030.co", bundle("gfx1030"));
+    tree.sh("cd d && ln k-gfx900.co z.co && tar -cf ../data.tar k-* z.co")
+        .is_silent();
     let data = std::fs::read(tree.path("data.tar")).unwrap();
-    tree.write("p.deb", deb_with("", &format!("X-Rocm-Gpu-Architecture: {LIST}"), &data))
-        .run(&format!("lint --targets '{LIST}' p.deb"))
-        .finds(&["p.deb:z.co missing-device-code"]);
+    tree.write(
+        "p.deb",
+        deb_with("", &format!("X-Rocm-Gpu-Architecture: {LIST}"), &data),
+    )
+    .run(&format!("lint --targets '{LIST}' p.deb"))
+    .finds(&["p.deb:z.co missing-device-code"]);
 }

@@ -1,6 +1,8 @@
 //! `lint` on source trees.
 
-use crate::support::packaging::{CONFIGURE, FIELD, INCLUDE, assert_fires, assert_quiet, lint, tree};
+use crate::support::packaging::{
+    CONFIGURE, FIELD, INCLUDE, assert_fires, assert_quiet, lint, tree,
+};
 
 #[test]
 fn packages_that_use_the_fragment_are_sound() {
@@ -37,9 +39,18 @@ fn hardcoded_targets() {
             (1, "export PYTORCH_ROCM_ARCH = gfx90a;gfx942"),
             (2, "a:\n\thipcc --amdgpu-target=gfx906 a.hip"),
             (2, "ARGS -DGPU_TARGETS:LIST=gfx900"),
-            (2, "INCLUDE\nexport ROCM_TARGET_ARCH_FIXED = gfx1030\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
-            (4, "space := $(null) $(null)\nL = gfx900 gfx906\nARGS -DGPU_TARGETS=\"$(subst $(space),;,$(L))\""),
-            (4, "INCLUDE\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n\tdh_gencontrol -- -Vrocm:GPU-Architecture=\"$$(rocm-target-arch)\""),
+            (
+                2,
+                "INCLUDE\nexport ROCM_TARGET_ARCH_FIXED = gfx1030\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+            ),
+            (
+                4,
+                "space := $(null) $(null)\nL = gfx900 gfx906\nARGS -DGPU_TARGETS=\"$(subst $(space),;,$(L))\"",
+            ),
+            (
+                4,
+                "INCLUDE\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n\tdh_gencontrol -- -Vrocm:GPU-Architecture=\"$$(rocm-target-arch)\"",
+            ),
             (
                 2,
                 "ifeq ($(DEB_HOST_ARCH),amd64)\nF = -DGPU_TARGETS=gfx900\nelse\nF =\nendif\nARGS $(F)",
@@ -75,7 +86,10 @@ fn unpinned_targets() {
             (2, "ARGS -DCMAKE_HIP_ARCHITECTURES=OFF"),
             (2, "ARGS -DGPU_TARGETS= -DA=1"),
             (3, "LIST =\nARGS -DGPU_TARGETS=\"$(LIST)\""),
-            (2, "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --native\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
+            (
+                2,
+                "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --native\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+            ),
             (2, "ARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
         ],
     );
@@ -209,7 +223,10 @@ fn missing_build_dependency() {
             "rocm-target-archs",
         ),
     ] {
-        let lint = |depends| tree(depends, FIELD, rules).run("lint --allow missing-substvar --allow unused-target-list");
+        let lint = |depends| {
+            tree(depends, FIELD, rules)
+                .run("lint --allow missing-substvar --allow unused-target-list")
+        };
         lint(wrong).finds(&["debian/rules:1 missing-build-dependency"]);
         lint(right).is_silent();
     }
@@ -341,7 +358,10 @@ fn a_patch_may_make_upstream_read_a_variable() {
     let rules = format!("{INCLUDE}{CONFIGURE} -DGPU_TARGETS=\"$(ROCM_TARGET_ARCHS_CMAKE)\"");
     tree("dh-sequence-rocm", FIELD, &rules)
         .write("CMakeLists.txt", "enable_language(HIP)")
-        .write("debian/patches/a.patch", "+set(CMAKE_HIP_ARCHITECTURES ${GPU_TARGETS})")
+        .write(
+            "debian/patches/a.patch",
+            "+set(CMAKE_HIP_ARCHITECTURES ${GPU_TARGETS})",
+        )
         .run("lint")
         .is_silent();
 }
@@ -351,8 +371,14 @@ fn invalid_options() {
     assert_fires(
         "invalid-options",
         &[
-            (2, "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --exlude gfx803\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
-            (3, "INCLUDE\nF := $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nROCM_TARGET_ARCHS_OPTIONS = --reduce\nARGS $(F)"),
+            (
+                2,
+                "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --exlude gfx803\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+            ),
+            (
+                3,
+                "INCLUDE\nF := $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nROCM_TARGET_ARCHS_OPTIONS = --reduce\nARGS $(F)",
+            ),
             (2, "a:\n\trocm-target-archs --only gxf900"),
         ],
     );
@@ -370,15 +396,24 @@ fn unused_target_list() {
         ],
     );
     // A wrapper compiles no device code.
-    tree("dh-sequence-rocm, librocblas-dev", FIELD, "%:\n\tdh $@").run("lint").is_silent();
+    tree("dh-sequence-rocm, librocblas-dev", FIELD, "%:\n\tdh $@")
+        .run("lint")
+        .is_silent();
 }
 
 #[test]
 fn an_include_needs_a_guard_if_some_builds_lack_the_fragment() {
     let rules = format!("{INCLUDE}{CONFIGURE} $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)");
-    for depends in ["dh-sequence-rocm [amd64]", "cmake\nBuild-Depends-Arch: dh-sequence-rocm"] {
-        tree(depends, FIELD, &rules).run("lint").finds(&["debian/rules:1 missing-build-dependency"]);
-        tree(depends, FIELD, &format!("-{rules}")).run("lint").is_silent();
+    for depends in [
+        "dh-sequence-rocm [amd64]",
+        "cmake\nBuild-Depends-Arch: dh-sequence-rocm",
+    ] {
+        tree(depends, FIELD, &rules)
+            .run("lint")
+            .finds(&["debian/rules:1 missing-build-dependency"]);
+        tree(depends, FIELD, &format!("-{rules}"))
+            .run("lint")
+            .is_silent();
     }
 }
 

@@ -100,13 +100,18 @@ fn example_machine() -> Sandbox {
              Build-Depends: hipcc, {depends}\n\n"
         )
     };
-    let packages = [binary("librocrand1", "rocrand"), binary("libhiprand1", "hiprand")];
+    let packages = [
+        binary("librocrand1", "rocrand"),
+        binary("libhiprand1", "hiprand"),
+    ];
     let sources = [
         source("rocrand", "dh-sequence-rocm"),
         source("hiprand", "dh-sequence-rocm, librocrand1"),
         source("rccl", "cmake"),
     ];
-    machine.write("Packages", packages.concat()).write("Sources", sources.concat());
+    machine
+        .write("Packages", packages.concat())
+        .write("Sources", sources.concat());
     machine.write("debian/control", "Source: a\nBuild-Depends: b\n");
     let library = "Architecture: all\nX-Rocm-Gpu-Architecture: gfx908 gfx11-generic";
     machine.write("status", installed("b", library));

@@ -13,18 +13,30 @@ const PLAN: &str = "rebuild --dist sid --from old --targets gfx900,gfx1100,gfx11
 type Row<'a> = (&'a str, &'a str, &'a str);
 
 fn binary(source: &str, architecture: &str, fields: &str) -> String {
-    format!("Package: lib{source}\nSource: {source}\nVersion: 1-1\nArchitecture: {architecture}\n{fields}\n\n")
+    format!(
+        "Package: lib{source}\nSource: {source}\nVersion: 1-1\nArchitecture: {architecture}\n{fields}\n\n"
+    )
 }
 
 fn source(name: &str, depends: &str) -> String {
-    format!("Package: {name}\nBinary: lib{name}\nVersion: 1-1\nArchitecture: any\nBuild-Depends: {depends}\n\n")
+    format!(
+        "Package: {name}\nBinary: lib{name}\nVersion: 1-1\nArchitecture: any\nBuild-Depends: {depends}\n\n"
+    )
 }
 
 fn archive(rows: &[Row]) -> Sandbox {
-    let packages: String = rows.iter().map(|(name, _, fields)| binary(name, "amd64", fields)).collect();
-    let sources: String = rows.iter().map(|(name, depends, _)| source(name, depends)).collect();
+    let packages: String = rows
+        .iter()
+        .map(|(name, _, fields)| binary(name, "amd64", fields))
+        .collect();
+    let sources: String = rows
+        .iter()
+        .map(|(name, depends, _)| source(name, depends))
+        .collect();
     let tree = Sandbox::new();
-    tree.write("Packages", packages).write("Sources", sources).write("old", "gfx900\ngfx1100\n");
+    tree.write("Packages", packages)
+        .write("Sources", sources)
+        .write("old", "gfx900\ngfx1100\n");
     tree
 }
 
@@ -36,7 +48,9 @@ fn plan(tree: &Sandbox, arguments: &str) -> Outcome {
 fn column(rows: &[Row], key: &str) -> Value {
     let report = plan(&archive(rows), "--format json").json();
     let steps = report["sources"].as_array().unwrap().iter();
-    steps.map(|step| (step["source"].as_str().unwrap(), step[key].clone())).collect()
+    steps
+        .map(|step| (step["source"].as_str().unwrap(), step[key].clone()))
+        .collect()
 }
 
 #[test]
@@ -46,9 +60,21 @@ fn every_hip_source_gets_one_action() {
         ("fieldless", "hipcc, pkg-rocm-tools", ""),
         ("own-list", "hipcc", OLD),
         ("neither", ADDON, "X-Rocm-Gpu-Architecture: gfx906"),
-        ("bad-options", ADDON, &format!("{OLD}\nX-Rocm-Gpu-Options: --list /etc/passwd")),
-        ("generic", ADDON, "X-Rocm-Gpu-Architecture: gfx900 gfx11-generic"),
-        ("narrowed", ADDON, &format!("{OLD}\nX-Rocm-Gpu-Options: --exclude gfx1101")),
+        (
+            "bad-options",
+            ADDON,
+            &format!("{OLD}\nX-Rocm-Gpu-Options: --list /etc/passwd"),
+        ),
+        (
+            "generic",
+            ADDON,
+            "X-Rocm-Gpu-Architecture: gfx900 gfx11-generic",
+        ),
+        (
+            "narrowed",
+            ADDON,
+            &format!("{OLD}\nX-Rocm-Gpu-Options: --exclude gfx1101"),
+        ),
         ("unrelated", "cmake", ""),
     ];
     assert_eq!(
@@ -63,9 +89,21 @@ fn every_hip_source_gets_one_action() {
 #[test]
 fn the_status_says_whether_anything_is_to_be_rebuilt() {
     let tree = archive(&[("aa", ADDON, OLD), ("bb", ADDON, "")]);
-    let ask = |list| tree.run(&format!("rebuild --from old --targets {list} Packages Sources"));
-    ask("gfx900").gives(1, "rebuild 1  aa 1-1: drops gfx1100\nrebuild 1  bb 1-1: drops gfx1100");
-    assert_eq!(ask("gfx1100,gfx900").shows(&["none       aa", "none       bb"]).status, Some(0));
+    let ask = |list| {
+        tree.run(&format!(
+            "rebuild --from old --targets {list} Packages Sources"
+        ))
+    };
+    ask("gfx900").gives(
+        1,
+        "rebuild 1  aa 1-1: drops gfx1100\nrebuild 1  bb 1-1: drops gfx1100",
+    );
+    assert_eq!(
+        ask("gfx1100,gfx900")
+            .shows(&["none       aa", "none       bb"])
+            .status,
+        Some(0)
+    );
 }
 
 #[test]
@@ -76,7 +114,10 @@ fn a_source_is_above_all_that_its_build_dependencies_bring_in() {
         ("middle", &format!("{ADDON}, libbase (>= 1) | libtop"), OLD),
         ("base", &format!("{ADDON}, libtop [i386]"), OLD),
     ];
-    assert_eq!(column(&rows, "level"), json!({"base": 1, "middle": 2, "top": 3}));
+    assert_eq!(
+        column(&rows, "level"),
+        json!({"base": 1, "middle": 2, "top": 3})
+    );
     assert_eq!(
         plan(&archive(&rows), "--format json").json()["sources"][1],
         json!({
@@ -89,7 +130,10 @@ fn a_source_is_above_all_that_its_build_dependencies_bring_in() {
 
 #[test]
 fn a_recorded_reduce_follows_the_plan_for_what_is_below() {
-    let (depends, reduced) = (format!("{ADDON}, libbase"), format!("{OLD}\nX-Rocm-Gpu-Options: --reduce"));
+    let (depends, reduced) = (
+        format!("{ADDON}, libbase"),
+        format!("{OLD}\nX-Rocm-Gpu-Options: --reduce"),
+    );
     for (options, action) in [("none", "rebuild"), ("--exclude gfx1101", "none")] {
         let base = format!("{OLD}\nX-Rocm-Gpu-Options: {options}");
         let rows = [("above", &*depends, &*reduced), ("base", ADDON, &base)];
@@ -99,16 +143,27 @@ fn a_recorded_reduce_follows_the_plan_for_what_is_below() {
 
 #[test]
 fn a_cycle_is_named() {
-    let tree = archive(&[("aa", &format!("{ADDON}, libbb"), OLD), ("bb", &format!("{ADDON}, libaa"), OLD)]);
-    plan(&tree, "").shows(&["rebuild 1  aa", "rebuild 1  bb"]).says(&["aa, bb need each other"]);
+    let tree = archive(&[
+        ("aa", &format!("{ADDON}, libbb"), OLD),
+        ("bb", &format!("{ADDON}, libaa"), OLD),
+    ]);
+    plan(&tree, "")
+        .shows(&["rebuild 1  aa", "rebuild 1  bb"])
+        .says(&["aa, bb need each other"]);
 }
 
 #[test]
 fn binnmus_go_to_the_architectures_with_gpu_code() {
-    let tree = archive(&[("base", ADDON, OLD), ("top", "hipcc [amd64], dh-sequence-rocm, libbase", "")]);
+    let tree = archive(&[
+        ("base", ADDON, OLD),
+        ("top", "hipcc [amd64], dh-sequence-rocm, libbase", ""),
+    ]);
     let arm = binary("base", "arm64", OLD) + &binary("top", "arm64", "");
-    let amd = tree.read("Packages").replacen("base\nVersion: 1-1", "base (1-1)\nVersion: 1-1+b2", 1);
-    tree.write("arm64", compress("xz", arm.as_bytes())).write("Packages", amd);
+    let amd =
+        tree.read("Packages")
+            .replacen("base\nVersion: 1-1", "base (1-1)\nVersion: 1-1+b2", 1);
+    tree.write("arm64", compress("xz", arm.as_bytes()))
+        .write("Packages", amd);
     plan(&tree, "arm64 --format wanna-build").gives(
         1,
         "nmu base_1-1 . amd64 arm64 . unstable . -m \"Rebuild to add GPU targets gfx1101\"\n\
@@ -128,7 +183,8 @@ fn the_ben_file_calls_the_old_field_bad() {
 #[test]
 fn old_versions_and_extra_sources_are_ignored() {
     let tree = archive(&[("aa", ADDON, OLD)]);
-    let old = (binary("aa", "amd64", "X-Rocm-Gpu-Architecture: gfx803") + &source("aa", "hipcc")).replace("1-1", "1~rc1-1");
+    let old = (binary("aa", "amd64", "X-Rocm-Gpu-Architecture: gfx803") + &source("aa", "hipcc"))
+        .replace("1-1", "1~rc1-1");
     let extra = source("aa", "hipcc\nExtra-Source-Only: yes").replace("1-1", "2-1");
     plan(tree.write("more", old + &extra), "more").gives(1, "rebuild 1  aa 1-1: adds gfx1101");
 }
@@ -136,13 +192,18 @@ fn old_versions_and_extra_sources_are_ignored() {
 #[test]
 fn bad_indices_say_what_to_give() {
     let tree = archive(&[("aa", ADDON, OLD)]);
-    tree.run(&format!("{PLAN} Packages")).fails(2, &["no Sources index was given"]);
-    tree.run(&format!("{PLAN} Sources")).fails(2, &["no Packages index was given"]);
+    tree.run(&format!("{PLAN} Packages"))
+        .fails(2, &["no Sources index was given"]);
+    tree.run(&format!("{PLAN} Sources"))
+        .fails(2, &["no Packages index was given"]);
     let cut = compress("xz", tree.read("Sources").as_bytes())[..60].to_vec();
     for (index, reason) in [
         (Vec::new(), "holds no package"),
         (cut, "more:"),
-        (b"Package: a\nDescription-en: b\n".into(), "give Packages and Sources"),
+        (
+            b"Package: a\nDescription-en: b\n".into(),
+            "give Packages and Sources",
+        ),
     ] {
         plan(tree.write("more", index), "more").fails(2, &[reason]);
     }

@@ -230,7 +230,9 @@ fn fixed_targets_turn_reduce_off_but_not_the_other_filters() {
 
 #[test]
 fn what_is_dropped_is_said_for_the_build_log() {
-    against("gfx906", WHOLE).gives(0, REDUCED).says(&["gfx900", "gfx1030", "liba1"]);
+    against("gfx906", WHOLE)
+        .gives(0, REDUCED)
+        .says(&["gfx900", "gfx1030", "liba1"]);
 }
 
 #[test]
@@ -240,7 +242,8 @@ fn a_library_with_spirv_limits_nothing() {
 
 #[test]
 fn thousands_of_providers_are_all_followed() {
-    let mut status = Vec::from_iter((0..3000).map(|n| installed(&format!("p{n}"), "Provides: v\nDepends: v")));
+    let mut status =
+        Vec::from_iter((0..3000).map(|n| installed(&format!("p{n}"), "Provides: v\nDepends: v")));
     status.push(gpu_library("last", REDUCED, "Provides: v"));
     reduce(&tree("Build-Depends: v", &status), "", WHOLE).gives(0, REDUCED);
 }

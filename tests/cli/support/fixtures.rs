@@ -140,7 +140,9 @@ pub fn zip(files: Files) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut archive = rawzip::ZipArchiveWriter::new(&mut bytes);
     for (path, contents) in files {
-        let file = archive.new_file(path).compression_method(rawzip::CompressionMethod::Deflate);
+        let file = archive
+            .new_file(path)
+            .compression_method(rawzip::CompressionMethod::Deflate);
         let (mut entry, config) = file.start().unwrap();
         let level = flate2::Compression::fast();
         let mut writer = config.wrap(flate2::write::DeflateEncoder::new(&mut entry, level));
@@ -159,7 +161,11 @@ pub fn deb(fields: &str, files: Files) -> Vec<u8> {
 }
 
 pub fn deb_with(codec: &str, fields: &str, data: &[u8]) -> Vec<u8> {
-    let name = if fields.starts_with("Package:") { "" } else { "Package: libfoo1\n" };
+    let name = if fields.starts_with("Package:") {
+        ""
+    } else {
+        "Package: libfoo1\n"
+    };
     let control = format!("{name}Version: 1.0-1\n{fields}\n");
     let control = tar(&[("./control", control.into())]);
     let name = |stem: &str| {
@@ -180,7 +186,10 @@ pub fn compress(codec: &str, bytes: &[u8]) -> Vec<u8> {
         "xz" => Box::new(liblzma::write::XzEncoder::new(&mut packed, 0).auto_finish()),
         "zst" => Box::new(zstd::Encoder::new(&mut packed, 1).unwrap().auto_finish()),
         "gz" => Box::new(flate2::write::GzEncoder::new(&mut packed, level)),
-        "bz2" => Box::new(bzip2::write::BzEncoder::new(&mut packed, bzip2::Compression::fast())),
+        "bz2" => Box::new(bzip2::write::BzEncoder::new(
+            &mut packed,
+            bzip2::Compression::fast(),
+        )),
         "zlib" => Box::new(flate2::write::ZlibEncoder::new(&mut packed, level)),
         "lz4" => Box::new(lz4_flex::frame::FrameEncoder::new(&mut packed).auto_finish()),
         _ => Box::new(&mut packed),

@@ -31,5 +31,10 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
 pub fn severity(code: &str) -> String {
     let tags = tags("lint", "CODES");
     let heading = format!(".BR {code} ");
-    words(tags.iter().find_map(|tag| tag.strip_prefix(&heading)).unwrap()).collect()
+    words(
+        tags.iter()
+            .find_map(|tag| tag.strip_prefix(&heading))
+            .unwrap(),
+    )
+    .collect()
 }

@@ -18,7 +18,9 @@ pub fn tree(build_depends: &str, field: &str, rules: &str) -> Sandbox {
 
 /// `INCLUDE` stands for the fragment's line, and `ARGS` starts the arguments for CMake.
 pub fn spelt_out(rules: &str) -> String {
-    rules.replace("INCLUDE\n", INCLUDE).replace("ARGS", CONFIGURE)
+    rules
+        .replace("INCLUDE\n", INCLUDE)
+        .replace("ARGS", CONFIGURE)
 }
 
 /// Lints rules in a tree that is otherwise sound.
