@@ -56,6 +56,14 @@ packaging() {
     tar -C "$2" -xf "$3"
 }
 
+# wheel REQUIREMENT PLATFORM: prints the path of a wheel from PyPI.
+wheel() {
+    set -- "$1" "$2" "$cache/wheels/$1-$2"
+    [ -n "$(ls "$3" 2>/dev/null)" ] || pip download --quiet --no-deps --only-binary :all: \
+        --python-version 3.12 --platform "$2" --dest "$3" "$1" >&2 || return
+    echo "$3"/*.whl
+}
+
 # hip_sources SUITE: prints the sources that build with HIP or ROCm's tools.
 hip_sources() {
     grep-dctrl -n -s Package -F Build-Depends,Build-Depends-Arch \

@@ -1,0 +1,27 @@
+# shellcheck shell=sh
+# Clean chroots. To be sourced after sid.sh. Needs root and mmdebstrap.
+
+: "${scratch:?}" "${top:?}"
+
+# make_chroot SUITE FOLDER PACKAGES: unless one is there.
+make_chroot() {
+    [ ! -e "$2/etc/debian_version" ] || return 0
+    # A mirror that is a dated snapshot needs the host's settings.
+    apt-config dump | grep '^Acquire::Check-' >"$scratch/apt.conf" || :
+    succeeds mmdebstrap --variant=buildd --aptopt="$scratch/apt.conf" --include="$3" "$1" "$2" "deb $(mirror) $1 main"
+}
+
+# inside FOLDER COMMAND...: hipcc and cargo need /proc, whose mount ends with the namespace.
+inside() (
+    root=$1
+    shift
+    unshare --pid --fork --mount-proc="$root/proc" chroot "$root" \
+        env -i HOME=/root PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive "$@"
+)
+
+# copy_checkout FOLDER: the tracked files become that folder.
+copy_checkout() {
+    rm -rf "$1"
+    mkdir -p "$1"
+    (cd "$top" && git ls-files -z | xargs -0 cp -a --parents -t "$1")
+}
