@@ -20,7 +20,7 @@ impl Changes {
         let name = path.display().to_string();
         let text = read_text(path, CONTROL_LIMIT)?;
         let (mut payload, signature) =
-            strip_pgp_signature(text).map_err(|e| Error::at(&name, e))?;
+            strip_pgp_signature(&text).map_err(|e| Error::at(&name, e))?;
         if signature.is_some() {
             // Blank lines take the place of the armour, so that line numbers stay true.
             let armour = text.lines().take_while(|line| !line.is_empty()).count() + 1;

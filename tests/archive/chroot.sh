@@ -13,9 +13,9 @@ make_chroot() {
 
 # inside FOLDER COMMAND...: hipcc and cargo need /proc, whose mount ends with the namespace.
 inside() (
-    root=$1
+    new_root=$1
     shift
-    unshare --pid --fork --mount-proc="$root/proc" chroot "$root" \
+    unshare --pid --fork --mount-proc="$new_root/proc" chroot "$new_root" \
         env -i HOME=/root PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive "$@"
 )
 
