@@ -28,7 +28,7 @@ function(rocm_target_archs_minimum architecture)
   if(ARGC LESS 2)
     message(FATAL_ERROR "Write rocm_target_archs_minimum(<architecture> <source>...).")
   endif()
-  string(REGEX REPLACE "^([0-9])" "sm_\\1" architecture "${architecture}")
+  string(REGEX REPLACE "^([0-9].*)" "sm_\\1" architecture "${architecture}")
   _rta_ask(minimum "'${architecture}' cannot be the minimum of ${ARGN}."
     "--targets=${architecture}" "--only=${architecture}..")
   if(minimum MATCHES " |^sm_.*[af]$")

@@ -102,7 +102,7 @@ impl Staging {
                 .for_each(|error| notes.fail(error.clone()));
             let name = &self.packages[id].name;
             return Err(Error::Invalid(format!(
-                "{name} could not be checked; mend the file above, or skip it with -X"
+                "{name} could not be checked; build the damaged file again, or skip it with -X"
             )));
         }
 
