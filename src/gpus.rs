@@ -1,5 +1,6 @@
 //! `gpus`: for each GPU of this machine, whether a list covers it or whether some code runs on it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -9,7 +10,7 @@ use crate::container::{Container, Walk};
 use crate::diagnostic::{Notes, count, join, printable, some_of};
 use crate::gpu::{Gpu, OVERRIDE_VARIABLE};
 use crate::lint::{Demand, Fault, note_unread};
-use crate::targets::{Image, Target, TargetList, Vendor, best_for};
+use crate::targets::{Image, Release, Target, TargetList, Vendor, best_for};
 
 /// What the GPUs are held against.
 pub enum Subject {
@@ -25,7 +26,7 @@ pub struct Row {
     hardware: Option<Target>,
     name: String,
     covered_by: Option<Target>,
-    /// A setting under which it would run the code.
+    /// A setting or a driver under which it would run the code.
     hint: Option<String>,
     runs: Option<bool>,
     lacking: Vec<String>,
@@ -81,7 +82,10 @@ impl Subject {
                 covered_by: verdict.image().map(|image| image.target().clone()),
                 hint: verdict
                     .is_failure()
-                    .then(|| self.hint(gpu, gpus, &images))
+                    .then(|| {
+                        self.newer_driver(gpu, &images)
+                            .or_else(|| self.hint(gpu, gpus, &images))
+                    })
                     .flatten(),
                 runs: match (self, &verdict) {
                     (Self::List(_), _) | (_, Verdict::Unused | Verdict::Unknown) => None,
@@ -192,6 +196,24 @@ impl Subject {
             Fault::Bundles { .. } | Fault::Set { .. } => true,
         });
         gaps.map(|gap| gap.path).collect()
+    }
+
+    fn newer_driver(&self, gpu: &Gpu, images: &IndexSet<Image>) -> Option<String> {
+        let needed: BTreeSet<Release> = images
+            .iter()
+            .filter_map(|image| gpu.driver_for(image))
+            .collect();
+        let would_run = |release: &Release| {
+            let updated = Gpu {
+                driver: Some(*release),
+                ..gpu.clone()
+            };
+            self.verdict(&updated, images).image().is_some()
+        };
+        let release = needed.into_iter().find(would_run)?;
+        Some(format!(
+            "a driver for CUDA {release} or later, which can compile its PTX"
+        ))
     }
 
     fn hint(&self, gpu: &Gpu, all: &[Gpu], images: &IndexSet<Image>) -> Option<String> {

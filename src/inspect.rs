@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::container::{BuiltFile, Container, Walk};
 use crate::diagnostic::{Notes, join, printable};
 use crate::lint::note_unread;
-use crate::targets::{Image, TargetList, Vendor};
+use crate::targets::{Image, Release, TargetList, Vendor};
 
 #[derive(Debug, Default, serde::Serialize)]
 pub struct Row {
@@ -71,7 +71,7 @@ impl Row {
                 .code
                 .images()
                 .chain(&file.code.stubs)
-                .filter(|image| matches!(image, Image::Ptx(_)) == is_ptx);
+                .filter(|image| matches!(image, Image::Ptx(..)) == is_ptx);
             images
                 .map(Image::target)
                 .cloned()
@@ -85,7 +85,7 @@ impl Row {
             cubin: nvidia(false),
             ptx: nvidia(true)
                 .iter()
-                .map(|target| Image::Ptx(target.clone()).to_string())
+                .map(|target| Image::Ptx(target.clone(), Release::default()).to_string())
                 .collect(),
             unread: file
                 .code

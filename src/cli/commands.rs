@@ -12,7 +12,7 @@ use super::variables::Variables;
 use crate::container::{Progress, Walk};
 use crate::diagnostic::{Error, Notes, Result, join};
 use crate::format::{Listing, json};
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, ask_for_driver};
 use crate::gpus::Subject;
 use crate::input::{Input, MIB};
 use crate::inspect::{self, Row};
@@ -156,10 +156,12 @@ fn inspect(args: &InspectArgs, walk: Walk, notes: &mut Notes) -> Result<Output> 
 }
 
 fn gpus(args: &GpusArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
-    let context = Context::new(&Variables::default(), true, notes)?;
-    let subject = match args.paths.is_empty() {
-        true => Subject::List(context.query(&args.options).answer(notes)?.targets),
-        false => Subject::read(&args.paths, walk, notes),
+    let mut context = Context::new(&Variables::default(), true, notes)?;
+    let subject = if args.paths.is_empty() {
+        Subject::List(context.query(&args.options).answer(notes)?.targets)
+    } else {
+        ask_for_driver(&mut context.gpus);
+        Subject::read(&args.paths, walk, notes)
     };
     let rows = subject.rows(&context.gpus);
     let text = match args.format {

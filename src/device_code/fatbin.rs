@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::code::{DeviceCode, TARGET_LIMIT, Unread};
 use super::sequence::each_bundle;
 use crate::input::{Region, damaged};
-use crate::targets::{Image, Target, Vendor};
+use crate::targets::{Image, Release, Target, Vendor};
 
 pub const MAGIC: &[u8] = b"\x50\xed\x55\xba";
 
@@ -25,6 +25,8 @@ struct Entry {
     kind: u64,
     header_size: u64,
     payload_size: u64,
+    /// For PTX, that of its language.
+    version: (u16, u16),
     architecture: u64,
     flags: u64,
     /// Zero unless the payload is compressed.
@@ -41,6 +43,7 @@ impl Entry {
             kind: header.integer(0, 2)?,
             header_size: header.integer(4, 4)?,
             payload_size: header.integer(8, 8)?,
+            version: (header.integer(26, 2)? as u16, header.integer(24, 2)? as u16),
             architecture: header.integer(28, 4)?,
             flags: header.integer(40, 8)?,
             inflated_size: header.integer(56, 8)?,
@@ -60,6 +63,15 @@ impl Entry {
         format!("sm_{}{suffix}", self.architecture)
             .parse()
             .map_err(damaged)
+    }
+
+    /// PTX 9.0 came with CUDA 13.0, and so on. CUDA 12.6 brought no new version.
+    fn cuda_release(&self) -> Release {
+        let (major, minor) = self.version;
+        Release {
+            major: major.saturating_add(4),
+            minor: Some(minor.saturating_add(u16::from(major == 8 && minor >= 6))),
+        }
     }
 
     fn is_stub(&self) -> bool {
@@ -98,7 +110,7 @@ fn read_entries(mut rest: Region, code: &mut DeviceCode) -> io::Result<()> {
     let mut images = Vec::new();
     for entry in entries.iter().filter(|entry| entry.payload_size > 0) {
         match entry.kind {
-            PTX => images.push(Image::Ptx(entry.target()?)),
+            PTX => images.push(Image::Ptx(entry.target()?, entry.cuda_release())),
             CUBIN => images.push(Image::Object(entry.target()?)),
             _ => {}
         }

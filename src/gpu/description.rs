@@ -1,6 +1,6 @@
 //! What is known of one GPU.
 
-use crate::targets::{Image, Target};
+use crate::targets::{Image, Release, Target};
 
 /// Makes AMD's runtime take every GPU for another processor. With `_N` appended, only node N.
 pub const OVERRIDE_VARIABLE: &str = "HSA_OVERRIDE_GFX_VERSION";
@@ -19,6 +19,8 @@ pub struct Gpu {
     pub node: Option<usize>,
     /// Whether the runtime would compile SPIR-V or PTX for it.
     pub compiles_portable_code: bool,
+    /// The release of CUDA that its driver is for, once that has been asked.
+    pub driver: Option<Release>,
 }
 
 impl Gpu {
@@ -28,7 +30,13 @@ impl Gpu {
 
     /// Whether the runtime would load `image` for it.
     pub fn loads(&self, image: &Image) -> bool {
-        image.runs_on(&self.device) && (self.compiles_portable_code || !image.is_portable())
+        let is_compilable = || self.compiles_portable_code && self.driver_for(image).is_none();
+        image.runs_on(&self.device) && (!image.is_portable() || is_compilable())
+    }
+
+    /// The release of CUDA that `image` needs, if the driver is older.
+    pub fn driver_for(&self, image: &Image) -> Option<Release> {
+        image.needs_newer_than(self.driver?)
     }
 
     /// Whether an override passes it off as a GPU of another major version. The runtime then

@@ -155,5 +155,6 @@ fn describe(node: &Node, number: usize, variables: &Variables) -> Result<Option<
         overridden_by,
         node: Some(number),
         compiles_portable_code: true,
+        driver: None,
     }))
 }

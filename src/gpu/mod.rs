@@ -7,3 +7,4 @@ mod nvidia_smi;
 
 pub use description::{Gpu, OVERRIDE_VARIABLE};
 pub use machine::Machine;
+pub use nvidia_smi::ask_for_driver;

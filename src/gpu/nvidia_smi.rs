@@ -1,5 +1,6 @@
 //! NVIDIA GPUs, from nvidia-smi.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::io;
 use std::process::{Command, ExitStatus, Stdio};
@@ -10,7 +11,7 @@ use std::time::{Duration, Instant};
 use super::description::Gpu;
 use crate::diagnostic::{Notes, quote};
 use crate::input::{MIB, text_within};
-use crate::targets::Target;
+use crate::targets::{Release, Target, Vendor};
 
 /// Without persistence mode, nvidia-smi takes up to 3 s for each GPU. It hangs when the driver does.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -21,7 +22,10 @@ pub fn gpus(variables: &HashMap<String, String>, notes: &mut Notes) -> Vec<Gpu> 
             "nvidia-smi: {problem}; NVIDIA GPUs may be left out"
         ));
     };
-    let (status, output) = match run() {
+    let (status, output) = match run(&[
+        "--query-gpu=index,compute_cap,name",
+        "--format=csv,noheader",
+    ]) {
         Ok(finished) => finished,
         Err(e) => {
             if e.kind() != io::ErrorKind::NotFound {
@@ -47,6 +51,24 @@ pub fn gpus(variables: &HashMap<String, String>, notes: &mut Notes) -> Vec<Gpu> 
     lines().filter_map(parse).collect()
 }
 
+/// Fills in the release of CUDA that NVIDIA's driver is for, if nvidia-smi tells it. That takes a
+/// second call, which only built code is worth.
+pub fn ask_for_driver(gpus: &mut [Gpu]) {
+    let release: LazyCell<Option<Release>> = LazyCell::new(|| {
+        let (_, output) = run(&["--query", "--display=COMPUTE"]).ok()?;
+        let line = output
+            .lines()
+            .find(|line| line.starts_with("CUDA Version"))?;
+        line.split_once(':')?.1.trim().parse().ok()
+    });
+    for gpu in gpus
+        .iter_mut()
+        .filter(|gpu| gpu.device.vendor() == Vendor::Nvidia)
+    {
+        gpu.driver = *release;
+    }
+}
+
 /// `0, 9.0, NVIDIA H100 80GB HBM3`
 fn parse(line: &str, compiles_ptx: bool) -> Option<Gpu> {
     let mut cells = line.splitn(3, ',').map(str::trim);
@@ -61,18 +83,16 @@ fn parse(line: &str, compiles_ptx: bool) -> Option<Gpu> {
         overridden_by: None,
         node: None,
         compiles_portable_code: compiles_ptx,
+        driver: None,
     })
 }
 
 /// Its status, and its standard output and error together.
-fn run() -> io::Result<(ExitStatus, String)> {
+fn run(arguments: &[&str]) -> io::Result<(ExitStatus, String)> {
     let deadline = Instant::now() + PATIENCE;
     let (reader, writer) = io::pipe()?;
     let mut child = Command::new("nvidia-smi")
-        .args([
-            "--query-gpu=index,compute_cap,name",
-            "--format=csv,noheader",
-        ])
+        .args(arguments)
         .stdin(Stdio::null())
         .stdout(writer.try_clone()?)
         .stderr(writer)

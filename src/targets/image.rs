@@ -4,25 +4,35 @@ use std::fmt;
 
 use super::devices::Devices;
 use super::id::{Target, Vendor};
+use super::table::Release;
 
 /// One piece of device code, by what it was compiled for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Image {
     /// An AMD code object, SPIR-V or a cubin.
     Object(Target),
-    Ptx(Target),
+    /// With the first release of CUDA whose driver can compile it.
+    Ptx(Target, Release),
 }
 
 impl Image {
     pub fn target(&self) -> &Target {
         match self {
-            Self::Object(target) | Self::Ptx(target) => target,
+            Self::Object(target) | Self::Ptx(target, _) => target,
         }
     }
 
     /// Whether the runtime compiles it for the GPU on first use.
     pub fn is_portable(&self) -> bool {
-        matches!(self, Self::Ptx(_)) || self.target().is_spirv()
+        matches!(self, Self::Ptx(..)) || self.target().is_spirv()
+    }
+
+    /// The release of CUDA that it needs, if a driver for `driver` is too old to compile it.
+    pub fn needs_newer_than(&self, driver: Release) -> Option<Release> {
+        match self {
+            Self::Ptx(_, needed) if *needed > driver => Some(*needed),
+            _ => None,
+        }
     }
 
     /// Whether it runs on any of the devices that `device` stands for.
@@ -34,7 +44,7 @@ impl Image {
         match (code.vendor(), self) {
             (Vendor::Amd, _) => code.is_spirv() || Devices::of([code]).meets(device),
             // PTX with the suffix a or f is bound to the same GPUs as its cubin.
-            (Vendor::Nvidia, Self::Ptx(_)) if !code.processor().ends_with(['a', 'f']) => {
+            (Vendor::Nvidia, Self::Ptx(..)) if !code.processor().ends_with(['a', 'f']) => {
                 code.version() <= device.version()
             }
             (Vendor::Nvidia, _) => {
@@ -50,7 +60,7 @@ impl fmt::Display for Image {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Object(target) => target.fmt(f),
-            Self::Ptx(target) => f.write_str(&target.processor().replace("sm_", "compute_")),
+            Self::Ptx(target, _) => f.write_str(&target.processor().replace("sm_", "compute_")),
         }
     }
 }

@@ -328,3 +328,18 @@ fn wsl_is_named() {
         .run("gpus")
         .fails(1, &["WSL", "--targets"]);
 }
+
+#[test]
+fn ptx_needs_a_driver_as_new_as_its_compiler() {
+    for (release, verdict) in [
+        ("12.7", "(f); try a driver for CUDA 12.8 or later"),
+        ("12.8", "  runs"),
+    ] {
+        let script =
+            format!("if [ $1 = --query ]; then echo 'CUDA Version  : {release}'; else {H100}; fi");
+        machine(&[], &script)
+            .write("f", cuda_library(&["compute_80"]))
+            .run("gpus f")
+            .shows(&[verdict]);
+    }
+}

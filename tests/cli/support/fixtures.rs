@@ -87,6 +87,8 @@ pub fn fatbin(images: &str) -> Vec<u8> {
         entry[0] = if kind == "sm" { 2 } else { 1 };
         entry[4] = 64;
         entry[8..16].copy_from_slice(&(PAYLOAD as u64).to_le_bytes());
+        // PTX 8.7, from CUDA 12.8.
+        (entry[26], entry[24]) = (8, 7);
         entry[28] = number.trim_end_matches(['a', 'f']).parse().unwrap();
         entry[42] = match number.chars().last() {
             Some('a') => 0x10,
