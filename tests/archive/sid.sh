@@ -17,7 +17,7 @@ suite_apt() (
     shift
     apt-get -qq -o Dir::State="$PWD" -o Dir::Cache="$PWD" -o Dir::State::status=/dev/null \
         -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=- \
-        -o APT::Sandbox::User=root "$@" >&2
+        -o Dir::Cache::pkgcache=pkgcache.bin -o APT::Sandbox::User=root "$@" >&2
 )
 
 # index SUITE Packages|Sources: prints the path of the plain index.
