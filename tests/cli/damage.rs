@@ -4,7 +4,7 @@ use crate::support::fixtures::{
     ar, bundle, compress, compressed, cuda_library, deb, deb_with, elf, installed, library, sample,
     tar, zip,
 };
-use crate::support::sandbox::{Outcome, Sandbox, repository};
+use crate::support::sandbox::{Outcome, Sandbox};
 
 /// Every kind of built file that has a reader.
 fn built_files() -> Vec<Vec<u8>> {
@@ -94,6 +94,27 @@ fn a_truncated_built_file_is_always_an_error() {
     }
 }
 
+/// A little of each kind of make and shell that lint reads.
+const VARIED_RULES: &str = r#"-include /usr/share/rocm-target-archs/rocm-target-archs.mk
+space := $(null) $(null)
+LIST ?= $(sort gfx900 $(filter-out gfx803,$(shell rocm-target-arch))) # a note
+define flags
+$(foreach t,$1,--offload-arch=$t) $(addprefix -D,${2})
+endef
+ifeq ($(A),"b")
+export HIPFLAGS += $(call flags,$(LIST),é)
+else ifndef C
+override D != rocm-target-archs --sep ';' \
+	--only cdna
+endif
+a: ROCM_TARGET_ARCHS_OPTIONS = --exclude gfx803
+a: ; cmake -DGPU_TARGETS="`rocm-target-arch --sep ';'`" $(ROCM_TARGET_ARCHS_CMAKE)
+b:
+	@E='$(subst $(space),;,$(LIST:%=%))' && cmake -DAMDGPU_TARGETS="$$(rocm-target-arch)" $(if $D,$D)
+override_dh_gencontrol:
+	dh_gencontrol -- -Vrocm:GPU-Architecture="$(shell rocm-target-arch)"
+"#;
+
 #[test]
 fn mutated_text_files_never_panic() {
     let control = "Source: a\nBuild-Depends: b (>= 1:2~3) [!i386] <!x y> | c:any,\n# d\n e\n\n\
@@ -102,12 +123,6 @@ fn mutated_text_files_never_panic() {
         "b",
         "Version: 1:2\nProvides: e (= 1)\nDepends: e | f (<< 2)\nX-Rocm-Gpu-Architecture: gfx900",
     );
-    let rules = std::fs::read_to_string(repository("data/rocm-target-archs.mk")).unwrap()
-        + "a: ; cmake -DGPU_TARGETS=\"`rocm-target-arch --sep ';'`\" $(ROCM_TARGET_ARCHS_CMAKE)\n";
-    let rules: String = rules
-        .split_inclusive('\n')
-        .filter(|line| !line.starts_with('#'))
-        .collect();
     for (file, text, command) in [
         (
             "list",
@@ -117,8 +132,8 @@ fn mutated_text_files_never_panic() {
         ("debian/changelog", "a (1) sid; urgency=low\n", ""),
         ("debian/control", control, "--reduce"),
         ("debian/control", control, "lint"),
-        ("debian/rules", &rules, "lint"),
-        ("debian/rules", &rules, "lint --diff"),
+        ("debian/rules", VARIED_RULES, "lint"),
+        ("debian/rules", VARIED_RULES, "lint --diff"),
         ("debian/control", control, "lint --diff"),
         (
             "debian/rocm-overrides",
@@ -146,7 +161,10 @@ fn mutated_text_files_never_panic() {
         let tree = Sandbox::new();
         tree.changelog("sid")
             .write("debian/control", control)
-            .write("debian/rules", &rules);
+            .write(
+                "debian/rules",
+                "a: ; hipcc --offload-arch=`rocm-target-arch --sep ,`\n",
+            );
         tree.write("status", &status);
         for mutant in mutants(text.as_bytes(), 50) {
             let script = format!(
