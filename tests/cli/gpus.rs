@@ -191,6 +191,13 @@ fn a_hint_never_harms_another_gpu() {
 }
 
 #[test]
+fn a_hint_names_the_nodes_variable_if_that_one_would_win() {
+    machine(&[100301], "")
+        .sh("HSA_OVERRIDE_GFX_VERSION_1=10.3.2 rocm-target-archs gpus --targets gfx1030")
+        .shows(&["try HSA_OVERRIDE_GFX_VERSION_1=10.3.0"]);
+}
+
+#[test]
 fn an_override_across_a_major_version_is_shown_and_covers_nothing() {
     let outcome = machine(&[110501], "")
         .sh("HSA_OVERRIDE_GFX_VERSION=12.0.1 rocm-target-archs gpus --targets gfx1201");

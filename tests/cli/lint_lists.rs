@@ -1,7 +1,7 @@
 //! `lint` judges each thing by its own list and options, and obeys its overrides.
 
 use crate::SID;
-use crate::support::fixtures::{bundle, deb, installed, library};
+use crate::support::fixtures::{bundle, cuda_library, deb, installed, library, sample};
 use crate::support::packaging::{FIELD, spelt_out, tree};
 use crate::support::sandbox::{Outcome, Sandbox};
 
@@ -96,6 +96,50 @@ fn a_package_is_judged_by_its_recorded_options() {
     recorded("--reduce")
         .finds(&[])
         .says(&["lacks gfx803", "not judged"]);
+}
+
+#[test]
+fn a_wrapper_needs_no_more_than_the_sibling_that_it_wraps() {
+    let wrapper = format!(
+        "Package: foo-tools\nSource: foo\nDepends: libfoo1 (= 1.0-1)\n\
+         X-Rocm-Gpu-Architecture: {}\nX-Rocm-Gpu-Options: none",
+        without_gfx803()
+    );
+    let tree = Sandbox::new();
+    tree.write("tools.deb", deb(&wrapper, &[]))
+        .run("lint --dist sid tools.deb")
+        .finds(&[])
+        .says(&["it wraps libfoo1, which is not at hand"]);
+    let beside = |library| {
+        tree.write("lib.deb", library)
+            .run("lint --dist sid tools.deb lib.deb")
+    };
+    beside(package(
+        without_gfx803(),
+        "X-Rocm-Gpu-Options: --exclude gfx803",
+    ))
+    .is_silent();
+    beside(package(SID, "X-Rocm-Gpu-Options: none")).finds(&["tools.deb stale-targets"]);
+}
+
+#[test]
+fn a_packages_cuda_code_is_judged_only_by_a_list_with_nvidia_targets() {
+    let tree = Sandbox::new();
+    tree.write("p.deb", deb("", &[("a.so", cuda_library(&["sm_80"]))]));
+    tree.run("lint --dist sid p.deb").is_silent();
+    tree.run("lint --targets sm_80,sm_90 p.deb")
+        .finds(&["p.deb:a.so missing-device-code"]);
+}
+
+#[test]
+fn what_could_not_be_read_is_never_said_to_hold_no_code() {
+    let tree = Sandbox::new();
+    tree.write("cpu.o", sample("nokernel.o"))
+        .write("a.rpm", b"\xed\xab\xee\xdb and so on");
+    let lint = |paths: &str| tree.run(&format!("lint --targets gfx900 {paths}"));
+    lint("cpu.o").finds(&["cpu.o no-device-code"]);
+    lint("cpu.o gone.so").fails(2, &["gone.so"]);
+    lint("cpu.o a.rpm").finds(&[]).says(&["a.rpm: unread"]);
 }
 
 #[test]

@@ -71,6 +71,33 @@ fn the_files_that_are_opened_first_exist_for_every_target() {
 }
 
 #[test]
+fn an_entry_file_for_one_xnack_mode_leaves_the_other_without() {
+    let tree = Sandbox::new();
+    tree.write("d/Type_HH_gfx90a.co", bundle("gfx90a"));
+    let lint_with = |mode: &str| {
+        let name = format!("d/Kernels.so-000-gfx90a-{mode}.hsaco");
+        tree.write(&name, bundle(&format!("gfx90a:{mode}")))
+            .run("lint --targets gfx90a d")
+    };
+    lint_with("xnack+").finds(&["d missing-device-code"]);
+    lint_with("xnack-").is_silent();
+}
+
+#[test]
+fn a_damaged_or_unread_file_is_not_also_called_absent() {
+    let with_gfx1030 = |contents| {
+        lint(&[
+            ("k-gfx900.co", bundle("gfx900")),
+            ("k-gfx1030.co", contents),
+        ])
+    };
+    with_gfx1030(bundle("gfx1030")[..50].to_vec()).fails(2, &["k-gfx1030.co", "truncated"]);
+    with_gfx1030(sample("lto.o"))
+        .finds(&[])
+        .says(&["k-gfx1030.co: unread"]);
+}
+
+#[test]
 fn a_file_needs_the_processor_in_its_name() {
     lint(&[
         ("k-gfx900.co", bundle("gfx1030")),
@@ -112,6 +139,7 @@ fn a_library_that_two_folders_have_is_expected_in_all() {
         "gfx906/libc.a",
         "gfx906/libm.a",
         "gfx908/libm.a",
+        "gfx908/libextra.a",
     ];
     let files = names.map(|name| (name, ar(&[("a.o/", bundle(&name[..6]))])));
     Sandbox::new()

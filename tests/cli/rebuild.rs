@@ -142,6 +142,33 @@ fn a_recorded_reduce_follows_the_plan_for_what_is_below() {
 }
 
 #[test]
+fn a_wrapper_gains_only_what_the_library_below_it_gains() {
+    let narrow = format!("{OLD}\nX-Rocm-Gpu-Options: --exclude gfx1101");
+    for (depends, action) in [("libbase", "none"), ("libbase, libamdhip64-6", "rebuild")] {
+        let above = format!("{OLD}\nX-Rocm-Gpu-Options: none\nDepends: {depends}");
+        let rows = [("above", ADDON, &*above), ("base", ADDON, &narrow)];
+        assert_eq!(column(&rows, "action")["above"], action, "{depends}");
+    }
+}
+
+#[test]
+fn a_new_target_reaches_the_top_of_a_chain_of_wrappers() {
+    let over = |below| format!("{OLD}\nX-Rocm-Gpu-Options: none\nDepends: {below}");
+    let rows = [
+        ("aa", ADDON, &*over("libbb")),
+        ("bb", ADDON, &over("libcc")),
+        ("cc", ADDON, OLD),
+    ];
+    assert_eq!(column(&rows, "adds")["aa"], json!(["gfx1101"]));
+}
+
+#[test]
+fn a_source_with_no_hip_build_here_is_for_a_person_to_check() {
+    let rows = [("aa", "hipcc [arm64], dh-sequence-rocm", "")];
+    assert_eq!(column(&rows, "action")["aa"], "check");
+}
+
+#[test]
 fn a_cycle_is_named() {
     let tree = archive(&[
         ("aa", &format!("{ADDON}, libbb"), OLD),
