@@ -9,7 +9,7 @@ use crate::support::sandbox::{Outcome, Sandbox};
 /// Every kind of built file that has a reader.
 fn built_files() -> Vec<Vec<u8>> {
     let names = "bare.hsaco bundle.co ccob1.co ccob2.so ccob3.so mixed.so offloading1.o \
-                 offloading2.o offloading3.o rdc.o";
+                 offloading2.o offloading3.o compressed3.offload rdc.o";
     let mut files: Vec<_> = names.split(' ').map(sample).collect();
     let data = tar(&[("lib.so", library(&["gfx900"]))]);
     files.extend(["xz", "zst", "gz", ""].map(|codec| deb_with(codec, "", &data)));
@@ -66,9 +66,10 @@ fn write_all(tree: &Sandbox, pattern: &str, files: &[Vec<u8>]) -> Vec<String> {
 #[test]
 fn mutated_built_files_are_all_accounted_for() {
     let tarball = compress("gz", &tar(&[("lib.so", library(&["gfx900"]))]));
-    for original in built_files()
-        .into_iter()
-        .chain([sample("windows.obj"), tarball])
+    for original in
+        built_files()
+            .into_iter()
+            .chain([sample("windows.obj"), sample("windows.dll"), tarball])
     {
         let tree = Sandbox::new();
         let names = write_all(&tree, "m*", &mutants(&original, 200));

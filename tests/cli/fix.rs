@@ -100,6 +100,54 @@ fn a_literal_list_moves_only_if_it_is_the_distributions() {
 }
 
 #[test]
+fn each_spelling_of_the_list_has_its_variable() {
+    let literal_flags = format!("--offload-arch={}", SID.replace(' ', " --offload-arch="));
+    let call = |format: &str| format!("$(shell rocm-target-archs --format {format})");
+    let offload = "$(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)";
+    let cmake = "$(ROCM_TARGET_ARCHS_CMAKE_FLAGS)";
+    let both = format!("\"{}\" \"{}\"", call("GPU_TARGETS"), call("AMDGPU_TARGETS"));
+    for (command, before, after) in [
+        ("hipcc", literal_flags, offload),
+        ("hipcc", call("offload-arch"), offload),
+        ("cmake", format!("\"{}\"", call("GPU_TARGETS")), cmake),
+        ("cmake", both, cmake),
+    ] {
+        let body = |flags: &str| format!("{DH}override_dh_auto_build:\n\t{command} {flags} a\n");
+        let tree = tree(" hipcc, rocm-target-archs", &body(&before));
+        assert_eq!(fixed(&tree)[0], rules(&format!("{INCLUDE}{}", body(after))));
+    }
+}
+
+#[test]
+fn the_peer_leaves_any_place_in_a_field_tidy() {
+    for (before, after) in [
+        ("Build-Depends-Indep: pkg-rocm-tools\n", ""),
+        (
+            "Build-Depends-Indep: pkg-rocm-tools, b\n",
+            "Build-Depends-Indep: b\n",
+        ),
+        (
+            "Build-Depends-Indep: a,\n pkg-rocm-tools,\n b\n",
+            "Build-Depends-Indep: a,\n b\n",
+        ),
+    ] {
+        let tree = peer_user();
+        tree.write("debian/control", control(" pkg-rocm-tools", before));
+        let expected = control(" dh-sequence-rocm", &format!("{after}{FIELDS}"));
+        assert_eq!(fixed(&tree)[1], expected);
+    }
+}
+
+#[test]
+fn an_empty_field_takes_the_addon() {
+    let tree = tree(
+        "",
+        &format!("{DH}ARGS -DGPU_TARGETS=\"{}\"\n", SID.replace(' ', ";")),
+    );
+    assert_eq!(fixed(&tree)[1], control(" dh-sequence-rocm", FIELDS));
+}
+
+#[test]
 fn a_calls_options_become_the_fragments() {
     let tree = tree(
         " pkg-rocm-tools",

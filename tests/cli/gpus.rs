@@ -350,3 +350,14 @@ fn ptx_needs_a_driver_as_new_as_its_compiler() {
             .shows(&[verdict]);
     }
 }
+
+#[test]
+fn a_misnamed_file_counts_only_against_the_gpu_that_it_names() {
+    let machine = machine(&[90000, 100300], "");
+    machine
+        .write("d/k-gfx900.co", bundle("gfx906"))
+        .write("d/k-gfx1030.co", bundle("gfx1030"));
+    let report = machine.run("gpus --format json d").json();
+    assert_eq!(report["gpus"][0]["lacking"], json!(["d/k-gfx900.co"]));
+    assert_eq!(report["gpus"][1]["runs"], true);
+}

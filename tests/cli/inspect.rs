@@ -75,6 +75,14 @@ fn what_cannot_be_read_is_unread_and_never_empty() {
             "a compressed bundle of version 9",
         ),
         (
+            patched("compressed3.offload", 4, &[9]),
+            "an offload binary of version 9",
+        ),
+        (
+            [&fatbin("sm_90")[..16], &[8], &fatbin("sm_90")[17..]].concat(),
+            "a fatbin with neither cubin nor PTX",
+        ),
+        (
             patched("ccob2.so", 40, &[0; 8]),
             "an ELF file without section headers",
         ),
@@ -210,4 +218,16 @@ fn an_empty_entry_is_not_code() {
     // The size of the first entry.
     bytes[40..48].fill(0);
     inspect(&bytes).prints("f: gfx900");
+}
+
+#[test]
+fn a_cubin_too_small_for_a_kernel_is_shown_but_not_judged() {
+    let mut stub = fatbin("sm_75");
+    stub.truncate(16 + 64 + 1024);
+    stub[8..16].copy_from_slice(&(64 + 1024u64).to_le_bytes());
+    stub[24..32].copy_from_slice(&1024u64.to_le_bytes());
+    let tree = Sandbox::new();
+    tree.write("f", elf(".nv_fatbin", &[stub, fatbin("sm_90")].concat()));
+    tree.run("inspect f").prints("f: sm_75 sm_90");
+    tree.run("lint --targets sm_90 f").is_silent();
 }

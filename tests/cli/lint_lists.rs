@@ -57,6 +57,42 @@ fn packages_take_the_options_of_their_tree() {
         .finds(&["0.deb stale-targets"]);
 }
 
+/// Lints a folder whose one library has these targets, with its tree.
+fn lint_staged(tree: &Sandbox, targets: &str) -> Outcome {
+    tree.write("stage/a.so", library(&[targets]))
+        .sh("DPKG_ADMINDIR=. rocm-target-archs lint --allow hardcoded-targets . stage")
+}
+
+#[test]
+fn rules_with_two_ways_to_choose_require_what_both_have() {
+    let tree = with_options(
+        "--only gfx900,gfx906\nifdef OTHER\nROCM_TARGET_ARCHS_OPTIONS = --only gfx906,gfx908\nendif",
+    );
+    lint_staged(&tree, "gfx900 gfx906").is_silent();
+    lint_staged(&tree, "gfx906 gfx908").is_silent();
+    lint_staged(&tree, "gfx900 gfx908").finds(&["stage/a.so missing-device-code"]);
+}
+
+#[test]
+fn a_list_that_the_rules_fix_is_the_one_to_serve() {
+    let tree = with_options("\nexport ROCM_TARGET_ARCH_FIXED = gfx942 gfx950");
+    lint_staged(&tree, "gfx942 gfx950").is_silent();
+    lint_staged(&tree, "gfx942").finds(&["stage/a.so missing-device-code"]);
+}
+
+#[test]
+fn a_trees_reduce_is_repeated_where_its_build_dependencies_are_installed() {
+    let tree = with_options("--reduce");
+    tree.write("status", installed("other", ""));
+    lint_staged(&tree, "gfx900")
+        .finds(&[])
+        .says(&["stage: falls short", "not judged"]);
+    let below = "Architecture: all\nX-Rocm-Gpu-Architecture: gfx900 gfx906";
+    tree.write("status", installed("dh-sequence-rocm", below));
+    lint_staged(&tree, "gfx900").finds(&["stage/a.so missing-device-code"]);
+    lint_staged(&tree, "gfx900 gfx906").is_silent();
+}
+
 #[test]
 fn an_upload_is_judged_by_its_distribution() {
     let tree = Sandbox::new();
@@ -194,6 +230,10 @@ fn a_malformed_override_is_named_by_its_line() {
             .run("lint")
             .fails(2, &["debian/rocm-overrides:2", reason]);
     }
+    with_options("")
+        .write("debian/rocm-overrides", "stale-targets\n".repeat(1001))
+        .run("lint")
+        .fails(2, &["limit of 1000 overrides"]);
 }
 
 #[test]

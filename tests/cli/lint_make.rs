@@ -122,3 +122,29 @@ fn what_another_makefile_may_do_is_said_to_be_unjudged() {
         .finds(&[])
         .says(&["did not judge what debian/rules:1 computes"]);
 }
+
+#[test]
+fn a_branch_deep_in_conditionals_is_reached() {
+    let opening = "ifdef A\nifdef B\nifdef C\nifndef D\n";
+    let rules = format!("{opening}ARGS -DGPU_TARGETS=all\n{}", "endif\n".repeat(4));
+    assert_fires("unpinned-targets", &[(6, &rules)]);
+}
+
+#[test]
+fn branches_past_the_limit_are_said_to_be_unjudged() {
+    // Each arm contradicts all the others, and so needs a world of its own.
+    let arms = (0..128).map(|arm| {
+        let test = |bit: u8| ["ifdef", "ifndef"][arm >> bit & 1];
+        let opening: String = (0..7)
+            .map(|bit| format!("{} V{bit}\n", test(bit)))
+            .collect();
+        format!("{opening}A = {arm}\n{}", "endif\n".repeat(7))
+    });
+    lint(&arms.collect::<String>()).says(&["too many conditionals"]);
+}
+
+#[test]
+fn a_substvar_whose_name_is_computed_is_said_to_be_unjudged() {
+    lint("override_dh_gencontrol:\n\tdh_gencontrol -- -V$(NAME)=1")
+        .says(&["did not judge what debian/rules:2 computes"]);
+}

@@ -200,6 +200,15 @@ fn binnmus_go_to_the_architectures_with_gpu_code() {
 }
 
 #[test]
+fn an_independent_package_needs_an_upload_and_no_binnmu() {
+    let tree = archive(&[("aa", ADDON, OLD)]);
+    tree.write("Packages", binary("aa", "all", OLD));
+    plan(&tree, "--format wanna-build")
+        .gives(1, "")
+        .says(&["aa needs a source upload"]);
+}
+
+#[test]
 fn the_ben_file_calls_the_old_field_bad() {
     plan(&archive(&[("c++", ADDON, OLD)]), "--format ben").shows(&[
         "is_affected = .source ~ /^(c[+][+])( |$)/",
@@ -213,7 +222,12 @@ fn old_versions_and_extra_sources_are_ignored() {
     let old = (binary("aa", "amd64", "X-Rocm-Gpu-Architecture: gfx803") + &source("aa", "hipcc"))
         .replace("1-1", "1~rc1-1");
     let extra = source("aa", "hipcc\nExtra-Source-Only: yes").replace("1-1", "2-1");
-    plan(tree.write("more", old + &extra), "more").gives(1, "rebuild 1  aa 1-1: adds gfx1101");
+    let left_behind = old.replace("libaa", "libaa0");
+    tree.write("more", old + &extra + &left_behind);
+    for indices in ["Packages Sources more", "more Packages Sources"] {
+        tree.run(&format!("{PLAN} {indices}"))
+            .gives(1, "rebuild 1  aa 1-1: adds gfx1101");
+    }
 }
 
 #[test]

@@ -247,3 +247,14 @@ fn thousands_of_providers_are_all_followed() {
     status.push(gpu_library("last", REDUCED, "Provides: v"));
     reduce(&tree("Build-Depends: v", &status), "", WHOLE).gives(0, REDUCED);
 }
+
+#[test]
+fn a_library_that_is_not_installed_is_said_to_be_left_out() {
+    let tree = tree(
+        "Build-Depends: liba-dev",
+        &[installed("liba-dev", "Depends: liba1")],
+    );
+    reduce(&tree, "", WHOLE)
+        .gives(0, WHOLE)
+        .says(&["liba-dev depends on liba1, which is not installed"]);
+}
