@@ -148,3 +148,130 @@ fn a_substvar_whose_name_is_computed_is_said_to_be_unjudged() {
     lint("override_dh_gencontrol:\n\tdh_gencontrol -- -V$(NAME)=1")
         .says(&["did not judge what debian/rules:2 computes"]);
 }
+
+#[test]
+fn a_part_of_the_list_is_spelt_as_the_list_is() {
+    assert_fires(
+        "wrong-separator",
+        &[(
+            3,
+            "INCLUDE\nARGS -DGPU_TARGETS=\"$(filter-out gfx803,$(ROCM_TARGET_ARCHS))\"",
+        )],
+    );
+    assert_fires(
+        CUT,
+        &[(
+            3,
+            "INCLUDE\nARGS -DGPU_TARGETS=$(or $(ROCM_TARGET_ARCHS_CMAKE),$(X))",
+        )],
+    );
+}
+
+#[test]
+fn a_target_that_only_picks_from_the_list_is_not_hardcoded() {
+    assert_quiet(&[
+        "INCLUDE\nOLD = gfx803\nexport L = $(filter-out $(OLD),$(ROCM_TARGET_ARCHS))",
+        "INCLUDE\nOLD = gfx803\nexport L = $(subst $(OLD),,$(ROCM_TARGET_ARCHS))",
+        "INCLUDE\nOLD = gfx803\nifeq ($(GPU),$(OLD))\nendif\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+    ]);
+    assert_fires(
+        "unchecked-shell-call",
+        &[(
+            2,
+            "OLD = gfx803\nexport L = $(shell rocm-target-archs --exclude $(OLD))",
+        )],
+    );
+}
+
+#[test]
+fn the_empty_branch_of_an_unknown_condition_is_no_fault() {
+    assert_quiet(&["ARGS -DGPU_TARGETS=$(if $(X),$(X),)"]);
+}
+
+#[test]
+fn appending_keeps_the_earlier_value() {
+    assert_fires(
+        "unpinned-targets",
+        &[(1, "F = -DGPU_TARGETS=all\nF += -DA=1\nARGS $(F)")],
+    );
+}
+
+#[test]
+fn make_turns_the_lines_of_a_shell_call_into_words() {
+    assert_fires(
+        "unchecked-shell-call",
+        &[(
+            2,
+            "ARGS -DGPU_TARGETS=\"$(subst $() ,;,$(shell rocm-target-archs --format lines))\"",
+        )],
+    );
+}
+
+#[test]
+fn a_loop_variable_gets_its_old_value_back() {
+    assert_fires(
+        "unpinned-targets",
+        &[(3, "t = all\nARGS $(foreach t,a,-DA=$t) -DGPU_TARGETS=$t")],
+    );
+}
+
+#[test]
+fn the_list_can_be_used_without_a_flag() {
+    assert_quiet(&[
+        "INCLUDE\nbuild: $(addprefix build-,$(ROCM_TARGET_ARCHS))",
+        "INCLUDE\nbuild:\n\techo $(ROCM_TARGET_ARCHS) >targets.lst",
+        "INCLUDE\nexport\nGPUS = $(ROCM_TARGET_ARCHS)",
+        "INCLUDE\nDEB_CXXFLAGS_MAINT_APPEND = $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)",
+    ]);
+}
+
+#[test]
+fn the_program_is_found_behind_prefixes_and_keywords() {
+    assert_fires(
+        "unused-target-list",
+        &[
+            (1, "INCLUDE\na:\n\t@echo $(ROCM_TARGET_ARCHS)"),
+            (
+                1,
+                "INCLUDE\na:\n\tif true; then echo $(ROCM_TARGET_ARCHS); fi",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_probe_counts_once_where_it_is_used() {
+    assert_fires(
+        "unpinned-targets",
+        &[(
+            3,
+            "GPUS = $(shell rocm_agent_enumerator)\nARGS -DGPU_TARGETS=\"$(GPUS)\"",
+        )],
+    );
+}
+
+#[test]
+fn unknown_text_may_hold_the_quotes() {
+    assert_quiet(&["INCLUDE\nARGS -DGPU_TARGETS=$(QUOTE)$(ROCM_TARGET_ARCHS_CMAKE)$(QUOTE)"]);
+}
+
+#[test]
+fn the_shell_splits_unquoted_output_into_words() {
+    assert_quiet(&["a:\n\thipcc `rocm-target-archs --format offload-arch` a.hip"]);
+}
+
+#[test]
+fn two_targets_each_keep_their_own_value() {
+    assert_fires(
+        "unpinned-targets",
+        &[(3, "a: L = all\na:\n\tcmake -DGPU_TARGETS=$(L)\nb: L = $(X)")],
+    );
+}
+
+#[test]
+fn an_escaped_hash_starts_no_comment() {
+    assert_fires(
+        "unpinned-targets",
+        &[(1, "F = -DA=\\# -DGPU_TARGETS=all\nARGS $(F)")],
+    );
+}
