@@ -129,7 +129,8 @@ impl Lexer<'_> {
         &rest[length..]
     }
 
-    /// The shell splits unquoted output into words, but does not look for operators in it.
+    /// The shell does not look for operators in the output. It would split it into words, but the
+    /// flags and targets in it are found as well in one word.
     fn substitute<'a>(&mut self, first: Char, rest: &'a [Char], end: Option<usize>) -> &'a [Char] {
         let (inside, rest) = rest.split_at(end.unwrap_or(rest.len()));
         let commands = match self.depth {
@@ -138,11 +139,7 @@ impl Lexer<'_> {
         };
         let range = first.offset()..rest.first().unwrap_or(&first).offset() + 1;
         for ch in (self.prints)(&commands, first, range) {
-            if self.quote.is_none() && ch.c.is_whitespace() {
-                self.end_word();
-            } else {
-                self.push(ch);
-            }
+            self.push(ch);
         }
         rest.get(1..).unwrap_or_default()
     }

@@ -221,7 +221,7 @@ fn the_list_can_be_used_without_a_flag() {
         "INCLUDE\nbuild: $(addprefix build-,$(ROCM_TARGET_ARCHS))",
         "INCLUDE\nbuild:\n\techo $(ROCM_TARGET_ARCHS) >targets.lst",
         "INCLUDE\nexport\nGPUS = $(ROCM_TARGET_ARCHS)",
-        "INCLUDE\nDEB_CXXFLAGS_MAINT_APPEND = $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)",
+        "INCLUDE\nDEB_CXXFLAGS_MAINT_APPEND = -DGPUS='$(ROCM_TARGET_ARCHS)'",
     ]);
 }
 
@@ -245,19 +245,25 @@ fn a_probe_counts_once_where_it_is_used() {
         "unpinned-targets",
         &[(
             3,
-            "GPUS = $(shell rocm_agent_enumerator)\nARGS -DGPU_TARGETS=\"$(GPUS)\"",
+            "ARCHS = $(shell rocm_agent_enumerator)\nARGS -DGPU_TARGETS=\"$(ARCHS)\"",
         )],
     );
 }
 
 #[test]
 fn unknown_text_may_hold_the_quotes() {
-    assert_quiet(&["INCLUDE\nARGS -DGPU_TARGETS=$(QUOTE)$(ROCM_TARGET_ARCHS_CMAKE)$(QUOTE)"]);
+    assert_fires(
+        "hardcoded-targets",
+        &[(2, "ARGS -DGPU_TARGETS=$(QUOTE)gfx900;gfx906;gfx908$(QUOTE)")],
+    );
 }
 
 #[test]
-fn the_shell_splits_unquoted_output_into_words() {
-    assert_quiet(&["a:\n\thipcc `rocm-target-archs --format offload-arch` a.hip"]);
+fn the_shell_looks_for_no_operators_in_a_commands_output() {
+    assert_quiet(&[
+        "ARGS -DGPU_TARGETS=`rocm-target-archs --format cmake`",
+        "a:\n\thipcc `rocm-target-archs --format offload-arch` a.hip",
+    ]);
 }
 
 #[test]
