@@ -33,15 +33,25 @@ pub(super) fn scan(
     fields: &[&str],
     mut visit: impl FnMut(&Stanza) -> Result<()>,
 ) -> Result<()> {
+    // This is asked of every line, and nearly every other name has another outline.
+    let mut by_outline = vec![Vec::new(); 1024];
+    for name in ["Package"].iter().chain(fields) {
+        by_outline[outline(name.as_bytes())].push(name.as_bytes());
+    }
     let is_wanted = |field: &[u8]| {
-        let is_field = |name: &&str| name.as_bytes().eq_ignore_ascii_case(field);
-        is_field(&"Package") || fields.iter().any(is_field)
+        let mut names = by_outline[outline(field)].iter();
+        names.any(|name| *name == field || name.eq_ignore_ascii_case(field))
     };
     stanza::scan(name, reader, is_wanted, |stanza| {
-        if stanza.value("Package").is_empty() {
+        if !stanza.has("Package") {
             let problem = "the stanza has no Package field; is this the right file?";
             return Err(Error::at(Place::new(name, stanza.line), problem));
         }
         visit(stanza)
     })
+}
+
+/// A number below 1024, from a name's first letter in either case and its length.
+fn outline(name: &[u8]) -> usize {
+    usize::from(name.first().unwrap_or(&0) % 32) * 32 + name.len() % 32
 }

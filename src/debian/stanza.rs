@@ -14,12 +14,23 @@ const LENGTH_LIMIT: usize = MIB as usize;
 /// The most fields in one stanza.
 const FIELD_LIMIT: usize = 256;
 
+/// For each byte, whether a field's name may hold it.
+const IS_IN_NAME: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], b'!');
+    while byte <= b'~' {
+        table[byte as usize] = byte != b':';
+        byte += 1;
+    }
+    table
+};
+
 #[derive(Clone, Debug, Default)]
 pub struct Stanza {
     /// Where it starts.
     pub line: usize,
-    /// Each field's name and then its value, with nothing between.
-    text: String,
+    /// Each field's name and then its value, with nothing between. It is UTF-8, but is kept as
+    /// bytes because most stanzas of an index are never looked at.
+    text: Vec<u8>,
     spans: Vec<Span>,
 }
 
@@ -46,11 +57,7 @@ impl Stanza {
 
     /// Field names ignore case.
     pub fn get(&self, name: &str) -> Option<Field<'_>> {
-        let same_length = |span: &&Span| (span.value - span.name) as usize == name.len();
-        let candidates = self.spans.iter().filter(same_length);
-        candidates
-            .map(|span| self.field(span))
-            .find(|field| field.name.eq_ignore_ascii_case(name))
+        Some(self.field(self.span(name.as_bytes())?))
     }
 
     /// Empty if the field is absent, which is the same to dpkg.
@@ -58,18 +65,36 @@ impl Stanza {
         self.get(name).map_or("", |field| field.value)
     }
 
+    /// Whether the field is there and not empty.
+    pub fn has(&self, name: &str) -> bool {
+        self.span(name.as_bytes())
+            .is_some_and(|span| span.end > span.value)
+    }
+
+    fn span(&self, name: &[u8]) -> Option<&Span> {
+        let name_of = |span: &Span| &self.text[span.name as usize..span.value as usize];
+        let same_length = |span: &&Span| (span.value - span.name) as usize == name.len();
+        let mut candidates = self.spans.iter().filter(same_length);
+        candidates.find(|span| name_of(span).eq_ignore_ascii_case(name))
+    }
+
     fn field(&self, span: &Span) -> Field<'_> {
+        let text = |start: u32, end: u32| {
+            str::from_utf8(&self.text[start as usize..end as usize]).unwrap_or_default()
+        };
         Field {
-            name: &self.text[span.name as usize..span.value as usize],
-            value: &self.text[span.value as usize..span.end as usize],
+            name: text(span.name, span.value),
+            value: text(span.value, span.end),
             line: span.line as usize,
         }
     }
 
-    fn start_field(&mut self, name: &str, line: usize) -> io::Result<()> {
-        if self.get(name).is_some() {
+    /// `name` is ASCII.
+    fn start_field(&mut self, name: &[u8], line: usize) -> io::Result<()> {
+        if self.span(name).is_some() {
             return Err(io::Error::other(format!(
-                "{name} is repeated; merge the two fields, or put a blank line between stanzas"
+                "{} is repeated; merge the two fields, or put a blank line between stanzas",
+                String::from_utf8_lossy(name)
             )));
         }
         if self.spans.len() == FIELD_LIMIT {
@@ -78,7 +103,7 @@ impl Stanza {
             )));
         }
         let start = self.text.len() as u32;
-        self.text.push_str(name);
+        self.text.extend_from_slice(name);
         let end = self.text.len() as u32;
         self.spans.push(Span {
             name: start,
@@ -94,10 +119,13 @@ impl Stanza {
             return Ok(());
         };
         if span.end > span.value {
-            self.text.push('\n');
+            self.text.push(b'\n');
         }
-        self.text
-            .push_str(&String::from_utf8_lossy(line.trim_ascii_start()));
+        let line = line.trim_ascii_start();
+        match line.is_ascii() {
+            true => self.text.extend_from_slice(line),
+            false => self.text.extend(String::from_utf8_lossy(line).bytes()),
+        }
         span.end = self.text.len() as u32;
         if (span.end - span.value) as usize > LENGTH_LIMIT {
             return Err(io::Error::other(
@@ -182,9 +210,7 @@ impl Scanner {
             _ if matches!(line.trim_ascii_start(), [] | [b'#', ..]) => return Ok(()),
             [b' ' | b'\t', ..] if self.stanza.line > 0 => line,
             _ => {
-                let end = line
-                    .iter()
-                    .position(|b| *b == b':' || !b.is_ascii_graphic());
+                let end = line.iter().position(|b| !IS_IN_NAME[usize::from(*b)]);
                 let (name, rest) = line.split_at(end.unwrap_or(line.len()));
                 let Some(value) = rest.trim_ascii_start().strip_prefix(b":") else {
                     let problem = "not a 'Field: value' line; indent a field's further lines, \
@@ -196,8 +222,7 @@ impl Scanner {
                 }
                 self.is_in_wanted_field = wanted(name);
                 if self.is_in_wanted_field {
-                    self.stanza
-                        .start_field(&String::from_utf8_lossy(name), self.number)?;
+                    self.stanza.start_field(name, self.number)?;
                 }
                 value
             }

@@ -15,7 +15,7 @@ pub fn read(input: &Input, notes: &mut Notes) -> Packages {
     let name: Rc<str> = input.to_string().into();
     let mut packages = Vec::new();
     notes.recover(index::read(input, &Package::FIELDS, |stanza| {
-        if !stanza.value(field::ARCHITECTURE).is_empty() {
+        if stanza.has(field::ARCHITECTURE) {
             packages.push(Package::new(&name, stanza));
         }
         Ok(())
