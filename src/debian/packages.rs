@@ -73,6 +73,11 @@ impl Package {
         self.value("Architecture")
     }
 
+    /// Whether it declares its GPU targets.
+    pub fn has_field(&self) -> bool {
+        !self.value(field::ARCHITECTURE).is_empty()
+    }
+
     pub fn is_architecture_independent(&self) -> bool {
         matches!(self.architecture(), "all" | "")
     }

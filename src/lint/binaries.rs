@@ -7,10 +7,10 @@ use super::finding::{Code, Finding};
 use super::lists::{Expected, Home, Lists};
 use super::overrides::Overrides;
 use super::stale::{self, Standing};
-use super::tree::Tree;
+use super::tree::{Tree, tree_of};
 use super::{built, package, wrapper};
 use crate::container::{Container, Shape, Walk};
-use crate::debian::{Changes, Package, Packages, Stanza, field};
+use crate::debian::{Changes, Package, Packages, Stanza};
 use crate::diagnostic::{Error, Notes, Place, Result};
 use crate::query::Named;
 use crate::targets::Vendor;
@@ -95,10 +95,9 @@ impl Binaries {
         let declares = |name: &str| {
             let mut at_hand = self.packages.all.iter().zip(&self.debs);
             match at_hand.find(|(package, _)| package.name() == name) {
-                Some((package, deb)) => Some(
-                    !package.value(field::ARCHITECTURE).is_empty()
-                        || deb.container.may_hold(Vendor::Amd),
-                ),
+                Some((package, deb)) => {
+                    Some(package.has_field() || deb.container.may_hold(Vendor::Amd))
+                }
                 None => is_installed_with_field(name).then_some(true),
             }
         };
@@ -282,12 +281,6 @@ fn listed_package(deb: &Path, size: u64, changes: &Path, walk: Walk) -> Containe
         }
         _ => walk.path(deb),
     }
-}
-
-fn tree_of<'a>(package: &Package, trees: &'a [Tree]) -> Option<&'a Tree> {
-    trees
-        .iter()
-        .find(|tree| tree.source_name() == package.source().0)
 }
 
 /// The tree's lines are tried even where a carried one applies, so that they count as used.

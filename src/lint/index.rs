@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::finding::Finding;
 use super::lists::{Home, Lists};
 use super::stale::{self, Standing};
-use super::tree::Tree;
+use super::tree::{Tree, tree_of};
 use crate::debian::{Package, Packages, field, index};
 use crate::diagnostic::{Notes, Result};
 use crate::input::Input;
@@ -30,11 +30,6 @@ pub fn check(
     lists: &mut Lists,
     notes: &mut Notes,
 ) -> Result<Vec<Finding>> {
-    let tree_of = |package: &Package| {
-        trees
-            .iter()
-            .find(|tree| tree.source_name() == package.source().0)
-    };
     let mut findings = Vec::new();
     let mut standings = Vec::new();
     for package in &packages.all {
@@ -44,7 +39,7 @@ pub fn check(
         standings.push(match (notes.recover(package.targets()), recorded) {
             (Some(built_for), Ok(recorded)) => {
                 let home = Home {
-                    tree: tree_of(package),
+                    tree: tree_of(package, trees),
                     upload: None,
                 };
                 Some(Standing {
@@ -59,7 +54,8 @@ pub fn check(
     for (id, package) in packages.all.iter().enumerate() {
         let stale = stale::check(packages, &standings, id, notes);
         let is_excused = |finding: &Finding| {
-            tree_of(package).is_some_and(|tree| tree.overrides.excuse(finding, package.name()))
+            tree_of(package, trees)
+                .is_some_and(|tree| tree.overrides.excuse(finding, package.name()))
         };
         findings.extend(
             notes

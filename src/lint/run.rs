@@ -12,7 +12,7 @@ use super::report::{Report, Tally, note_unread};
 use super::tree::Tree;
 use super::{index, list_file, source};
 use crate::container::Walk;
-use crate::debian::{Packages, field};
+use crate::debian::Packages;
 use crate::diagnostic::{Error, Notes, Result};
 use crate::input::Input;
 use crate::query::Query;
@@ -125,9 +125,7 @@ impl Lint<'_> {
     fn installed_with_field(&self) -> HashSet<String> {
         let installed = Packages::read_installed(&self.query.environment.build.admin_folder)
             .unwrap_or_default();
-        let declaring = installed
-            .iter()
-            .filter(|package| !package.value(field::ARCHITECTURE).is_empty());
+        let declaring = installed.iter().filter(|package| package.has_field());
         declaring.map(|package| package.name().to_owned()).collect()
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::overrides::Overrides;
-use crate::debian::{BUILD_DEPENDS, Control, Field, Relation, field};
+use crate::debian::{BUILD_DEPENDS, Control, Field, Package, Relation, field};
 use crate::diagnostic::{Notes, Result};
 use crate::input::{MIB, is_absent, read_bytes, with_same_offsets};
 use crate::rules::{Rules, Tool};
@@ -27,6 +27,13 @@ pub struct Tree {
     /// `None` if the file is absent or cannot be read.
     pub rules: Option<Rules>,
     pub overrides: Overrides,
+}
+
+/// The tree that a package was built from, if it is among these.
+pub fn tree_of<'a>(package: &Package, trees: &'a [Tree]) -> Option<&'a Tree> {
+    trees
+        .iter()
+        .find(|tree| tree.source_name() == package.source().0)
 }
 
 impl Tree {

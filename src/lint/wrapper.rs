@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::package::is_toolchains_own;
 use crate::container::{Container, Walk};
-use crate::debian::{Package, Packages, Relation, field};
+use crate::debian::{Package, Packages, Relation};
 use crate::diagnostic::Result;
 use crate::targets::{TargetList, Vendor};
 
@@ -63,10 +63,7 @@ impl Installed<'_> {
     /// Its field, or else the targets of its files. Empty if it has neither.
     pub fn targets(&mut self, packages: &Packages, id: usize) -> Result<TargetList> {
         let package = &packages.all[id];
-        if !package.value(field::ARCHITECTURE).is_empty()
-            || !package.uses_hip_runtime()
-            || is_toolchains_own(package)
-        {
+        if package.has_field() || !package.uses_hip_runtime() || is_toolchains_own(package) {
             return package.targets();
         }
         let read = || {

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use crate::debian::{
-    BUILD_DEPENDS, BuildContext, Dependency, Package, Packages, Reached, Stanza, field, index,
-    names,
+    BUILD_DEPENDS, BuildContext, Dependency, Package, Packages, Reached, Stanza, index, names,
 };
 use crate::diagnostic::{Error, Place, Result, quote};
 use crate::input::Input;
@@ -52,7 +51,7 @@ impl Archive {
         for input in inputs {
             let name: Rc<str> = input.to_string().into();
             index::read(input, &fields, |stanza| {
-                if stanza.value("Version").is_empty() || stanza.value("Architecture").is_empty() {
+                if !stanza.has("Version") || !stanza.has("Architecture") {
                     let problem = "the stanza has no Version or no Architecture; give Packages and Sources files";
                     return Err(Error::at(Place::new(&name, stanza.line), problem));
                 }
@@ -131,7 +130,7 @@ fn hip_sources(packages: &Packages, listed: &HashMap<Box<str>, Listed>) -> Resul
     let by_field = packages
         .all
         .iter()
-        .filter(|package| has_field(package))
+        .filter(|package| package.has_field())
         .map(|package| package.source().0);
     let mut binaries: BTreeMap<&str, Vec<usize>> = by_dependency
         .chain(by_field)
@@ -162,10 +161,6 @@ fn hip_sources(packages: &Packages, listed: &HashMap<Box<str>, Listed>) -> Resul
         }
     }
     Ok(sources)
-}
-
-fn has_field(package: &Package) -> bool {
-    !package.value(field::ARCHITECTURE).is_empty()
 }
 
 /// Leaves out the packages that an older version of the source has left behind.
@@ -211,7 +206,7 @@ impl Source {
         let declaring: Vec<usize> = binaries
             .iter()
             .copied()
-            .filter(|id| has_field(&packages.all[*id]))
+            .filter(|id| packages.all[*id].has_field())
             .collect();
         if compilers.is_empty() && tools.is_empty() && declaring.is_empty() {
             return Ok(None);
