@@ -15,7 +15,7 @@ pub struct Container {
     pub shape: Shape,
     /// The files that hold device code, or may.
     pub files: Vec<BuiltFile>,
-    /// The inner paths of all the other files, and of links.
+    /// The inner paths of all the other files that are not empty, and of links.
     pub other_files: Vec<String>,
     /// Whether any file is a program, a library or an object.
     pub has_compiled_files: bool,

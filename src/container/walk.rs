@@ -106,6 +106,8 @@ impl Walk<'_> {
     fn file(&self, at: &Location, source: Source) -> io::Result<Container> {
         let is_stream_broken = Cell::new(false);
         let (kind, result) = match source {
+            // An empty file is left out, or its name would pass for a GPU's kernels.
+            Source::Region(region) if region.len() == 0 => return Ok(Container::default()),
             Source::Region(region) => {
                 let kind = Kind::of(&region.head(Kind::HEAD)?);
                 (kind, self.open(at, kind, Source::Region(region)))
@@ -113,6 +115,9 @@ impl Walk<'_> {
             Source::Stream(stream, size) => {
                 let mut head = Vec::with_capacity(Kind::HEAD);
                 stream.take(Kind::HEAD as u64).read_to_end(&mut head)?;
+                if head.is_empty() {
+                    return Ok(Container::default());
+                }
                 let kind = Kind::of(&head);
                 let mut whole = Watched(Cursor::new(head).chain(stream), |read: io::Result<_>| {
                     read.inspect_err(|_| is_stream_broken.set(true))

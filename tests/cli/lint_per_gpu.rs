@@ -71,6 +71,21 @@ fn the_files_that_are_opened_first_exist_for_every_target() {
 }
 
 #[test]
+fn an_empty_file_is_as_bad_as_none() {
+    for prefix in ["TensileLibrary_lazy_", "Kernels.so-000-"] {
+        let mut files = blas();
+        for (name, contents) in &mut files {
+            if name.contains(&format!("{prefix}gfx1030")) {
+                contents.clear();
+            }
+        }
+        lint(&files)
+            .finds(&["d/library missing-device-code"])
+            .shows(&[&format!("{prefix}* for gfx1030")]);
+    }
+}
+
+#[test]
 fn an_entry_file_for_one_xnack_mode_leaves_the_other_without() {
     let tree = Sandbox::new();
     tree.write("d/Type_HH_gfx90a.co", bundle("gfx90a"));
