@@ -5,13 +5,16 @@
 PREFIX = /usr/local
 CARGO_TARGET_DIR ?= target
 
+# With --no-default-features, the program is the utility alone.
+CARGO_FLAGS =
+
 # A shell that is not bash leaves the tilde of PREFIX=~/.local as it is.
 root = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 
 .PHONY: all install
 
 all:
-	cargo build --locked --release
+	cargo build --locked --release $(CARGO_FLAGS)
 
 install: all
 	install -D -t "$(root)/bin" "$(CARGO_TARGET_DIR)/release/rocm-target-archs"

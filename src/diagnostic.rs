@@ -1,9 +1,27 @@
-//! What goes to standard error: the error that ends a run, the notes made on the way, and the
-//! helpers for text in messages.
+//! What a command hands back to `main`: its output or its error, and the notes that it made on the way.
 
 use std::fmt::{self, Display};
 
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// What a command prints on standard output.
+pub struct Output {
+    pub bytes: Vec<u8>,
+    /// Whether the answer is no, which makes the exit status 1.
+    pub is_negative: bool,
+}
+
+impl Output {
+    /// Empty text prints nothing at all, and any other gets a final newline.
+    pub fn text(text: String, is_negative: bool) -> Self {
+        let bytes = if text.is_empty() {
+            Vec::new()
+        } else {
+            (text + "\n").into()
+        };
+        Self { bytes, is_negative }
+    }
+}
 
 /// Why there is no answer. The message gives the input, the place and the remedy.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -53,7 +71,7 @@ pub enum Note {
     /// What was done, and why.
     Remark(String),
     Warning(String),
-    /// One input is bad. The others are still read, and the run fails at its end.
+    /// It decides the exit status. A command that has other inputs still reads those.
     Failure(Error),
 }
 
@@ -69,58 +87,17 @@ impl Notes {
         self.0.push(Note::Warning(message));
     }
 
-    pub fn fail(&mut self, error: Error) {
-        self.0.push(Note::Failure(error));
-    }
-
     /// The value of `result`, or nothing once its error is noted as a failure.
     pub fn recover<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.fail(error)).ok()
-    }
-
-    pub fn first_failure(self) -> Option<Error> {
-        self.0.into_iter().find_map(|note| match note {
-            Note::Failure(error) => Some(error),
-            _ => None,
-        })
-    }
-
-    pub fn failures(&self) -> usize {
-        let is_failure = |note: &&Note| matches!(note, Note::Failure(_));
-        self.0.iter().filter(is_failure).count()
+        result
+            .map_err(|error| self.0.push(Note::Failure(error)))
+            .ok()
     }
 }
 
 pub fn join(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     items.join(separator)
-}
-
-/// "1 file" or "3 files".
-pub fn count(number: usize, noun: &str) -> String {
-    match number {
-        1 => format!("1 {noun}"),
-        _ => format!("{number} {noun}s"),
-    }
-}
-
-/// The first few of `items`, and how many more there are.
-pub fn some_of(items: &[impl Display]) -> String {
-    first_few(items, 4, ", ")
-}
-
-/// The same for items as short as targets.
-pub fn some_words(items: &[impl Display]) -> String {
-    first_few(items, 12, " ")
-}
-
-fn first_few(items: &[impl Display], most: usize, separator: &str) -> String {
-    match items.split_at_checked(most) {
-        Some((shown, rest)) if rest.len() > 1 => {
-            format!("{} and {} more", join(shown, separator), rest.len())
-        }
-        _ => join(items, separator),
-    }
 }
 
 /// Rejected input as a message shows it: in quotes, and cut short if it is long.
@@ -143,4 +120,18 @@ pub fn printable(text: &str) -> String {
         }
     }
     safe
+}
+
+/// The first few of `items`, and how many more there are.
+pub fn some_of(items: &[impl Display]) -> String {
+    first_few(items, 4, ", ")
+}
+
+pub fn first_few(items: &[impl Display], most: usize, separator: &str) -> String {
+    match items.split_at_checked(most) {
+        Some((shown, rest)) if rest.len() > 1 => {
+            format!("{} and {} more", join(shown, separator), rest.len())
+        }
+        _ => join(items, separator),
+    }
 }

@@ -140,7 +140,8 @@ fn define(variable: &str, vendor: Vendor, list: &TargetList) -> Result<String> {
     let ours = list.of_vendor(vendor);
     if ours.is_empty() {
         return Err(Error::Negative(format!(
-            "--format {variable}: '{list}' has no {vendor} target; name some with --targets, --list or --native"
+            "--format {variable}: '{list}' has no {vendor} target; \
+             name some with --targets, --list or --native"
         )));
     }
     Ok(format!("-D{variable}={}", cmake(&ours)?))
@@ -149,7 +150,8 @@ fn define(variable: &str, vendor: Vendor, list: &TargetList) -> Result<String> {
 fn scram(list: &TargetList, notes: &mut Notes) -> String {
     for target in list.iter().filter(|t| t.to_string().contains([':', '-'])) {
         notes.warn(format!(
-            "some scram versions cut their argument at the ':' or '-' in {target}, and lose the rest; prefer plain processors"
+            "some scram versions cut their argument at the ':' or '-' in {target}, \
+             and lose the rest; prefer plain processors"
         ));
     }
     let backend = |name, vendor| match list.of_vendor(vendor) {
@@ -198,12 +200,13 @@ fn buck(list: &TargetList, toolchains: &[Toolchain]) -> Result<String> {
         })?;
 
     let name = row.aliases;
-    let minimum = row.buck_cuda.unwrap_or(row.releases.first);
+    let for_buck: Option<Release> = row.cell("buck_cuda").parse().ok();
+    let minimum = for_buck.unwrap_or(row.span("releases").unwrap_or_default().first);
     let asked: Option<Release> = toolchains
         .iter()
         .rfind(|t| t.vendor == Vendor::Nvidia)
         .map(|t| t.release);
-    match asked.or(row.buck_cuda) {
+    match asked.or(for_buck) {
         None => Ok(format!("-c fbcode.nvcc_arch={name}")),
         Some(cuda) if cuda < minimum => Err(fail(format!(
             "{name} needs CUDA {minimum} or later; raise --toolchain cuda-{cuda}"
@@ -221,7 +224,8 @@ fn sole_target<'a>(format: &str, vendor: Vendor, list: &'a TargetList) -> Result
         _ => Err(Error::at(
             format!("--format {format}"),
             format!(
-                "takes one {vendor} target, not '{list}'; choose it with --only TARGET, --targets or --native=INDEX"
+                "takes one {vendor} target, not '{list}'; \
+                 choose it with --only TARGET, --targets or --native=INDEX"
             ),
         )),
     }

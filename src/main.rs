@@ -1,27 +1,22 @@
 //! Printing and the exit status. No other module prints or exits.
 
+#[cfg(feature = "checks")]
+mod checks;
 mod cli;
-mod commands;
-mod container;
 mod debian;
-mod device_code;
 mod diagnostic;
-mod fix;
+mod environment;
 mod format;
 mod input;
-mod lint;
 mod machine;
-mod makefile;
 mod query;
 mod targets;
-mod verify;
 
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use diagnostic::{Error, Note, Notes, Result, printable};
 
@@ -31,34 +26,29 @@ const TROUBLE: u8 = 2;
 fn main() -> ExitCode {
     let mut notes = Notes::default();
     let outcome = match cli::arguments() {
-        Ok(arguments) => cli::run(arguments, &progress(), &mut notes).and_then(|output| {
+        Ok(arguments) => cli::run(arguments, tell, &mut notes).and_then(|output| {
             written(print(&output.bytes))?;
             Ok(if output.is_negative { NEGATIVE } else { 0 })
         }),
         // --help and --version arrive here too.
         Err(usage) => written(usage.print()).map(|()| if usage.use_stderr() { TROUBLE } else { 0 }),
     };
+    let mut status = notes.recover(outcome).unwrap_or_default();
 
-    let mut status = if notes.failures() > 0 { TROUBLE } else { 0 };
     // Each of many packages may draw the same note.
     let mut said = HashSet::new();
     for note in notes.0 {
-        let (label, message) = match note {
-            Note::Remark(message) => ("", message),
-            Note::Warning(message) => ("warning: ", message),
-            Note::Failure(error) => ("error: ", error.to_string()),
+        let (line, least_status) = match note {
+            Note::Remark(message) => (message, 0),
+            Note::Warning(message) => (format!("warning: {message}"), 0),
+            Note::Failure(Error::Negative(message)) => (format!("error: {message}"), NEGATIVE),
+            Note::Failure(Error::Invalid(message)) => (format!("error: {message}"), TROUBLE),
         };
-        if said.insert(message.clone()) {
-            say(label, &message);
+        status = status.max(least_status);
+        if said.insert(line.clone()) {
+            tell(&format!("rocm-target-archs: {}\n", printable(&line)));
         }
     }
-    status = status.max(outcome.unwrap_or_else(|error| {
-        say("error: ", &error.to_string());
-        match error {
-            Error::Negative(_) => NEGATIVE,
-            Error::Invalid(_) => TROUBLE,
-        }
-    }));
     ExitCode::from(status)
 }
 
@@ -78,30 +68,7 @@ fn written(result: io::Result<()>) -> Result<()> {
     }
 }
 
-fn say(label: &str, message: &str) {
-    tell(&format!(
-        "rocm-target-archs: {label}{}\n",
-        printable(message)
-    ));
-}
-
 fn tell(text: &str) {
     // If standard error fails there is nowhere left to say so.
     let _ = io::stderr().write_all(text.as_bytes());
-}
-
-/// Keeps one line of a terminal up to date, and wipes it at 100%.
-fn progress() -> impl Fn(&str, u64) + Sync {
-    let shown = AtomicU64::new(u64::MAX);
-    move |package, percent| {
-        if shown.swap(percent, Ordering::Relaxed) != percent && cli::shows_progress() {
-            let name = printable(package.rsplit('/').next().unwrap_or(package));
-            let line = if percent < 100 {
-                format!("{percent:3}% {name:.70}")
-            } else {
-                String::new()
-            };
-            tell(&format!("\r\x1b[K{line}"));
-        }
-    }
 }

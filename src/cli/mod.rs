@@ -1,10 +1,15 @@
-//! Arguments and environment into output. Nothing below this module reads either.
+//! The command line: its arguments, and the call that each command makes.
 
+#[cfg(not(feature = "checks"))]
+mod absent;
 mod args;
 mod run;
 mod usage;
-mod variables;
+
+#[cfg(feature = "checks")]
+use crate::checks::Check;
+#[cfg(not(feature = "checks"))]
+use absent::Check;
 
 pub use run::run;
 pub use usage::arguments;
-pub use variables::shows_progress;

@@ -21,23 +21,21 @@ const STANZA_SIZE_LIMIT: usize = MIB as usize;
 /// The first two serve the architecture-dependent build.
 pub const BUILD_DEPENDS: [&str; 3] = ["Build-Depends", "Build-Depends-Arch", "Build-Depends-Indep"];
 
-pub(super) const NOT_A_FIELD: &str = "not a 'Field: value' line; indent a field's further lines, or check that this is the right file";
+pub(super) const NOT_A_FIELD: &str = "not a 'Field: value' line; \
+     indent a field's further lines, or check that this is the right file";
 pub(super) const LONE_CR: &str = "lines end in a lone CR; save the file with LF line ends";
 
 #[derive(Clone, Debug)]
 pub struct Control {
     /// What messages call the file.
     pub name: String,
-    pub bytes: Vec<u8>,
-    /// The first stanza: the source's, or the only one.
-    pub head: Stanza,
-    pub binaries: Vec<Stanza>,
+    /// Never empty.
+    pub stanzas: Vec<Stanza>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Stanza {
-    /// Where it starts.
-    pub line: usize,
+    /// Never empty.
     pub fields: Vec<Field>,
 }
 
@@ -47,10 +45,8 @@ pub struct Field {
     /// As it stands in the file, with any comment in it blanked out.
     pub value: String,
     pub line: usize,
-    /// The offset of `value`.
-    pub value_at: usize,
-    /// Its whole lines, with the last line end.
-    pub lines: Range<usize>,
+    /// Its bytes in the file, from the start of its name to the end of its value.
+    pub range: Range<usize>,
 }
 
 impl Stanza {
@@ -59,45 +55,39 @@ impl Stanza {
         let mut fields = self.fields.iter();
         fields.find(|field| field.name.eq_ignore_ascii_case(name))
     }
-
-    /// Empty if the field is absent, which is the same to dpkg.
-    pub fn value(&self, name: &str) -> &str {
-        self.get(name).map_or("", |field| &field.value)
-    }
 }
 
 impl Control {
-    pub fn parse(name: String, bytes: Vec<u8>) -> Result<Self> {
-        let text = with_same_offsets(&bytes);
-        let reader = Reader {
+    pub fn parse(name: String, bytes: &[u8]) -> Result<Self> {
+        let text = with_same_offsets(bytes);
+        let parser = ControlParser {
             name: &name,
             lines: LineIndex::new(&text),
             text: &text,
         };
-        let mut stanzas = reader.stanzas()?.into_iter();
-        let Some(head) = stanzas.next() else {
-            return Err(Error::at(name, "no stanza; the file is empty"));
-        };
-        Ok(Self {
-            name,
-            bytes,
-            head,
-            binaries: stanzas.collect(),
-        })
+        match parser.stanzas()? {
+            stanzas if stanzas.is_empty() => Err(Error::at(name, "no stanza; the file is empty")),
+            stanzas => Ok(Self { name, stanzas }),
+        }
     }
 
-    /// Reads a debian/control, which must start with its source stanza.
     pub fn read_source(path: &Path) -> Result<Self> {
-        let control = Self::parse(path.display().to_string(), read_bytes(path, CONTROL_LIMIT)?)?;
-        if control.head.get("Source").is_none() {
+        Self::parse_source(path, &read_bytes(path, CONTROL_LIMIT)?)
+    }
+
+    /// Parses a debian/control, which must start with its source stanza.
+    pub fn parse_source(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let control = Self::parse(path.display().to_string(), bytes)?;
+        if control.head().get("Source").is_none() {
             let problem = "the first stanza has no Source field; start the file with it";
             return Err(Error::at(control.name, problem));
         }
         Ok(control)
     }
 
-    pub fn stanzas(&self) -> impl Iterator<Item = &Stanza> {
-        [&self.head].into_iter().chain(&self.binaries)
+    /// The first stanza: the source's, or the only one.
+    pub fn head(&self) -> &Stanza {
+        &self.stanzas[0]
     }
 
     pub fn place(&self, line: usize) -> Place {
@@ -107,7 +97,7 @@ impl Control {
     /// The dependencies in these fields of the first stanza.
     pub fn dependencies(&self, fields: &[&str]) -> Result<Vec<Dependency>> {
         let mut dependencies = Vec::new();
-        for field in fields.iter().filter_map(|name| self.head.get(name)) {
+        for field in fields.iter().filter_map(|name| self.head().get(name)) {
             let fail = |e| Error::at(self.place(field.line), format!("{}: {e}", field.name));
             dependencies.extend(Dependency::parse_field(&field.value).map_err(fail)?);
         }
@@ -119,13 +109,13 @@ pub(super) fn repeated(field: &str) -> String {
     format!("{field} is repeated; merge the two fields, or put a blank line between stanzas")
 }
 
-struct Reader<'a> {
+struct ControlParser<'a> {
     name: &'a str,
     text: &'a str,
     lines: LineIndex,
 }
 
-impl Reader<'_> {
+impl ControlParser<'_> {
     fn fail(&self, offset: usize, problem: impl std::fmt::Display) -> Error {
         Error::at(Place::new(self.name, self.lines.line_at(offset)), problem)
     }
@@ -178,13 +168,12 @@ impl Reader<'_> {
                     continue;
                 };
                 if !names.insert(field.name.to_ascii_lowercase()) {
-                    return Err(self.fail(field.lines.start, repeated(&field.name)));
+                    return Err(self.fail(field.range.start, repeated(&field.name)));
                 }
                 fields.push(field);
             }
         }
-        let line = fields.first().map(|field| field.line);
-        Ok(line.map(|line| Stanza { line, fields }))
+        Ok((!fields.is_empty()).then_some(Stanza { fields }))
     }
 
     /// `stanza` is the text that `entry` was parsed from, which starts at `offset`.
@@ -192,14 +181,11 @@ impl Reader<'_> {
         let start = offset + usize::from(entry.key_range()?.start());
         let after_colon = usize::from(entry.colon_range()?.end());
         let padded = stanza[after_colon..entry.text_range().end().into()].trim_end();
-        let (value, end) = (padded.trim_start(), offset + after_colon + padded.len());
-        let rest_of_line = self.text[end..].split_inclusive('\n').next();
         Some(Field {
             name: entry.key()?,
-            value: value.to_owned(),
+            value: padded.trim_start().to_owned(),
             line: self.lines.line_at(start),
-            value_at: end - value.len(),
-            lines: start..end + rest_of_line.map_or(0, str::len),
+            range: start..offset + after_colon + padded.len(),
         })
     }
 }

@@ -7,13 +7,13 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use super::control::{LONE_CR, NOT_A_FIELD, repeated};
 use crate::diagnostic::{Error, Place, Result};
-use crate::input::{BOM, Cores, Input, MIB, decompress};
+use crate::input::{BOM, MIB};
 
 /// The most that a line, or a field that is kept, may hold.
 const LENGTH_LIMIT: usize = MIB as usize;
 
 /// The wanted fields of one stanza.
-pub struct Entry<'a> {
+pub struct IndexEntry<'a> {
     /// Where it starts. Zero between stanzas.
     pub line: usize,
     names: &'a [&'a str],
@@ -22,7 +22,7 @@ pub struct Entry<'a> {
     is_present: Vec<bool>,
 }
 
-impl Entry<'_> {
+impl IndexEntry<'_> {
     /// Its lines, without their indents. Empty if the field is absent, which is the same to dpkg.
     pub fn value(&self, name: &str) -> std::borrow::Cow<'_, str> {
         String::from_utf8_lossy(self.bytes(name))
@@ -38,32 +38,12 @@ impl Entry<'_> {
     }
 }
 
-/// Visits each entry of an index, which may be compressed. `fields` must include Package.
-pub fn read(
-    index: &Input,
-    fields: &[&str],
-    mut visit: impl FnMut(&Entry) -> Result<()>,
-) -> Result<()> {
-    let reader = index.open().and_then(|file| decompress(file, Cores::One));
-    let reader = reader.map_err(|e| Error::at(index, e))?;
-    let mut is_empty = true;
-    scan(&index.to_string(), reader, fields, |entry| {
-        is_empty = false;
-        visit(entry)
-    })?;
-    // `apt-cache dumpavail` prints nothing before `apt update`, and that must not pass as clean.
-    if is_empty {
-        let problem = "the index holds no package; run 'apt update', or name another file";
-        return Err(Error::at(index, problem));
-    }
-    Ok(())
-}
-
-pub(super) fn scan(
+/// Visits each entry. `fields` must include Package.
+pub fn scan(
     file: &str,
     reader: impl Read,
     fields: &[&str],
-    visit: impl FnMut(&Entry) -> Result<()>,
+    visit: impl FnMut(&IndexEntry) -> Result<()>,
 ) -> Result<()> {
     let mut scanner = Scanner::new(file, fields, visit);
     let mut reader = BufReader::with_capacity(64 << 10, reader);
@@ -98,7 +78,7 @@ fn read_line(reader: impl BufRead, line: &mut Vec<u8>) -> io::Result<()> {
 struct Scanner<'a, V> {
     file: &'a str,
     visit: V,
-    entry: Entry<'a>,
+    entry: IndexEntry<'a>,
     /// For each length of name, the columns that have it. Few lines get further than this.
     by_length: [Vec<usize>; 32],
     /// The number of the line in hand.
@@ -107,13 +87,13 @@ struct Scanner<'a, V> {
     column: Option<usize>,
 }
 
-impl<'a, V: FnMut(&Entry) -> Result<()>> Scanner<'a, V> {
+impl<'a, V: FnMut(&IndexEntry) -> Result<()>> Scanner<'a, V> {
     fn new(file: &'a str, names: &'a [&'a str], visit: V) -> Self {
         let of_length = |length| (0..names.len()).filter(move |&at| names[at].len() == length);
         Self {
             file,
             visit,
-            entry: Entry {
+            entry: IndexEntry {
                 line: 0,
                 names,
                 values: vec![Vec::new(); names.len()],

@@ -1,13 +1,16 @@
 //! One binary package, by the few fields that matter here.
 
-use std::path::Path;
 use std::rc::Rc;
 
 use super::relation::{Relation, entries, name_in};
-use super::{field, names};
 use crate::diagnostic::{Error, Place, Result};
-use crate::input::{MIB, read_text};
 use crate::targets::TargetList;
+
+/// The field in which a package declares its targets. dpkg writes it as X-Rocm-Gpu-Architecture.
+pub const ARCHITECTURE_FIELD: &str = "X-ROCm-GPU-Architecture";
+
+/// The field with the options by which those targets follow from the distribution's list.
+pub const OPTIONS_FIELD: &str = "X-ROCm-GPU-Options";
 
 /// Its fields stay text, in one allocation: an index has 70,000 packages, and most are never
 /// looked at.
@@ -30,8 +33,8 @@ impl Package {
         "Provides",
         "Pre-Depends",
         "Depends",
-        field::ARCHITECTURE,
-        field::OPTIONS,
+        ARCHITECTURE_FIELD,
+        OPTIONS_FIELD,
     ];
 
     /// `value` gives each of `FIELDS`.
@@ -71,11 +74,6 @@ impl Package {
         self.value("Architecture")
     }
 
-    /// Whether it declares its GPU targets.
-    pub fn has_field(&self) -> bool {
-        !self.value(field::ARCHITECTURE).is_empty()
-    }
-
     pub fn is_architecture_independent(&self) -> bool {
         matches!(self.architecture(), "all" | "")
     }
@@ -89,64 +87,15 @@ impl Package {
         }
     }
 
-    /// Its source package, and the version of that which it was built from.
-    pub fn source(&self) -> (&str, &str) {
-        field::source_of(self.name(), self.version(), self.value("Source"))
-    }
-
-    /// Whether it holds debug symbols. dpkg copies the fields of a package into those too.
-    pub fn is_debug(&self) -> bool {
-        self.name().ends_with("-dbgsym")
-    }
-
     /// The targets that it was built for: none if it does not say.
     pub fn targets(&self) -> Result<TargetList> {
-        TargetList::parse_field(self.value(field::ARCHITECTURE))
-            .map_err(|e| self.malformed(format!("{}: {e}", field::ARCHITECTURE)))
+        TargetList::parse_field(self.value(ARCHITECTURE_FIELD))
+            .map_err(|e| self.malformed(format!("{ARCHITECTURE_FIELD}: {e}")))
     }
 
     /// The text of each entry of its Pre-Depends and Depends.
     pub fn dependencies(&self) -> impl Iterator<Item = &str> {
         entries(self.value("Pre-Depends")).chain(entries(self.value("Depends")))
-    }
-
-    pub fn uses_hip_runtime(&self) -> bool {
-        self.value("Depends").contains("libamdhip64")
-    }
-
-    /// Whether `relation` asks for its own version, as one on a package of the same source does.
-    /// After a binNMU, the packages that were not rebuilt have the source's version.
-    pub fn is_tied_to(&self, relation: &Relation) -> bool {
-        let own = [self.version(), self.source().1];
-        relation
-            .exact_version()
-            .is_some_and(|version| own.contains(&version.as_str()))
-    }
-
-    /// The paths that dpkg's database in `folder` lists for it.
-    pub fn installed_files(&self, folder: &Path) -> Vec<String> {
-        let (name, architecture) = (self.name(), self.architecture());
-        let lists = [
-            format!("info/{name}:{architecture}.list"),
-            format!("info/{name}.list"),
-        ];
-        let text = lists
-            .iter()
-            .find_map(|list| read_text(&folder.join(list), 64 * MIB).ok());
-        text.unwrap_or_default().lines().map(String::from).collect()
-    }
-
-    /// Its name, version and architecture may then be written where other tools read them.
-    pub fn check_names(&self) -> Result<()> {
-        let is_valid = names::is_package_name(self.name())
-            && names::is_version(self.version())
-            && names::is_package_name(self.architecture());
-        if !is_valid {
-            return Err(
-                self.malformed("its name, version or architecture is not a valid Debian one")
-            );
-        }
-        Ok(())
     }
 
     pub fn place(&self) -> Place {

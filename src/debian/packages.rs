@@ -175,19 +175,8 @@ impl Packages {
         Ok(reached)
     }
 
-    /// The packages that meet its own Pre-Depends and Depends.
-    pub fn direct_dependencies(&self, id: usize, native: &str) -> Result<Vec<usize>> {
-        let (package, mut found) = (&self.all[id], Vec::new());
-        for entry in package.dependencies() {
-            found.extend(
-                self.resolve_entry(package, entry, package.runs_as(native), native)?
-                    .iter(),
-            );
-        }
-        Ok(found)
-    }
-
-    fn resolve_entry(
+    /// The packages that meet one entry of the Pre-Depends or Depends of `package`.
+    pub fn resolve_entry(
         &self,
         package: &Package,
         entry: &str,

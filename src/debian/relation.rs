@@ -30,21 +30,22 @@ pub struct Dependency(pub Vec<Relation>);
 #[derive(Clone, Debug)]
 pub struct Relation {
     package: lossy::Relation,
-    architectures: Vec<Term>,
+    pub architectures: Vec<Restriction>,
     /// Any one group must hold, and in it every term.
-    profiles: Vec<Vec<Term>>,
+    pub profiles: Vec<Vec<Restriction>>,
 }
 
 /// An architecture or a profile, perhaps after a `!`.
 #[derive(Clone, Debug)]
-struct Term {
-    negated: bool,
-    name: String,
+pub struct Restriction {
+    pub negated: bool,
+    pub name: String,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum RelationError {
-    #[error("{} is not a relation; write 'name (>= version) [architecture] <profile>', with commas between relations", quote(.0))]
+    #[error("{} is not a relation; write 'name (>= version) [architecture] <profile>', \
+             with commas between relations", quote(.0))]
     Malformed(String),
     #[error("past the limit of {RELATION_LIMIT} relations")]
     TooMany,
@@ -112,11 +113,11 @@ impl Relation {
 
         let mut architectures = Vec::new();
         if rest.starts_with('[') {
-            architectures = Term::take_group(&mut rest, '[', ']')?;
+            architectures = Restriction::take_group(&mut rest, '[', ']')?;
         }
         let mut profiles = Vec::new();
         while !rest.is_empty() {
-            profiles.push(Term::take_group(&mut rest, '<', '>')?);
+            profiles.push(Restriction::take_group(&mut rest, '<', '>')?);
         }
         Some(Self {
             package,
@@ -127,18 +128,6 @@ impl Relation {
 
     pub fn name(&self) -> &str {
         &self.package.name
-    }
-
-    /// Its architecture list and build profiles, each after a space. Empty if it always applies.
-    pub fn restrictions(&self) -> String {
-        let mut text = String::new();
-        if !self.architectures.is_empty() {
-            text += &format!(" [{}]", join(&self.architectures, " "));
-        }
-        for group in &self.profiles {
-            text += &format!(" <{}>", join(group, " "));
-        }
-        text
     }
 
     /// What follows the colon: `any`, `native` or an architecture.
@@ -171,14 +160,14 @@ impl Relation {
             Some(term) => !term.negated,
             None => self.architectures.is_empty() || self.architectures.iter().any(|t| t.negated),
         };
-        let holds = |term: &Term| context.profiles.contains(&term.name) != term.negated;
+        let holds = |term: &Restriction| context.profiles.contains(&term.name) != term.negated;
         let in_profile =
             self.profiles.is_empty() || self.profiles.iter().any(|group| group.iter().all(holds));
         on_host && in_profile
     }
 }
 
-impl Term {
+impl Restriction {
     /// Takes one bracketed, non-empty group off the front of `text`.
     fn take_group(text: &mut &str, open: char, close: char) -> Option<Vec<Self>> {
         let (group, rest) = text.strip_prefix(open)?.split_once(close)?;
@@ -197,11 +186,5 @@ impl Term {
             negated: name != word,
             name: name.to_owned(),
         })
-    }
-}
-
-impl fmt::Display for Term {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}{}", if self.negated { "!" } else { "" }, self.name)
     }
 }

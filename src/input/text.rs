@@ -3,8 +3,6 @@
 use std::io::{self, Read};
 
 pub const MIB: u64 = 1 << 20;
-pub const GIB: u64 = 1 << 30;
-
 pub const BOM: &str = "\u{feff}";
 
 /// All of `reader`, unless it is longer than `limit` bytes.

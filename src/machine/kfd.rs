@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::gpu::{Gpu, Variables};
+use super::card::{Card, RuntimeSettings};
 use crate::diagnostic::{Notes, Result};
 use crate::targets::Target;
 
@@ -15,13 +15,13 @@ const SRAMECC_ON: u64 = 0x0400_0000;
 const ATTRIBUTE_LIMIT: u64 = 64 << 10;
 
 /// What a GPU node's `properties` say.
-struct Node {
+struct KfdNode {
     version: Option<u64>,
     sramecc: Option<bool>,
     unique_id: Option<u64>,
 }
 
-pub fn gpus(nodes: &Path, variables: &Variables, notes: &mut Notes) -> Result<Vec<Gpu>> {
+pub fn cards(nodes: &Path, settings: &RuntimeSettings, notes: &mut Notes) -> Result<Vec<Card>> {
     let mut numbers: Vec<u32> = match fs::read_dir(nodes) {
         Ok(entries) => entries
             .filter_map(|e| e.ok()?.file_name().to_str()?.parse().ok())
@@ -35,7 +35,7 @@ pub fn gpus(nodes: &Path, variables: &Variables, notes: &mut Notes) -> Result<Ve
     };
     numbers.sort_unstable();
 
-    let mut gpus = Vec::new();
+    let mut cards = Vec::new();
     // The runtime numbers the nodes that it can read, CPUs included.
     let mut readable = 0;
     for number in numbers {
@@ -49,8 +49,8 @@ pub fn gpus(nodes: &Path, variables: &Variables, notes: &mut Notes) -> Result<Ve
             }
         };
         if let Some(node) = node {
-            match (describe(&node, readable, variables)?, node.version) {
-                (Some(gpu), _) => gpus.push(gpu),
+            match (describe(&node, readable, settings)?, node.version) {
+                (Some(card), _) => cards.push(card),
                 (None, Some(_)) => notes.warn(left_out("gfx_target_version names no processor")),
                 (None, None) => notes.warn(left_out(
                     "no gfx_target_version, which needs a newer kernel",
@@ -59,11 +59,11 @@ pub fn gpus(nodes: &Path, variables: &Variables, notes: &mut Notes) -> Result<Ve
         }
         readable += 1;
     }
-    Ok(gpus)
+    Ok(cards)
 }
 
 /// `None` for a CPU's node.
-fn read_node(path: &Path) -> io::Result<Option<Node>> {
+fn read_node(path: &Path) -> io::Result<Option<KfdNode>> {
     let mut text = String::with_capacity(4096);
     File::open(path)?
         .take(ATTRIBUTE_LIMIT)
@@ -82,7 +82,7 @@ fn read_node(path: &Path) -> io::Result<Option<Node>> {
     }
     let simd_count = simd_count.ok_or_else(|| io::Error::other("no simd_count"))?;
     let sramecc = capability.map(|bits| bits & SRAMECC_ON != 0);
-    Ok((simd_count > 0).then_some(Node {
+    Ok((simd_count > 0).then_some(KfdNode {
         version,
         sramecc,
         unique_id,
@@ -96,11 +96,11 @@ fn processor(version: u64) -> Option<Target> {
 }
 
 /// `None` if neither the kernel nor an override names the processor.
-fn describe(node: &Node, number: usize, variables: &Variables) -> Result<Option<Gpu>> {
+fn describe(node: &KfdNode, number: usize, settings: &RuntimeSettings) -> Result<Option<Card>> {
     let hardware = node
         .version
         .and_then(processor)
         .map(|processor| processor.with_features(node.sramecc, None));
     let uuid = node.unique_id.map(|id| format!("GPU-{id:016x}"));
-    Ok(Gpu::new(hardware, Some(number), variables)?.map(|gpu| Gpu { uuid, ..gpu }))
+    Ok(Card::new(hardware, Some(number), settings)?.map(|card| Card { uuid, ..card }))
 }

@@ -1,11 +1,9 @@
-//! The GPUs of this machine. Nothing else looks at the hardware.
+//! The GPUs of this machine, for `--native`.
 
-mod gpu;
+pub mod card;
 mod kfd;
-mod nvidia_smi;
+pub mod nvidia_smi;
 mod probe;
-mod visibility;
 
-pub use gpu::{Gpu, OVERRIDE_VARIABLE};
-pub use nvidia_smi::ask_for_driver;
+pub use card::Card;
 pub use probe::Machine;

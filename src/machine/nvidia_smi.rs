@@ -1,28 +1,26 @@
 //! NVIDIA GPUs, from nvidia-smi.
 
-use std::cell::LazyCell;
-use std::io;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
-use super::gpu::{Gpu, Variables};
+use super::card::{Card, RuntimeSettings};
 use crate::diagnostic::{Notes, quote};
 use crate::input::{MIB, text_within};
-use crate::targets::{Release, Target, Vendor};
+use crate::targets::Target;
 
 /// Without persistence mode, nvidia-smi takes up to 3 s for each GPU. It hangs when the driver does.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-pub fn gpus(variables: &Variables, notes: &mut Notes) -> Vec<Gpu> {
+pub fn cards(settings: &RuntimeSettings, notes: &mut Notes) -> Vec<Card> {
     let mut complain = |problem: String| {
         notes.warn(format!(
             "nvidia-smi: {problem}; NVIDIA GPUs may be left out"
         ));
     };
-    let (status, output) = match run(&[
-        "--query-gpu=index,compute_cap,name",
+    let (status, output) = match ask_nvidia_smi(&[
+        "--query-card=index,compute_cap,name",
         "--format=csv,noheader",
     ]) {
         Ok(finished) => finished,
@@ -33,7 +31,7 @@ pub fn gpus(variables: &Variables, notes: &mut Notes) -> Vec<Gpu> {
             return Vec::new();
         }
     };
-    let parse = |line| parse(line, variables);
+    let parse = |line| parse(line, settings);
 
     // One failed GPU does not stop it listing the others, and old drivers complain on
     // standard output, so each line is judged by itself.
@@ -47,47 +45,22 @@ pub fn gpus(variables: &Variables, notes: &mut Notes) -> Vec<Gpu> {
     lines().filter_map(parse).collect()
 }
 
-/// Fills in the release of CUDA that NVIDIA's driver is for, if nvidia-smi tells it. That takes a
-/// second call, which only built code is worth.
-pub fn ask_for_driver(gpus: &mut [Gpu]) {
-    let release: LazyCell<Option<Release>> = LazyCell::new(|| {
-        let (_, output) = run(&["--query", "--display=COMPUTE"]).ok()?;
-        // From driver 610 there is a second name for it, and a remark follows the first.
-        let values = output.lines().filter_map(|line| line.split_once(':'));
-        let mut releases =
-            values.filter(|(name, _)| matches!(name.trim(), "CUDA Version" | "CUDA UMD Version"));
-        releases.find_map(|(_, value)| value.split_whitespace().next()?.parse().ok())
-    });
-    for gpu in gpus
-        .iter_mut()
-        .filter(|gpu| gpu.device.vendor() == Vendor::Nvidia)
-    {
-        gpu.driver = *release;
-    }
-}
-
 /// `0, 9.0, NVIDIA H100 80GB HBM3`
-fn parse(line: &str, variables: &Variables) -> Option<Gpu> {
+fn parse(line: &str, settings: &RuntimeSettings) -> Option<Card> {
     let mut cells = line.splitn(3, ',').map(str::trim);
     let _index: u32 = cells.next()?.parse().ok()?;
     let (major, minor) = cells.next()?.split_once('.')?;
     let (major, minor): (u8, u8) = (major.parse().ok()?, minor.parse().ok().filter(|m| *m < 10)?);
     let device: Target = format!("sm_{major}{minor}").parse().ok()?;
-    let gpu = Gpu::new(Some(device), None, variables).ok()??;
-    Some(Gpu {
-        name: cells.next()?.to_owned(),
-        ..gpu
+    let card = Card::new(Some(device), None, settings).ok()??;
+    Some(Card {
+        product: Some(cells.next()?.to_owned()),
+        ..card
     })
 }
 
-/// That of each GPU, in order.
-pub fn uuids() -> Vec<String> {
-    let (_, output) = run(&["--query-gpu=uuid", "--format=csv,noheader"]).unwrap_or_default();
-    output.lines().map(|line| line.trim().to_owned()).collect()
-}
-
 /// Its status, and its standard output and error together.
-fn run(arguments: &[&str]) -> io::Result<(ExitStatus, String)> {
+pub fn ask_nvidia_smi(arguments: &[&str]) -> io::Result<(ExitStatus, String)> {
     let deadline = Instant::now() + PATIENCE;
     let (reader, writer) = io::pipe()?;
     let mut child = Command::new("nvidia-smi")

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::chosen::Chosen;
-use super::distribution::{Distributions, Named};
+use super::distribution::Distributions;
 use super::dropped::{Cause, Dropped};
-use super::list_source::{FIXED, LIST_FILE, ListSource};
+use super::list_source::ListSource;
 use super::options::{Filters, Options};
 use super::reduce::Build;
-use crate::diagnostic::{Notes, Result};
-use crate::input::Input;
-use crate::machine::Gpu;
+use crate::diagnostic::{Error, Notes, Result};
+use crate::machine::Card;
 use crate::targets::{Selector, TargetList, refusing_release};
 
 /// What the environment says of the list.
@@ -22,6 +21,8 @@ pub struct Environment {
     pub list_file: Option<PathBuf>,
     pub distributions: Distributions,
     pub build: Build,
+    /// This machine's GPUs, if the options ask for them.
+    pub cards: Vec<Card>,
 }
 
 #[derive(Clone)]
@@ -31,8 +32,6 @@ pub struct Query<'a> {
     pub source: ListSource,
     /// The source tree. The empty path is the current folder.
     pub tree: &'a Path,
-    /// This machine's GPUs, if the options ask for them.
-    gpus: &'a [Gpu],
 }
 
 /// Serialised, this is `--format json`.
@@ -45,21 +44,13 @@ pub struct Answer {
 }
 
 impl<'a> Query<'a> {
-    pub fn new(options: &'a Options, environment: &'a Environment, gpus: &'a [Gpu]) -> Self {
+    pub fn new(options: &'a Options, environment: &'a Environment) -> Self {
         let (fixed, list_file) = (environment.fixed.clone(), environment.list_file.clone());
         Self {
             options,
             environment,
             source: ListSource::new(options, fixed, list_file),
             tree: Path::new(""),
-            gpus,
-        }
-    }
-
-    pub fn in_tree(&self, tree: &'a Path) -> Self {
-        Self {
-            tree,
-            ..self.clone()
         }
     }
 
@@ -69,31 +60,17 @@ impl<'a> Query<'a> {
 
     pub fn choose(&self, notes: &mut Notes) -> Result<Chosen> {
         match &self.source {
-            ListSource::Targets(text) => Chosen::from_text("--targets", text),
-            ListSource::List(input) => Chosen::from_file("--list", input),
-            ListSource::Native(index) => Chosen::from_gpus(self.gpus, *index, notes),
-            ListSource::Fixed(text) => Chosen::from_text(FIXED, text),
-            ListSource::ListVariable(path) => {
-                Chosen::from_file(LIST_FILE, &Input::File(path.clone()))
-            }
+            ListSource::Text(chooser, text) => Chosen::from_text(chooser, text),
+            ListSource::File(chooser, input) => Chosen::from_file(chooser, input),
+            ListSource::Native(index) => Chosen::from_cards(&self.environment.cards, *index, notes),
             ListSource::Distribution => self.distribution_list(notes),
         }
     }
 
-    pub fn distribution(&self, notes: &mut Notes) -> Result<Named> {
-        match &self.options.dist {
-            Some(name) => Ok(Named {
-                name: name.clone(),
-                by: "--dist".into(),
-            }),
-            None => self.environment.distributions.of_tree(self.tree, notes),
-        }
-    }
-
     pub fn distribution_list(&self, notes: &mut Notes) -> Result<Chosen> {
-        Chosen::from_distribution(
-            &self.environment.distributions,
-            &self.distribution(notes)?,
+        let all = &self.environment.distributions;
+        all.list_of(
+            &all.choose(self.options.dist.as_ref(), self.tree, notes)?,
             notes,
         )
     }
@@ -113,7 +90,12 @@ impl<'a> Query<'a> {
             true => self.environment.build.libraries(self.tree, notes)?,
             false => Vec::new(),
         };
-        let filtered = filters.apply(&chosen.targets, &libraries)?;
+        let filtered = filters
+            .apply(&chosen.targets, &libraries)
+            .map_err(|error| match error {
+                Error::Negative(problem) => Error::Negative(format!("{}: {problem}", chosen.title)),
+                invalid => invalid,
+            })?;
 
         for drop in &filtered.dropped {
             // Nobody asked for the first two kinds by name, so a build's log must show them.
@@ -129,7 +111,10 @@ impl<'a> Query<'a> {
                 notes.remark(format!("{processor} becomes {generic} by --generic"));
             }
             if let Some(release) = refusing_release(generic, processor) {
-                notes.warn(format!("--generic puts {generic} in place of {processor}, on which Debian's HIP {release} refuses it"));
+                notes.warn(format!(
+                    "--generic puts {generic} in place of {processor}, \
+                     on which Debian's HIP {release} refuses it"
+                ));
             }
         }
         for target in &filtered.targets {

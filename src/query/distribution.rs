@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::chosen::Chosen;
 use crate::debian::{OsRelease, changelog};
 use crate::diagnostic::{Error, Notes, Result, quote};
-use crate::input::is_absent;
+use crate::input::{Input, is_absent};
 
 /// The files of data/targets, by name.
 const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/lists.rs"));
@@ -34,17 +35,18 @@ pub struct Distributions {
 
 /// A distribution's name, and what gave it.
 #[derive(Clone, Debug)]
-pub struct Named {
+pub struct Suite {
     pub name: String,
     pub by: String,
 }
 
-/// Where a distribution's list is.
-pub enum Kept {
-    /// In pkg-rocm-tools, and in our own installed copy if there is one.
-    Peer(PathBuf, Option<PathBuf>),
-    File(PathBuf),
-    Embedded(&'static str),
+impl Suite {
+    pub fn new(name: &str, by: impl ToString) -> Self {
+        Self {
+            name: name.to_owned(),
+            by: by.to_string(),
+        }
+    }
 }
 
 /// A name becomes a file name in the folder of lists, and must stay inside it.
@@ -59,53 +61,49 @@ pub fn check_name(name: &str) -> std::result::Result<String, String> {
 }
 
 impl Distributions {
+    /// `--dist`, or else the distribution of the source tree.
+    pub fn choose(&self, dist: Option<&String>, tree: &Path, notes: &mut Notes) -> Result<Suite> {
+        match dist {
+            Some(name) => Ok(Suite::new(name, "--dist")),
+            None => self.of_tree(tree, notes),
+        }
+    }
+
     /// The distribution that a source tree is built for, or else the system's.
-    pub fn of_tree(&self, tree: &Path, notes: &mut Notes) -> Result<Named> {
+    fn of_tree(&self, tree: &Path, notes: &mut Notes) -> Result<Suite> {
         let path = tree.join("debian/changelog");
         if is_absent(&path) {
             return self.of_system(notes);
         }
         let name = changelog::distribution(&path)?;
-        self.of_upload(Named {
-            name,
-            by: path.display().to_string(),
-        })
+        self.of_upload(Suite::new(&name, path.display()))
     }
 
     /// Ubuntu builds Debian's uploads unchanged, for its own development release.
-    pub fn of_upload(&self, named: Named) -> Result<Named> {
-        let Named { name, by } = &named;
+    pub fn of_upload(&self, named: Suite) -> Result<Suite> {
+        let Suite { name, by } = &named;
         let is_debians = matches!(name.as_str(), "unstable" | "experimental" | "UNRELEASED");
         if is_debians && OsRelease::read(&self.os_release)?.is_ubuntu {
             let by = format!("{by}'s {name} on Ubuntu");
-            return Ok(Named {
-                name: "ubuntu-devel".into(),
-                by,
-            });
+            return Ok(Suite::new("ubuntu-devel", by));
         }
         Ok(named)
     }
 
-    fn of_system(&self, notes: &mut Notes) -> Result<Named> {
+    fn of_system(&self, notes: &mut Notes) -> Result<Suite> {
         let system = OsRelease::read(&self.os_release)?;
         if let Some(name) = system.codename {
-            return Ok(Named {
-                name,
-                by: "os-release".into(),
-            });
+            return Ok(Suite::new(&name, "os-release"));
         }
         // sid has at times had no codename.
         if let Some(id) = system.id.filter(|id| id != "debian") {
             notes.warn(fallback_warning("os-release", &id));
         }
-        Ok(Named {
-            name: "sid".into(),
-            by: "the default".into(),
-        })
+        Ok(Suite::new("sid", "the default"))
     }
 
-    /// The list of a distribution, of its base suite or else of sid, and whose it is.
-    pub fn locate(&self, Named { name, by }: &Named, notes: &mut Notes) -> Result<(Named, Kept)> {
+    /// The list of a distribution, of its base suite or else of sid.
+    pub fn list_of(&self, Suite { name, by }: &Suite, notes: &mut Notes) -> Result<Chosen> {
         check_name(name).map_err(|problem| Error::at(by, problem))?;
         let name = if name == "UNRELEASED" {
             "unstable"
@@ -113,43 +111,55 @@ impl Distributions {
             name
         };
         let base = POCKETS.iter().find_map(|pocket| name.strip_suffix(pocket));
-        let mut candidates = [name]
+        for name in [name]
             .into_iter()
-            .chain(base.filter(|base| !base.is_empty()));
-        if let Some(found) = candidates.find_map(|name| self.list(name, by)) {
-            return Ok(found);
+            .chain(base.filter(|base| !base.is_empty()))
+        {
+            if let Some(chosen) = self.named_list(name, by, notes)? {
+                return Ok(chosen);
+            }
         }
-        let found = self.list("sid", "the fallback").ok_or_else(|| {
-            let problem = format!(
-                "no list for {} or for sid; point ROCM_TARGET_ARCHS_DIR at a folder of lists",
-                quote(name)
-            );
-            Error::at(self.folder.clone().unwrap_or_default().display(), problem)
-        })?;
+        let found = self
+            .named_list("sid", "the fallback", notes)?
+            .ok_or_else(|| {
+                let problem = format!(
+                    "no list for {} or for sid; point ROCM_TARGET_ARCHS_DIR at a folder of lists",
+                    quote(name)
+                );
+                Error::at(self.folder.clone().unwrap_or_default().display(), problem)
+            })?;
         notes.warn(fallback_warning(by, name));
         Ok(found)
     }
 
-    fn list(&self, name: &str, by: &str) -> Option<(Named, Kept)> {
+    /// The list of exactly this name: that of pkg-rocm-tools, or else our own.
+    fn named_list(&self, name: &str, by: &str, notes: &mut Notes) -> Result<Option<Chosen>> {
+        let origin = format!("distribution {name} ({by})");
+        let read = |path: &PathBuf| Chosen::from_file(&origin, &Input::File(path.clone()));
         let file_in = |folder: &PathBuf| Some(folder.join(name)).filter(|path| !is_absent(path));
         let mut peers = self.search_path.iter().map(|bin| bin.join(PEER_LISTS));
-        let peer = peers
-            .find(|folder| folder.is_dir())
-            .map(|folder| folder.canonicalize().unwrap_or(folder));
-        let kept = match (peer.as_ref().and_then(file_in), &self.folder) {
-            (Some(path), ours) => Kept::Peer(path, ours.as_ref().and_then(file_in)),
-            (None, Some(folder)) => Kept::File(file_in(folder)?),
-            (None, None) => {
-                Kept::Embedded(EMBEDDED.iter().find(|(embedded, _)| *embedded == name)?.1)
-            }
+        let peer = peers.find(|folder| folder.is_dir());
+        let theirs = peer.and_then(|folder| file_in(&folder.canonicalize().unwrap_or(folder)));
+        let ours = self.folder.as_ref().and_then(file_in);
+        let embedded = EMBEDDED
+            .iter()
+            .find(|(file, _)| *file == name && self.folder.is_none());
+
+        let mut chosen = match (theirs.as_ref().or(ours.as_ref()), embedded) {
+            (Some(path), _) => read(path)?,
+            (None, Some((_, text))) => Chosen::from_text(&origin, text)?,
+            (None, None) => return Ok(None),
         };
-        Some((
-            Named {
-                name: name.into(),
-                by: by.into(),
-            },
-            kept,
-        ))
+        if let (Some(theirs), Some(ours)) = (theirs, ours)
+            && !read(&ours).is_ok_and(|ours| ours.targets == chosen.targets)
+        {
+            let (ours, theirs) = (ours.display(), theirs.display());
+            notes.warn(format!(
+                "{ours} differs from {theirs}, which is the list that counts; change that one"
+            ));
+        }
+        chosen.title = format!("{name}'s list");
+        Ok(Some(chosen))
     }
 }
 
@@ -188,8 +198,8 @@ mod tests {
         };
         let mut notes = Notes::default();
         let named = distributions.of_tree(tree.path(), &mut notes).unwrap();
-        let (found, _) = distributions.locate(&named, &mut notes).unwrap();
-        (found.name, notes.0.len())
+        let list = distributions.list_of(&named, &mut notes).unwrap();
+        (list.title.replace("'s list", ""), notes.0.len())
     }
 
     #[test]

@@ -10,16 +10,12 @@ pub const LIST_FILE: &str = "ROCM_TARGET_LST";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ListSource {
-    /// `--targets`
-    Targets(String),
-    /// `--list`
-    List(Input),
-    /// `--native`, and its index.
+    /// The text of `--targets` or `ROCM_TARGET_ARCH_FIXED`, after that name.
+    Text(&'static str, String),
+    /// The file of `--list` or `ROCM_TARGET_LST`, after that name.
+    File(&'static str, Input),
+    /// `--native`, and the number of the GPU if one is given.
     Native(Option<usize>),
-    /// `ROCM_TARGET_ARCH_FIXED`
-    Fixed(String),
-    /// `ROCM_TARGET_LST`
-    ListVariable(PathBuf),
     Distribution,
 }
 
@@ -27,15 +23,15 @@ impl ListSource {
     /// `fixed` and `list_file` are the values of the two variables.
     pub fn new(options: &Options, fixed: Option<String>, list_file: Option<PathBuf>) -> Self {
         if let Some(text) = &options.targets {
-            Self::Targets(text.clone())
+            Self::Text("--targets", text.clone())
         } else if let Some(path) = &options.list {
-            Self::List(Input::named(path))
+            Self::File("--list", Input::named(path))
         } else if let Some(index) = options.native {
             Self::Native(index)
         } else if let Some(text) = fixed {
-            Self::Fixed(text)
+            Self::Text(FIXED, text)
         } else if let Some(path) = list_file {
-            Self::ListVariable(path)
+            Self::File(LIST_FILE, Input::File(path))
         } else {
             Self::Distribution
         }
@@ -45,7 +41,7 @@ impl ListSource {
     /// wants those very targets, and needs no build dependencies for them.
     pub fn in_effect(&self, filters: &Filters) -> Filters {
         match self {
-            Self::Fixed(_) => Filters {
+            Self::Text(FIXED, _) => Filters {
                 add: Vec::new(),
                 reduce: false,
                 generic: false,

@@ -1,20 +1,18 @@
 //! The one question: which targets does this build use? Choose the list, then filter it.
 
 mod answer;
-mod chosen;
-mod distribution;
-mod dropped;
+pub mod chosen;
+pub mod distribution;
+pub mod dropped;
 mod filter;
-mod list_source;
-mod options;
-mod question;
+pub mod list_source;
+pub mod options;
+pub mod question;
 mod reduce;
 
 pub use answer::{Answer, Environment, Query};
-pub use chosen::{Chosen, ListFile};
-pub use distribution::{Distributions, Named};
-pub use dropped::Library;
-pub use list_source::{FIXED, LIST_FILE, ListSource};
-pub use options::{Filters, Options, parse_words, split_words};
-pub use question::{BuildList, OPTIONS, PRESET, QUESTION, Question};
+pub use distribution::Distributions;
+pub use list_source::{FIXED, LIST_FILE};
+pub use options::Options;
+pub use question::Question;
 pub use reduce::Build;

@@ -1,5 +1,4 @@
-//! The options that choose and filter a list, whether typed, written in debian/rules or recorded
-//! in a package's field.
+//! The options that choose and filter a list, whether typed or written in debian/rules.
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -9,9 +8,6 @@ use clap::{Args, FromArgMatches, ValueHint};
 use super::distribution::check_name;
 use crate::diagnostic::join;
 use crate::targets::{Selector, TargetList, Toolchain};
-
-/// What a package records if it takes the distribution's list as it is.
-const NO_OPTIONS: &str = "none";
 
 #[derive(Clone, Debug, Default, Args)]
 #[group(skip)]
@@ -76,78 +72,6 @@ pub struct Filters {
     /// Fail if a filter drops or narrows a target
     #[arg(long, overrides_with = "strict", help_heading = "Filters")]
     pub strict: bool,
-}
-
-impl Filters {
-    pub fn is_empty(&self) -> bool {
-        self.words().is_empty()
-    }
-
-    /// The filters in one spelling, which needs no quotes.
-    fn words(&self) -> Vec<String> {
-        let added: TargetList = self.add.iter().flatten().cloned().collect();
-        let exclude = Selector::union(&self.exclude).canonical();
-        let mut words = Vec::new();
-        let mut option = |name: &str, value: String| {
-            if !value.is_empty() {
-                words.push(format!("--{name} {value}"));
-            }
-        };
-        option("add", join(&added, ","));
-        self.only
-            .iter()
-            .for_each(|only| option("only", only.canonical()));
-        option("exclude", exclude);
-        self.toolchain
-            .iter()
-            .for_each(|toolchain| option("toolchain", toolchain.to_string()));
-        let flags = [
-            ("--reduce", self.reduce),
-            ("--generic", self.generic),
-            ("--strict", self.strict),
-        ];
-        words.extend(
-            flags
-                .into_iter()
-                .filter(|(_, is_set)| *is_set)
-                .map(|(flag, _)| flag.to_owned()),
-        );
-        words
-    }
-
-    /// What a package records of its build: these filters, and its own list if it has one.
-    pub fn recorded(&self, own_list: Option<&TargetList>) -> String {
-        let list = own_list.map(|list| format!("--targets {}", join(list, ",")));
-        match join(list.into_iter().chain(self.words()), " ") {
-            text if text.is_empty() => NO_OPTIONS.to_owned(),
-            text => text,
-        }
-    }
-}
-
-impl Options {
-    /// Reads back what `Filters::recorded` wrote. That is someone else's text, so it may not name
-    /// a file, a distribution or the hardware.
-    pub fn from_record(text: &str) -> Result<Self, String> {
-        if text == NO_OPTIONS {
-            return Ok(Self::default());
-        }
-        let options: Self = parse_words(&split_words(text)?)?;
-        if let Some(targets) = &options.targets {
-            TargetList::parse(targets).map_err(|e| format!("--targets: {e}"))?;
-        }
-        let Self {
-            list,
-            native,
-            dist,
-            explain,
-            ..
-        } = &options;
-        if list.is_some() || native.is_some() || dist.is_some() || *explain {
-            return Err("only --targets and the filters can be recorded".to_owned());
-        }
-        Ok(options)
-    }
 }
 
 /// Quotes group words as in a shell, but nothing is expanded, and `;` is no operator.

@@ -11,8 +11,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use super::answer::Query;
 use super::chosen::Chosen;
-use super::list_source::{FIXED, LIST_FILE, ListSource};
-use super::options::{Filters, Options, parse_words, split_words};
+use super::options::{Options, parse_words, split_words};
 use crate::diagnostic::{Error, Notes, Result};
 use crate::targets::{TargetList, Vendor};
 
@@ -23,25 +22,16 @@ pub const PRESET: &str = "ROCM_TARGET_ARCHS";
 
 #[derive(Clone, Debug, Default)]
 pub struct Question {
-    variables: HashMap<String, Variable>,
+    pub variables: HashMap<String, MakeVariable>,
     pub options: Options,
 }
 
 #[derive(Clone, Debug)]
-struct Variable {
+pub struct MakeVariable {
     /// `None` if it is as the environment has it.
     value: Option<OsString>,
     /// Whether the rules set it.
-    is_own: bool,
-}
-
-/// The answer to a question.
-#[derive(Debug, Default)]
-pub struct BuildList {
-    /// AMD's alone.
-    pub targets: TargetList,
-    /// What the packages record in X-ROCm-GPU-Options.
-    pub recorded: String,
+    pub is_own: bool,
 }
 
 // The fragment spells the list itself, so a format has no effect.
@@ -79,7 +69,7 @@ impl Question {
                     let variable = if origin == "environment" {
                         Self::handed_down(outer.as_ref(), &name, value, &answer)
                     } else {
-                        Some(Variable {
+                        Some(MakeVariable {
                             value: Some(value.clone()),
                             is_own: origin == "file" || origin == "override",
                         })
@@ -116,11 +106,11 @@ impl Question {
         name: &str,
         value: &OsStr,
         answer: impl Fn(&Self) -> Option<TargetList>,
-    ) -> Option<Variable> {
+    ) -> Option<MakeVariable> {
         let above = outer.and_then(|outer| outer.variables.get(name));
         let is_own = above.is_some_and(|variable| variable.is_own);
         if name != PRESET {
-            return Some(Variable {
+            return Some(MakeVariable {
                 value: None,
                 is_own,
             });
@@ -133,72 +123,30 @@ impl Question {
             return above.cloned();
         }
         let value = Some(value.to_owned());
-        Some(Variable { value, is_own })
+        Some(MakeVariable { value, is_own })
     }
 
     /// The variables that it sets, over those of the environment.
-    pub fn variables(&self) -> impl Iterator<Item = (&String, &OsString)> {
+    pub fn values(&self) -> impl Iterator<Item = (String, OsString)> {
         let variables = self.variables.iter();
-        variables.filter_map(|(name, variable)| Some((name, variable.value.as_ref()?)))
+        variables.filter_map(|(name, variable)| Some((name.clone(), variable.value.clone()?)))
     }
 
-    fn is_own(&self, name: &str) -> bool {
-        self.variables
-            .get(name)
-            .is_some_and(|variable| variable.is_own)
-    }
-
-    fn preset(&self) -> Option<String> {
+    pub fn preset(&self) -> Option<String> {
         let value = self.variables.get(PRESET)?.value.as_ref()?;
         Some(value.to_string_lossy().into_owned())
     }
 
-    /// The same question with options for single packages, which narrow even a preset list.
-    pub fn with_options(mut self, mut options: Options) -> Self {
-        if ListSource::new(&options, None, None) == ListSource::Distribution {
-            options.targets = self.preset();
-        }
-        self.variables.remove(PRESET);
-        Self { options, ..self }
-    }
-
-    /// `query` must have its `options`, and an environment that was made with its `variables`.
-    pub fn answer(&self, query: &Query, notes: &mut Notes) -> Result<BuildList> {
-        let (all, own_list) = match self.preset() {
-            Some(text) => {
-                let list = Chosen::from_text(PRESET, &text)?.targets;
-                let own = self
-                    .is_own(PRESET)
-                    .then(|| Filters::default().recorded(Some(&list)));
-                (list, own)
-            }
-            None => {
-                let chosen = query.choose(notes)?;
-                let record = || query.filters().recorded(Some(&chosen.targets));
-                let own = self.is_own_list(query, &chosen).then(record);
-                (query.filter(&chosen, notes)?.targets, own)
-            }
+    /// The AMD targets of the build. `query` must have its `options`, and an environment that was
+    /// made with its `values`.
+    pub fn answer(&self, query: &Query, notes: &mut Notes) -> Result<TargetList> {
+        let all = match self.preset() {
+            Some(text) => Chosen::from_text(PRESET, &text)?.targets,
+            None => query.answer(notes)?.targets,
         };
-        let targets = all.of_vendor(Vendor::Amd);
-        if targets.is_empty() {
-            return Err(Error::Negative(format!("'{all}' has no AMD target")));
-        }
-        // A list from outside the rules is not recorded, so that lint calls such a build stale.
-        let recorded = own_list.unwrap_or_else(|| self.options.filters.recorded(None));
-        Ok(BuildList { targets, recorded })
-    }
-
-    fn is_own_list(&self, query: &Query, chosen: &Chosen) -> bool {
-        match query.source {
-            ListSource::Targets(_) | ListSource::List(_) => true,
-            ListSource::Native(_) => false,
-            ListSource::Fixed(_) => self.is_own(FIXED),
-            ListSource::ListVariable(_) => self.is_own(LIST_FILE),
-            // `--dist $(DEB_DISTRIBUTION)` changes nothing.
-            ListSource::Distribution => {
-                let usual = Chosen::for_tree(&query.environment.distributions, query.tree);
-                usual.is_ok_and(|usual| usual.targets != chosen.targets)
-            }
+        match all.of_vendor(Vendor::Amd) {
+            amd if amd.is_empty() => Err(Error::Negative(format!("'{all}' has no AMD target"))),
+            amd => Ok(amd),
         }
     }
 }

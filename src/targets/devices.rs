@@ -142,8 +142,7 @@ mod tests {
                 }
                 for (sramecc, xnack) in [(false, false), (false, true), (true, false), (true, true)]
                 {
-                    let exists =
-                        (row.sramecc.is_some() || !sramecc) && (row.xnack.is_some() || !xnack);
+                    let exists = (row.has("sramecc") || !sramecc) && (row.has("xnack") || !xnack);
                     if exists && loads("sramecc", sramecc) && loads("xnack", xnack) {
                         devices.insert((row.name, sramecc, xnack));
                     }

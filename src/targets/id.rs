@@ -32,8 +32,8 @@ impl fmt::Display for Vendor {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     pub(super) name: Cow<'static, str>,
-    pub(super) sramecc: Option<bool>,
-    pub(super) xnack: Option<bool>,
+    pub sramecc: Option<bool>,
+    pub xnack: Option<bool>,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -44,7 +44,8 @@ pub enum ParseError {
     NotText(String),
     #[error("'{0}' names no fixed GPU; list the targets, or use --native for this machine's")]
     Unpinned(String),
-    #[error("{} has a malformed feature; write :sramecc or :xnack, each once, with + or -", quote(.0))]
+    #[error("{} has a malformed feature; \
+             write :sramecc or :xnack, each once, with + or -", quote(.0))]
     MalformedFeature(String),
     #[error("{processor} has no {feature} feature; remove it from '{text}'")]
     UnsupportedFeature {
@@ -63,18 +64,12 @@ impl Target {
     };
 
     /// The processor alone, with its features in any state.
-    fn named(name: impl Into<Cow<'static, str>>) -> Self {
+    pub fn named(name: impl Into<Cow<'static, str>>) -> Self {
         Self {
             name: name.into(),
             sramecc: None,
             xnack: None,
         }
-    }
-
-    /// The processor that a code object's `e_flags` name, if the table has it.
-    pub fn from_elf_mach(mach: u8) -> Option<Self> {
-        let row = PROCESSORS.iter().find(|row| row.elf_mach == Some(mach))?;
-        Some(Self::named(row.name))
     }
 
     /// The AMD processor of a version, if that makes a well-formed name.
@@ -87,7 +82,7 @@ impl Target {
     pub fn with_features(&self, sramecc: Option<bool>, xnack: Option<bool>) -> Self {
         // Nothing is known against the features of an AMD processor newer than the table.
         let (has_sramecc, has_xnack) = match self.row() {
-            Some(row) => (row.sramecc.is_some(), row.xnack.is_some()),
+            Some(row) => (row.has("sramecc"), row.has("xnack")),
             None => (self.vendor() == Vendor::Amd, self.vendor() == Vendor::Amd),
         };
         Self {
@@ -125,42 +120,6 @@ impl Target {
         Some(Self::named(table::find(self.row()?.generic)?.name))
     }
 
-    /// Whether `HSA_OVERRIDE_GFX_VERSION` lets `gpu` run this processor's code.
-    pub fn can_stand_in_for(&self, gpu: &Self) -> bool {
-        let served = self.row().map_or("", |row| row.override_serves);
-        served.split(',').any(|name| name == gpu.name)
-    }
-
-    /// The states of sramecc and xnack.
-    pub fn features(&self) -> (Option<bool>, Option<bool>) {
-        (self.sramecc, self.xnack)
-    }
-
-    /// The devices that it stands for: each feature that it leaves open is on or off.
-    pub fn each_state(&self) -> indexmap::IndexSet<Self> {
-        let states = |feature: Option<bool>| [false, true].map(|state| feature.or(Some(state)));
-        let pairs = states(self.sramecc)
-            .into_iter()
-            .flat_map(|sramecc| states(self.xnack).map(|xnack| (sramecc, xnack)));
-        pairs
-            .map(|(sramecc, xnack)| self.with_features(sramecc, xnack))
-            .collect()
-    }
-
-    /// The processors of a family that a folder is named for, such as gfx9 or gfx110x.
-    pub fn of_family(name: &str) -> Vec<Self> {
-        let stem = name.trim_end_matches('x');
-        let length = if stem == name {
-            name.len() + 2
-        } else {
-            name.len()
-        };
-        let members = PROCESSORS.iter().filter(|row| {
-            stem.len() > "gfx".len() && row.name.starts_with(stem) && row.name.len() == length
-        });
-        members.map(|row| Self::named(row.name)).collect()
-    }
-
     pub fn has_features(&self) -> bool {
         self.sramecc.is_some() || self.xnack.is_some()
     }
@@ -187,12 +146,6 @@ impl Target {
         } else {
             members
         }
-    }
-
-    /// Sorts by the table's order, with what the table lacks at the end.
-    pub fn sort_key(&self) -> impl Ord + use<> {
-        let rank = PROCESSORS.iter().position(|row| row.name == self.name);
-        (rank.unwrap_or(usize::MAX), self.to_string())
     }
 }
 
@@ -331,7 +284,8 @@ mod tests {
     #[test]
     fn malformed_names_are_refused() {
         let names = "gfx gfx11 gfx103 gfx500 gfx0900 gfx10300 gfx90g gfx+900 gfx9é gfx5-generic \
-                     gfx11--generic gfx11-00-generic gfx900-strict sm_9 sm_80a sm_90f sm_090 :xnack+";
+                     gfx11--generic gfx11-00-generic gfx900-strict sm_9 sm_80a sm_90f sm_090 \
+                     :xnack+";
         for name in names.split(' ') {
             assert!(error(name).contains("is not a GPU target"), "{name}");
         }

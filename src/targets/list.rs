@@ -5,7 +5,7 @@ use std::fmt;
 
 use indexmap::IndexSet;
 
-use super::devices::{self, Devices};
+use super::devices;
 use super::id::{ParseError, Target, Vendor};
 use crate::diagnostic::join;
 
@@ -107,41 +107,6 @@ impl TargetList {
         self.iter().filter(|target| keep(target)).cloned().collect()
     }
 
-    /// The targets that code for `built_for` does not wholly serve.
-    pub fn unserved_by(&self, built_for: &Self) -> Self {
-        let served = Devices::served_by(built_for);
-        self.filtered(|target| !served.covers(target))
-    }
-
-    /// The targets that code for `built_for` wholly serves.
-    pub fn served_by(&self, built_for: &Self) -> Self {
-        let served = Devices::served_by(built_for);
-        self.filtered(|target| served.covers(target))
-    }
-
-    /// The intersection with what code for `built_for` serves. A target may be narrowed to a part.
-    pub fn part_served_by(&self, built_for: &Self) -> Self {
-        let served = Devices::served_by(built_for);
-        Self::buildable(
-            self.iter()
-                .flat_map(|target| served.part_of(target))
-                .collect(),
-        )
-    }
-
-    /// The targets for which code for `built_for` serves no device at all.
-    pub fn beyond(&self, built_for: &Self) -> Self {
-        let served = Devices::served_by(built_for);
-        self.filtered(|target| !served.meets(target))
-    }
-
-    /// The targets that have no device in common with `list`. A generic target is thus within
-    /// a list that has any of its members.
-    pub fn outside(&self, list: &Self) -> Self {
-        let listed = Devices::of(list);
-        self.filtered(|target| !listed.meets(target))
-    }
-
     /// A target such as sm_100f beside sm_100, which nvcc refuses.
     pub fn family_twin(&self) -> Option<&Target> {
         self.iter().find(|target| {
@@ -149,12 +114,6 @@ impl TargetList {
             let plain = plain.and_then(|name| name.parse().ok());
             target.vendor() == Vendor::Nvidia && plain.is_some_and(|plain| self.contains(&plain))
         })
-    }
-
-    /// In the table's order, for targets that nobody wrote down.
-    pub fn sorted(mut self) -> Self {
-        self.0.sort_by_cached_key(Target::sort_key);
-        self
     }
 }
 

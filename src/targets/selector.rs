@@ -40,7 +40,8 @@ pub enum SelectorError {
     Empty,
     #[error("{} is not a target, vendor, family or range; {remedy}", quote(.text))]
     Unknown { text: String, remedy: String },
-    #[error("{} is not a range; write one vendor's processors, without features and the lower first, as in gfx900..gfx90a or sm_70..", quote(.0))]
+    #[error("{} is not a range; write one vendor's processors, \
+             without features and the lower first, as in gfx900..gfx90a or sm_70..", quote(.0))]
     Range(String),
     #[error(transparent)]
     Target(#[from] ParseError),
@@ -57,15 +58,6 @@ impl Selector {
             Term::Target(target) => Some(target),
             _ => None,
         })
-    }
-
-    /// Its terms, each in one spelling.
-    pub fn canonical(&self) -> String {
-        let terms = self.0.iter().map(|(text, term)| match term {
-            Term::Target(target) => target.to_string(),
-            _ => text.to_ascii_lowercase(),
-        });
-        join(terms, ",")
     }
 
     /// Only the terms that pick some of `target`.

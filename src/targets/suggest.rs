@@ -44,7 +44,7 @@ pub fn product(name: &str) -> Option<String> {
     };
     let row = PROCESSORS
         .iter()
-        .find(|row| row.products.split(", ").any(is_it))?;
+        .find(|row| row.cell("products").split(", ").any(is_it))?;
     Some(format!("did you mean {}?", row.name))
 }
 

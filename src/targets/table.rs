@@ -39,135 +39,98 @@ pub struct Span {
     pub last: Option<Release>,
 }
 
-/// One row. Text cells are empty where the table has `-`, and lists keep their commas.
-#[derive(Debug, Default)]
+/// One row of a table. Every run reads them all, so a cell is parsed only when it is asked for.
+#[derive(Debug)]
 pub struct Processor {
     pub name: &'static str,
-    pub releases: Span,
-    pub family: &'static str,
-    groups: &'static str,
-    pub aliases: &'static str,
-    pub products: &'static str,
-    // AMD only.
-    pub elf_mach: Option<u8>,
-    pub sramecc: Option<Span>,
-    pub xnack: Option<Span>,
+    /// The generic target whose code runs on it, or nothing.
     pub generic: &'static str,
-    pub override_serves: &'static str,
-    // NVIDIA only.
-    pub cubin_runs_on: &'static str,
-    pub buck_cuda: Option<Release>,
+    /// Its other names, with commas between them.
+    pub aliases: &'static str,
+    columns: &'static [&'static str],
+    cells: Vec<&'static str>,
 }
 
-impl Processor {
-    /// The names that select it in a filter.
-    pub fn groups(&self) -> impl Iterator<Item = &'static str> {
-        self.groups.split_terminator(',')
-    }
-
-    /// Its name, then its aliases.
-    pub fn names(&self) -> impl Iterator<Item = &'static str> {
-        std::iter::once(self.name).chain(self.aliases.split_terminator(','))
-    }
-}
+const AMD_COLUMNS: [&str; 11] = [
+    "name", "mach", "sramecc", "xnack", "releases", "family", "groups", "generic", "aliases",
+    "override", "products",
+];
+const NVIDIA_COLUMNS: [&str; 8] = [
+    "name",
+    "releases",
+    "family",
+    "groups",
+    "runs_on",
+    "aliases",
+    "buck_cuda",
+    "products",
+];
 
 pub static PROCESSORS: LazyLock<Vec<Processor>> = LazyLock::new(|| {
-    let amd = rows(include_str!("../../data/amdgpu.tsv")).map(amd_row);
-    let nvidia = rows(include_str!("../../data/nvidia.tsv")).map(nvidia_row);
-    // The tables are compiled in, so a bad row fails every test and never reaches a user.
-    amd.chain(nvidia)
-        .map(|row| row.expect("every row of the processor table is well formed"))
-        .collect()
+    let amd = rows(include_str!("../../data/amdgpu.tsv"), &AMD_COLUMNS);
+    let nvidia = rows(include_str!("../../data/nvidia.tsv"), &NVIDIA_COLUMNS);
+    amd.chain(nvidia).collect()
 });
 
 pub fn find(name: &str) -> Option<&'static Processor> {
     PROCESSORS.iter().find(|row| row.name == name)
 }
 
-fn rows(table: &'static str) -> impl Iterator<Item = Vec<&'static str>> {
-    let cell = |text| if text == "-" { "" } else { text };
-    // Every run parses this. A set of characters is quicker than memchr over such short cells.
-    table
-        .lines()
-        .filter(|line| !line.starts_with('#'))
-        .map(move |line| line.split(['\t']).map(cell).collect())
-}
-
-fn amd_row(cells: Vec<&'static str>) -> Option<Processor> {
-    let [
-        name,
-        mach,
-        sramecc,
-        xnack,
-        llvm,
-        family,
-        groups,
-        generic,
-        aliases,
-        serves,
-        products,
-    ] = cells.try_into().ok()?;
-    Some(Processor {
-        name,
-        releases: span(llvm)?,
-        family,
-        groups,
-        aliases,
-        elf_mach: optional(mach, |m| u8::from_str_radix(m.strip_prefix("0x")?, 16).ok())?,
-        sramecc: feature(sramecc)?,
-        xnack: feature(xnack)?,
-        generic,
-        override_serves: serves,
-        products,
-        ..Processor::default()
+fn rows(table: &'static str, columns: &'static [&'static str]) -> impl Iterator<Item = Processor> {
+    let lines = table.lines().filter(|line| !line.starts_with('#'));
+    lines.map(move |line| {
+        let mut cells = Vec::with_capacity(columns.len());
+        // A set of characters is quicker than memchr over such short cells.
+        cells.extend(line.split(['\t']));
+        Processor {
+            name: cells[0],
+            generic: cell_in(columns, &cells, "generic"),
+            aliases: cell_in(columns, &cells, "aliases"),
+            columns,
+            cells,
+        }
     })
 }
 
-fn nvidia_row(cells: Vec<&'static str>) -> Option<Processor> {
-    let [
-        name,
-        cuda,
-        family,
-        groups,
-        cubin_runs_on,
-        buck,
-        buck_cuda,
-        products,
-    ] = cells.try_into().ok()?;
-    Some(Processor {
-        name,
-        releases: span(cuda)?,
-        family,
-        groups,
-        aliases: buck,
-        cubin_runs_on,
-        products,
-        buck_cuda: optional(buck_cuda, |release| release.parse().ok())?,
-        ..Processor::default()
-    })
-}
-
-/// A cell that may be empty. The outer `None` is a malformed one.
-fn optional<T>(cell: &str, parse: impl Fn(&str) -> Option<T>) -> Option<Option<T>> {
-    match cell {
-        "" => Some(None),
-        _ => parse(cell).map(Some),
+fn cell_in(columns: &[&str], cells: &[&'static str], column: &str) -> &'static str {
+    match columns.iter().zip(cells).find(|(name, _)| **name == column) {
+        None | Some((_, &"-")) => "",
+        Some((_, cell)) => cell,
     }
 }
 
-fn span(cell: &str) -> Option<Span> {
-    let (first, last) = cell.split_once("..")?;
-    Some(Span {
-        first: first.parse().ok()?,
-        last: optional(last, |release| release.parse().ok())?,
-    })
-}
+impl Processor {
+    /// Empty where the table has `-`, or has no such column.
+    pub fn cell(&self, column: &str) -> &'static str {
+        cell_in(self.columns, &self.cells, column)
+    }
 
-fn feature(cell: &str) -> Option<Option<Span>> {
-    match cell {
-        "no" => Some(None),
-        "yes" => Some(Some(Span::default())),
-        _ => span(cell).map(Some),
+    /// The releases of LLVM or CUDA that accept the processor ("releases") or one of its features
+    /// ("sramecc", "xnack"). `None` if none does.
+    pub fn span(&self, column: &str) -> Option<Span> {
+        let cell = self.cell(column);
+        if cell == "yes" {
+            return Some(Span::default());
+        }
+        let (first, last) = cell.split_once("..")?;
+        Some(Span {
+            first: first.parse().ok()?,
+            last: last.parse().ok(),
+        })
+    }
+
+    pub fn has(&self, feature: &str) -> bool {
+        !matches!(self.cell(feature), "" | "no")
+    }
+
+    /// The names that select it in a filter.
+    pub fn groups(&self) -> impl Iterator<Item = &'static str> {
+        self.cell("groups").split_terminator(',')
+    }
+
+    /// Its name, then its aliases.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        std::iter::once(self.name).chain(self.aliases.split_terminator(','))
     }
 }
 
@@ -177,18 +140,34 @@ mod tests {
     use std::collections::HashSet;
 
     #[test]
+    fn every_row_has_all_its_cells_and_well_formed_releases() {
+        for row in PROCESSORS.iter() {
+            assert_eq!(row.cells.len(), row.columns.len(), "{row:?}");
+            for column in ["releases", "sramecc", "xnack"] {
+                let has_last = row.cell(column).ends_with(|c: char| c.is_ascii_digit());
+                let expected = row.has(column).then_some(has_last);
+                assert_eq!(row.span(column).map(|span| span.last.is_some()), expected);
+            }
+        }
+    }
+
+    #[test]
     fn names_and_machine_numbers_are_unique() {
         let (mut names, mut machs) = (HashSet::new(), HashSet::new());
         for row in PROCESSORS.iter() {
             assert!(row.names().all(|name| names.insert(name)), "{row:?}");
-            assert!(row.elf_mach.is_none_or(|m| machs.insert(m)), "{row:?}");
+            let mach = row.cell("mach");
+            assert!(
+                mach.is_empty() || mach.len() == 4 && machs.insert(mach),
+                "{row:?}"
+            );
         }
     }
 
     #[test]
     fn cells_that_name_processors_name_rows() {
         for row in PROCESSORS.iter() {
-            for cell in [row.generic, row.override_serves, row.cubin_runs_on] {
+            for cell in ["generic", "override", "runs_on"].map(|column| row.cell(column)) {
                 let known = cell.split_terminator(',').all(|name| find(name).is_some());
                 assert!(known, "{row:?}");
             }
@@ -200,8 +179,8 @@ mod tests {
     fn members_have_every_feature_of_their_generic() {
         for member in PROCESSORS.iter() {
             if let Some(generic) = find(member.generic) {
-                assert!(generic.xnack.is_none() || member.xnack.is_some());
-                assert!(generic.sramecc.is_none() || member.sramecc.is_some());
+                assert!(!generic.has("xnack") || member.has("xnack"));
+                assert!(!generic.has("sramecc") || member.has("sramecc"));
             }
         }
     }

@@ -1,4 +1,5 @@
-//! Which targets a compiler release builds, by the table: no compiler is run.
+//! What a release of a compiler builds, and what one of Debian's HIP runtimes loads. The answers
+//! come from tables: nothing is run.
 
 use std::fmt;
 use std::str::FromStr;
@@ -22,9 +23,9 @@ impl Toolchain {
             Vendor::Nvidia => "CUDA",
         };
         let spans = [
-            Some(row.releases),
-            target.sramecc.and(row.sramecc),
-            target.xnack.and(row.xnack),
+            row.span("releases"),
+            target.sramecc.and(row.span("sramecc")),
+            target.xnack.and(row.span("xnack")),
         ];
         spans.into_iter().flatten().find_map(|span| {
             if self.release < span.first {
@@ -56,7 +57,9 @@ impl FromStr for Toolchain {
             _ => return Err("write llvm-N or cuda-X.Y, as in llvm-21 or cuda-12.9".into()),
         };
         // LLVM's releases have no minor number and CUDA's all have one.
-        let firsts = PROCESSORS.iter().map(|row| row.releases.first);
+        let firsts = PROCESSORS
+            .iter()
+            .filter_map(|row| Some(row.span("releases")?.first));
         match firsts
             .filter(|r| r.minor.is_some() == release.minor.is_some())
             .min()
@@ -76,4 +79,15 @@ impl fmt::Display for Toolchain {
             Vendor::Nvidia => write!(f, "cuda-{}", self.release),
         }
     }
+}
+
+/// The release of HIP that does not load `code` for `gpu`, though it should.
+pub fn refusing_release(code: &Target, gpu: &Target) -> Option<&'static str> {
+    let mut rows = include_str!("../../data/hip-refusals.tsv").lines();
+    rows.find_map(|row| {
+        row.strip_prefix(code.processor())?
+            .strip_prefix('\t')?
+            .strip_prefix(gpu.processor())?
+            .strip_prefix('\t')
+    })
 }

@@ -1,68 +1,24 @@
-//! What each release answered, and what users stored with it, as tests/compatibility/record has
-//! written it down.
+//! What each release answered still holds. The utility alone is held to the queries.
 
-use serde_json::Value;
+use crate::support::replay::{needs_debhelper, replay};
 
-use crate::support::sandbox::{Sandbox, repository};
-
-/// These keys hold prose, which may change.
-const PROSE: [&str; 3] = ["message", "reason", "origin"];
-
-/// JSON objects may gain keys.
-fn still_says(now: &Value, then: &Value) -> bool {
-    match (now, then) {
-        (Value::Object(now), Value::Object(then)) => then.iter().all(|(key, then)| {
-            now.get(key)
-                .is_some_and(|now| PROSE.contains(&key.as_str()) || still_says(now, then))
-        }),
-        (Value::Array(now), Value::Array(then)) => {
-            now.len() == then.len()
-                && now
-                    .iter()
-                    .zip(then)
-                    .all(|(now, then)| still_says(now, then))
-        }
-        _ => now == then,
-    }
-}
-
-fn replay(version: &str) {
-    let (record, tree) = (
-        repository("tests/compatibility").join(version),
-        Sandbox::new(),
-    );
-    let files = [
-        record.join("stored/."),
-        repository("tests/samples"),
-        repository("data/rocm-target-archs.mk"),
-    ];
-    let files = files.map(|path| format!("'{}'", path.display()));
-    tree.sh(&format!("cp -R {} .", files.join(" "))).is_silent();
-
-    let answers = format!(
-        "\n{}",
-        std::fs::read_to_string(record.join("answers")).unwrap()
-    );
-    let exchanges = Vec::from_iter(answers.split("\n$ ").skip(1));
-    assert!(exchanges.len() > 100);
-    for exchange in exchanges {
-        let (question, answer) = exchange.split_once('\n').unwrap();
-        let (text, status) = answer.rsplit_once("status ").unwrap();
-        let outcome = tree.sh(&format!("export DEB_BUILD_ARCH=amd64; {question}"));
-        assert_eq!(outcome.status, status.trim().parse().ok(), "{outcome:#?}");
-        match serde_json::from_str(text) {
-            Ok(then) => assert!(still_says(&outcome.json(), &then), "{text}{outcome:#?}"),
-            Err(_) => assert_eq!(outcome.stdout, text, "{question}"),
-        }
-    }
+fn is_for_this_build(question: &str) -> bool {
+    let runs = |command: &&str| question.contains(&format!("rocm-target-archs {command} "));
+    let is_query = !["lint", "inspect", "gpus", "rebuild"].iter().any(runs);
+    (is_query || cfg!(feature = "checks")) && !needs_debhelper(question)
 }
 
 #[test]
 fn what_0_1_0_answered_and_stored_still_holds() {
-    replay("0.1.0");
+    assert!(replay("0.1.0", is_for_this_build) > 90);
 }
 
 #[test]
 fn what_0_2_0_answered_and_stored_still_holds() {
-    replay("0.2.0");
+    assert!(replay("0.2.0", is_for_this_build) > 90);
+}
+
+#[test]
+fn what_0_3_0_answered_and_stored_still_holds() {
+    assert!(replay("0.3.0", is_for_this_build) > 90);
 }

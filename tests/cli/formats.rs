@@ -159,7 +159,25 @@ fn a_closed_pipe_is_quiet_and_a_full_disk_is_not() {
 fn completions_offer_the_public_interface() {
     for shell in ["bash", "zsh", "fish"] {
         let outcome = run(&format!("completions {shell}"));
-        outcome.shows(&["toolchain", "inspect", "offload-arch", "stale-targets"]);
+        outcome.shows(&["toolchain", "offload-arch"]);
+        for word in ["inspect", "stale-targets"] {
+            assert_eq!(outcome.stdout.contains(word), cfg!(feature = "checks"));
+        }
         assert!(!outcome.stdout.contains("for the package build"));
+    }
+}
+
+#[cfg(not(feature = "checks"))]
+#[test]
+fn a_subcommand_that_is_absent_names_the_feature() {
+    for command in [
+        "lint",
+        "lint --help",
+        "inspect a.so",
+        "gpus --gpu gfx900",
+        "rebuild - b",
+        "dh-rocm",
+    ] {
+        run(command).fails(2, &["without the cargo feature 'checks'"]);
     }
 }

@@ -1,6 +1,6 @@
 //! data/rocm-target-archs.mk, through real make.
 
-use crate::support::fixtures::installed;
+use crate::support::packaging::installed;
 use crate::support::sandbox::{Outcome, Sandbox, repository};
 
 /// A recipe that prints each word that the shell makes of the list.

@@ -5,19 +5,29 @@ use std::fs::read_to_string;
 
 use crate::support::sandbox::repository;
 
-/// For each module, as `lint::fix::plan`, the paths that it imports, from the crate's root.
-fn imports() -> BTreeMap<String, Vec<String>> {
+/// The text of each module, by a name such as `checks::fix::plan`.
+fn sources() -> BTreeMap<String, String> {
     let root = repository("src");
     let files = walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap);
-    let mut imports = BTreeMap::new();
-    for file in files.filter(|file| file.file_type().is_file()) {
+    let read = |file: walkdir::DirEntry| {
         let name = file.path().strip_prefix(&root).unwrap().to_str().unwrap();
-        let module = name
-            .trim_end_matches(".rs")
-            .trim_end_matches("/mod")
-            .replace('/', "::");
+        let module = name.trim_end_matches(".rs").trim_end_matches("/mod");
+        (
+            module.replace('/', "::"),
+            read_to_string(file.path()).unwrap(),
+        )
+    };
+    files
+        .filter(|file| file.file_type().is_file())
+        .map(read)
+        .collect()
+}
+
+/// For each module, the paths that it imports, from the crate's root.
+fn imports() -> BTreeMap<String, Vec<String>> {
+    let mut imports = BTreeMap::new();
+    for (module, text) in sources() {
         let parent = module.rsplit_once("::").map_or("", |(parent, _)| parent);
-        let text = read_to_string(file.path()).unwrap();
         let mut paths = Vec::new();
         for rest in text.split("\nuse ").skip(1) {
             let path = rest
@@ -40,37 +50,69 @@ fn imports() -> BTreeMap<String, Vec<String>> {
     imports
 }
 
-fn top(path: &str) -> &str {
-    path.split("::").next().unwrap()
+/// The row of the tables that a module or an imported path belongs to: `query` or `checks::lint`.
+fn row_name(path: &str) -> String {
+    let depth = if path.starts_with("checks::") { 2 } else { 1 };
+    Vec::from_iter(path.split("::").take(depth)).join("::")
+}
+
+/// The modules in the tables of docs/architecture.md, with the checks' before the row `checks/`.
+fn rows() -> Vec<String> {
+    let document = read_to_string(repository("docs/architecture.md")).unwrap();
+    let table = |folder: &str| {
+        let (_, rest) = document.split_once(&format!("| `{folder}` |")).unwrap();
+        let lines = rest.lines().skip(2).take_while(|line| !line.is_empty());
+        Vec::from_iter(lines.map(|line| line.split(['`', '/']).nth(1).unwrap().to_owned()))
+    };
+    let mut rows = table("src/");
+    let at = rows.iter().position(|row| row == "checks").unwrap();
+    let checks = table("src/checks/").into_iter();
+    rows.splice(at..at, checks.map(|row| format!("checks::{row}")));
+    rows
 }
 
 #[test]
 fn a_module_imports_only_from_the_rows_above_it() {
-    let document = read_to_string(repository("docs/architecture.md")).unwrap();
-    let table = document
-        .split("| `src/` |")
-        .nth(1)
-        .unwrap()
-        .split("\n\n")
-        .next()
-        .unwrap();
-    let row = |module: &str| {
-        let names_it = |line: &str| {
-            let mut names = line.split('|').nth(1).unwrap().split(['`', '/']);
-            names.any(|name| name == module)
-        };
-        let position = table.lines().position(names_it);
-        position.unwrap_or_else(|| panic!("the table lacks {module}"))
-    };
-    for (module, paths) in imports() {
-        let own = row(top(&module));
-        for path in paths
-            .iter()
-            .filter(|path| !path.is_empty() && top(path) != top(&module))
-        {
-            assert!(row(top(path)) < own, "{module} imports {path}");
+    let rows = rows();
+    let position = |name: &str| rows.iter().position(|row| row == name).expect(name);
+    for (module, paths) in imports().iter().filter(|(module, _)| *module != "cli") {
+        for path in paths.iter().filter(|path| !path.is_empty()) {
+            assert!(
+                position(&row_name(path)) <= position(&row_name(module)),
+                "{module} imports {path}"
+            );
         }
     }
+}
+
+#[test]
+fn the_utility_names_the_checks_in_two_files_alone() {
+    for (module, text) in sources() {
+        let is_door = module == "main" || module == "cli";
+        assert_eq!(text.contains("feature = \""), is_door, "{module}");
+        assert!(
+            is_door || module.starts_with("checks") || !text.contains("checks::"),
+            "{module}"
+        );
+    }
+}
+
+#[test]
+fn every_type_has_a_name_of_its_own() {
+    let mut names = BTreeSet::new();
+    // That module stands in for the checks' own type.
+    for (_, text) in sources()
+        .iter()
+        .filter(|(module, _)| *module != "cli::absent")
+    {
+        for line in text.lines() {
+            let mut words = line.trim_start_matches("pub ").split([' ', '<', '(', ';']);
+            if let (Some("struct" | "enum" | "type"), Some(name)) = (words.next(), words.next()) {
+                assert!(names.insert(name.to_owned()), "{name}");
+            }
+        }
+    }
+    assert!(names.len() > 100);
 }
 
 #[test]

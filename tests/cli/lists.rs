@@ -1,6 +1,6 @@
 //! Where the list comes from, and how it is read.
 
-use crate::SID;
+use crate::support::SID;
 use crate::support::sandbox::{Sandbox, repository, run};
 
 const EXPERIMENTAL: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx1010 gfx1030 gfx1100 \
@@ -303,8 +303,10 @@ fn an_installed_pkg_rocm_tools_has_the_distributions_list() {
 
     let ours = std::fs::read_to_string(repository("data/targets/bookworm")).unwrap();
     ask("--dist bookworm --format lines").prints(ours.trim_end());
-    tree.write("index", "Package: a\nX-Rocm-Gpu-Architecture: gfx900\n");
-    ask("lint --dist sid --packages index").shows(&["lacks gfx942,"]);
+    if cfg!(feature = "checks") {
+        tree.write("index", "Package: a\nX-Rocm-Gpu-Architecture: gfx900\n");
+        ask("lint --dist sid --packages index").shows(&["lacks gfx942"]);
+    }
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! `--reduce`. tests/system/dpkg-deps holds its choice of relations against dpkg's.
 
-use crate::support::fixtures::installed;
+use crate::support::packaging::installed;
 use crate::support::sandbox::{Outcome, Sandbox};
-use crate::{ROCSOLVER, SID};
+use crate::support::{ROCSOLVER, SID};
 
 const WHOLE: &str = "gfx900 gfx906 gfx1030";
 const REDUCED: &str = "gfx906";

@@ -3,7 +3,7 @@
 # the make fragment and the CMake module are), and enters a scratch folder.
 #
 # With INSTALLED=1 the scripts test the Debian package. Otherwise they test the
-# checkout, after "cargo build --release".
+# checkout, after "cargo build --release" or, with PROFILE=debug, after "cargo build".
 
 set -eu
 export LC_ALL=C
@@ -22,7 +22,7 @@ if [ "${INSTALLED:-}" ]; then
     share=/usr/share/rocm-target-archs
 else
     share=$top/data
-    install -t bin "${CARGO_TARGET_DIR:-$top/target}/release/rocm-target-archs" "$share/dh_rocm"
+    install -t bin "${CARGO_TARGET_DIR:-$top/target}/${PROFILE:-release}/rocm-target-archs" "$share/dh_rocm"
     install -D "$share/rocm.pm" perl/Debian/Debhelper/Sequence/rocm.pm
     export PERL5LIB="$scratch/perl"
 fi

@@ -1,0 +1,137 @@
+//! What each package declares, and whether the build goes on.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::build_list::BuildList;
+use super::exchange::{Declaration, Reply, Request};
+use super::findings;
+use super::staging::{Staged, Staging};
+use crate::checks::container::Walk;
+use crate::checks::lint::source::CONTROL;
+use crate::checks::lint::{Code, Report};
+use crate::checks::verify::narrowed_record;
+use crate::debian::Control;
+use crate::diagnostic::{Notes, Result, printable};
+use crate::query::Build;
+use crate::targets::TargetList;
+
+/// `ask` is called only if some package holds or wraps device code. An indep-only build lacks
+/// Build-Depends-Arch, without which `--reduce` fails.
+pub fn reply(
+    request: &Request,
+    build: &Build,
+    walk: Walk,
+    ask: impl FnOnce(&mut Notes) -> Result<BuildList>,
+    notes: &mut Notes,
+) -> Result<Reply> {
+    let control = Control::read_source(Path::new(CONTROL))?;
+    let staging = Staging::read(request, &control, build, walk)?;
+    findings::refuse_damage(&staging, notes)?;
+    let acted_on =
+        Vec::from_iter((0..request.packages.len()).filter(|&id| request.packages[id].is_acted_on));
+    let is_for_gpus = staging.any_has_code(acted_on.iter().copied())?;
+    let list = if is_for_gpus {
+        ask(notes)?
+    } else {
+        BuildList::default()
+    };
+
+    let (mut reply, mut report) = (Reply::default(), Report::default());
+    let mut served = HashMap::new();
+    for &id in &acted_on {
+        if staging.staged[id].holds_code {
+            served.insert(id, staging.served_part(id, &list.targets)?);
+        }
+    }
+    for &id in &acted_on {
+        let name = &request.packages[id].name;
+        let targets = match served.get(&id) {
+            Some(targets) => targets.clone(),
+            None => staging.for_wrapper(id, &list.targets, &served)?,
+        };
+        let findings = findings::of_package(&staging, id, &list.targets, &targets)?;
+        let left_out = list.targets.unserved_by(&targets);
+        if findings
+            .iter()
+            .any(|finding| finding.code == Code::MissingDeviceCode)
+        {
+            reply.stop = Some(format!(
+                "{name} lacks device code for the build's targets; see dh_rocm(1)"
+            ));
+        } else if served.contains_key(&id) && !left_out.is_empty() {
+            reply.warnings.push(format!(
+                "{name} does not declare {left_out}, for which no code in it or below it was built"
+            ));
+        }
+        report.findings.extend(findings);
+        reply
+            .declarations
+            .push(declaration(&staging, id, &targets, &list));
+    }
+    if !is_for_gpus && let Some(finding) = findings::no_device_code(&staging)? {
+        report.findings = vec![finding];
+        match package_left_out(&staging) {
+            Some(name) => reply.warnings.push(format!(
+                "the build goes on, as a build profile has turned off {name}"
+            )),
+            None => reply.stop = Some("the build made no device code; see dh_rocm(1)".to_owned()),
+        }
+    }
+    for (finding, message) in report.grouped() {
+        let path = printable(&finding.place.path);
+        reply
+            .warnings
+            .push(format!("{path}: {}: {message}", finding.code));
+    }
+    Ok(reply)
+}
+
+fn declaration(
+    staging: &Staging,
+    id: usize,
+    targets: &TargetList,
+    list: &BuildList,
+) -> Declaration {
+    let Staged {
+        request,
+        container,
+        holds_code,
+        ..
+    } = &staging.staged[id];
+    let package = request.name.clone();
+    if targets.is_empty() {
+        return Declaration {
+            package,
+            ..Declaration::default()
+        };
+    }
+    Declaration {
+        targets: targets.to_string(),
+        options: if *holds_code {
+            narrowed_record(&list.recorded, &list.targets, targets)
+        } else {
+            list.recorded.clone()
+        },
+        overrides: staging.overrides.text_for(&package, container),
+        package,
+    }
+}
+
+/// A package that a build profile has turned off, and that may be the one with the kernels.
+fn package_left_out<'a>(staging: &Staging<'a>) -> Option<&'a str> {
+    let is_staged = |name: &str| {
+        staging
+            .staged
+            .iter()
+            .any(|staged| staged.request.name == name)
+    };
+    let with_profile = staging
+        .control
+        .binaries()
+        .iter()
+        .filter(|stanza| stanza.get("Build-Profiles").is_some());
+    with_profile
+        .map(|stanza| stanza.value("Package"))
+        .find(|name| !is_staged(name) && !name.ends_with("-doc"))
+}

@@ -1,0 +1,248 @@
+//! A GPU's line of the report.
+
+use std::fmt;
+
+use super::advice::{HIP_WITHOUT_SPIRV, differing_release, hint, needed_driver};
+use super::verdict::{Reason, Subject, Verdict};
+use crate::checks::machine::Gpu;
+use crate::checks::messages::some_words;
+use crate::checks::targets::Image;
+use crate::checks::verify::{Coverage, Fault, Gap};
+use crate::diagnostic::{printable, some_of};
+use crate::targets::{Target, Vendor};
+
+#[derive(Debug, serde::Serialize)]
+pub struct GpuRow {
+    index: usize,
+    /// The processor that the runtime takes it for.
+    target: Target,
+    hardware: Option<Target>,
+    name: String,
+    verdict: &'static str,
+    covered_by: Option<Target>,
+    /// A setting or a driver under which it would run the code.
+    hint: Option<String>,
+    runs: Option<bool>,
+    lacking: Vec<String>,
+    /// The line from its name on.
+    #[serde(skip)]
+    text: String,
+}
+
+/// A row for each GPU, and whether the answer is no.
+pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
+    let verdicts: Vec<Verdict> = gpus.iter().map(|gpu| subject.verdict(gpu)).collect();
+    // HIP may fail on every GPU if one that it sees has no code.
+    let spoiler = gpus
+        .iter()
+        .zip(&verdicts)
+        .position(|(gpu, verdict)| gpu.alone_with.is_some() && verdict.lacks_code());
+
+    let mut rows = Vec::new();
+    for (index, (gpu, verdict)) in gpus.iter().zip(&verdicts).enumerate() {
+        let mut clauses = vec![verdict_text(subject, gpu, verdict)];
+        clauses.extend(differing_release(subject, gpu, verdict));
+        clauses.extend(
+            needed_driver(subject, gpu, verdict).map(|driver| format!("it needs {driver}")),
+        );
+        let mut hint = hint(subject, gpu, verdict, gpus);
+        if let (Some(spoiler), Some(setting)) = (spoiler, &gpu.alone_with)
+            && verdict.runs()
+            && subject.list.is_none()
+        {
+            clauses.push(format!(
+                "GPU {spoiler} lacks code, which may break this one too"
+            ));
+            hint = Some(setting.clone());
+        }
+        clauses.extend(hint.iter().map(|hint| format!("try {hint}")));
+
+        let under = match (gpu.overridden_by(), &gpu.hardware) {
+            (Some((name, value)), Some(real)) => format!(" (a {real} under {name}={value})"),
+            (Some((name, value)), None) => format!(" (under {name}={value})"),
+            (None, _) => String::new(),
+        };
+        let is_decided = subject.list.is_none() && (verdict.runs() || verdict.lacks_code());
+        rows.push(GpuRow {
+            index,
+            target: gpu.processor(),
+            hardware: gpu.hardware.clone(),
+            name: gpu.name.clone(),
+            verdict: verdict.name(),
+            covered_by: match verdict {
+                Verdict::Runs(image) => Some(image.target().clone()),
+                _ => None,
+            },
+            hint,
+            runs: is_decided.then(|| verdict.runs()),
+            lacking: lacking(subject, gpu, verdict),
+            text: format!("{}{under}  {}", gpu.name, clauses.join("; ")),
+        });
+    }
+    (rows, is_negative(subject, &verdicts))
+}
+
+/// A list may leave every GPU to another vendor's list, but code must be of use to one.
+fn is_negative(subject: &Subject, verdicts: &[Verdict]) -> bool {
+    let is_of_use = |verdict: &Verdict| match verdict {
+        Verdict::Unused => subject.list.is_some(),
+        _ => verdict.runs(),
+    };
+    let is_bad = |verdict: &Verdict| verdict.lacks_code() || matches!(verdict, Verdict::Unknown(_));
+    verdicts.iter().any(is_bad) || !verdicts.iter().any(is_of_use)
+}
+
+fn lacking(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Vec<String> {
+    match verdict {
+        _ if subject.list.is_some() || gpu.empty_override().is_some() => Vec::new(),
+        // Single files that are each named for another GPU leave no gap.
+        Verdict::No(coverage) if coverage.gaps.is_empty() => {
+            let files = subject
+                .files()
+                .filter(|file| file.code.holds(gpu.device.vendor()));
+            files.map(|file| file.path.clone()).collect()
+        }
+        Verdict::No(coverage) | Verdict::Partly(coverage) => {
+            coverage.gaps.iter().map(|gap| gap.path.clone()).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn verdict_text(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> String {
+    let vendor = gpu.device.vendor();
+    match (verdict, &subject.list) {
+        (Verdict::Hidden, _) => {
+            format!("hidden by {}", gpu.hidden_by.as_deref().unwrap_or_default())
+        }
+        (Verdict::No(_), _) if gpu.empty_override().is_some() => {
+            "does not run: AMD's runtime refuses an empty override".to_owned()
+        }
+        (Verdict::Unknown(reason), _) => format!("cannot tell: {}", reason_text(reason)),
+
+        (Verdict::Runs(image), Some(_)) => format!("covered by {image}"),
+        (Verdict::Unused, Some(title)) => format!("{title} has no {vendor} target"),
+        (_, Some(title)) => format!("not covered by {title}"),
+
+        (Verdict::Runs(image), None) => runs_text(subject, gpu, image),
+        (Verdict::Partly(coverage), None) => partly_text(coverage),
+        (Verdict::No(_), None) => {
+            let needed = subject
+                .files()
+                .map(|file| file.code.cuda_runtime)
+                .find(|release| !gpu.has_driver_for(*release));
+            match needed.flatten() {
+                Some(release) => format!("does not run: it needs libcudart.so.{}", release.major),
+                None => format!(
+                    "does not run: the code is for {}",
+                    some_words(&subject.images(vendor))
+                ),
+            }
+        }
+        (Verdict::Unused, None) if subject.may_be_wrapper() => {
+            format!(
+                "unused: there is no code for {vendor} GPUs, \
+                 and the libraries below it were not named"
+            )
+        }
+        (Verdict::Unused, None) => format!("unused: there is no code for {vendor} GPUs"),
+    }
+}
+
+fn reason_text(reason: &Reason) -> String {
+    match reason {
+        Reason::Unread => "the files that may hold its code were not read".to_owned(),
+        Reason::Spirv => format!(
+            "only amdgcnspirv could serve it, which Debian's HIP {HIP_WITHOUT_SPIRV} refuse"
+        ),
+        Reason::Override => "the override names a GPU that may have other instructions".to_owned(),
+        Reason::Features(device) => format!("the code runs on it only as {device}"),
+    }
+}
+
+fn runs_text(subject: &Subject, gpu: &Gpu, image: &Image) -> String {
+    let mut text = format!("runs, with code for {image}");
+    if gpu.device.vendor() == Vendor::Amd {
+        return text;
+    }
+    let is_compiled = |bundle: &[Image]| {
+        bundle
+            .iter()
+            .filter(|image| gpu.loads(image))
+            .map(Image::is_portable)
+            .min()
+            == Some(true)
+    };
+    if image.is_portable() {
+        text += ", compiled on first use";
+    } else if subject
+        .files()
+        .flat_map(|file| file.code.bundles_of(Vendor::Nvidia))
+        .any(|(bundle, _)| is_compiled(bundle))
+    {
+        text += ", and some that is compiled on first use";
+    }
+
+    let shares = subject.files().map(|file| {
+        let bundles = Vec::from_iter(file.code.bundles_of(Vendor::Nvidia));
+        let serving = bundles
+            .iter()
+            .filter(|(bundle, _)| bundle.iter().any(|image| gpu.loads(image)));
+        (
+            serving.map(|(_, count)| count).sum::<usize>(),
+            bundles.iter().map(|(_, count)| count).sum::<usize>(),
+            file,
+        )
+    });
+    let lowest = shares
+        .filter(|(serving, all, _)| serving < all)
+        .min_by_key(|(serving, all, _)| serving * 1_000_000 / all);
+    if let Some((serving, all, file)) = lowest {
+        let name = file.path.rsplit(['/', ':']).next().unwrap_or_default();
+        text += &format!(" (in {serving} of {all} fatbins of {name})");
+    }
+    text
+}
+
+fn partly_text(Coverage { parts, gaps }: &Coverage) -> String {
+    // The folder or archive that they share is named once.
+    let first = &gaps[0].path;
+    let mut starts = first
+        .rmatch_indices(['/', ':'])
+        .map(|(at, _)| &first[..=at]);
+    let shared = starts
+        .find(|start| gaps.len() > 1 && gaps.iter().all(|gap| gap.path.starts_with(start)))
+        .unwrap_or_default();
+    let describe = |gap: &Gap| match &gap.fault {
+        Fault::Bundles { short, all } if short[0].1 < *all => format!(
+            "{} ({} of {all} bundles have it)",
+            &gap.path[shared.len()..],
+            all - short[0].1
+        ),
+        _ => gap.path[shared.len()..].to_owned(),
+    };
+    let names = some_of(&Vec::from_iter(gaps.iter().map(describe)));
+    let place = if shared.is_empty() {
+        String::new()
+    } else {
+        format!(" in {}", shared.trim_end_matches(['/', ':']))
+    };
+    match parts.saturating_sub(gaps.len()) {
+        0 => format!("partly: some of its code is missing from {names}{place}"),
+        whole => format!(
+            "partly: it has its code in {whole} of {parts} files, but not in {names}{place}"
+        ),
+    }
+}
+
+impl fmt::Display for GpuRow {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            f,
+            "{}  {}  {}",
+            self.index,
+            self.target,
+            printable(&self.text)
+        )
+    }
+}

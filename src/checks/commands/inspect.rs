@@ -1,0 +1,113 @@
+//! `inspect`: the targets of each built file, as rows to print.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::checks::container::{Member, Walk, note_unread};
+use crate::checks::targets::Image;
+use crate::diagnostic::{Notes, join, printable};
+use crate::targets::{Release, TargetList, Vendor};
+
+#[derive(Debug, Default, serde::Serialize)]
+pub struct FileRow {
+    path: String,
+    /// AMD's.
+    targets: TargetList,
+    cubin: TargetList,
+    ptx: Vec<String>,
+    unread: Option<String>,
+}
+
+/// The files that hold device code or may. A path that has none stands for itself.
+pub fn files(paths: &[PathBuf], walk: Walk, notes: &mut Notes) -> Vec<Member> {
+    let mut files = Vec::new();
+    for path in paths {
+        let containers = walk.path(path).flatten();
+        if containers
+            .iter()
+            .all(|container| container.members.is_empty() && container.errors.is_empty())
+        {
+            files.push(Member {
+                path: path.display().to_string(),
+                ..Member::default()
+            });
+        }
+        for container in containers {
+            files.extend(container.members);
+            container
+                .errors
+                .into_iter()
+                .for_each(|error| notes.fail(error));
+        }
+    }
+    files
+}
+
+/// A list to build for: the AMD targets of all the files, or else those of their cubins. It has no
+/// place for unread files, so they are noted.
+pub fn union(files: &[Member], notes: &mut Notes) -> TargetList {
+    note_unread(files, notes);
+    let objects = files
+        .iter()
+        .flat_map(|file| file.code.images())
+        .filter(|image| matches!(image, Image::Object(_)));
+    let all: TargetList = objects.map(Image::target).cloned().collect();
+    let amd = TargetList::buildable(all.of_vendor(Vendor::Amd).iter().cloned().collect());
+    let mut union = if amd.is_empty() { all } else { amd };
+    // A cubin for sm_100f serves all that one for sm_100 does, and nvcc refuses the pair.
+    while let Some(twin) = union.family_twin().cloned() {
+        union =
+            union.filtered(|target| Some(target.processor()) != twin.processor().strip_suffix('f'));
+    }
+    union.sorted()
+}
+
+impl FileRow {
+    pub fn new(file: &Member) -> Self {
+        let nvidia = |is_ptx: bool| {
+            let images = file
+                .code
+                .images()
+                .chain(&file.code.stubs)
+                .filter(|image| matches!(image, Image::Ptx(..)) == is_ptx);
+            images
+                .map(Image::target)
+                .cloned()
+                .collect::<TargetList>()
+                .of_vendor(Vendor::Nvidia)
+                .sorted()
+        };
+        Self {
+            path: file.path.clone(),
+            targets: file.code.targets(Vendor::Amd),
+            cubin: nvidia(false),
+            ptx: nvidia(true)
+                .iter()
+                .map(|target| Image::Ptx(target.clone(), Release::default()).to_string())
+                .collect(),
+            unread: file
+                .code
+                .unread
+                .as_ref()
+                .map(|unread| unread.reason.clone()),
+        }
+    }
+}
+
+impl fmt::Display for FileRow {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let objects = self
+            .targets
+            .iter()
+            .chain(&self.cubin)
+            .map(ToString::to_string);
+        let code = join(objects.chain(self.ptx.iter().cloned()), " ");
+        let text = match (code.is_empty(), &self.unread) {
+            (true, None) => "no device code".to_owned(),
+            (true, Some(reason)) => format!("unread: {reason}"),
+            (false, None) => code,
+            (false, Some(reason)) => format!("{code}; partly unread: {reason}"),
+        };
+        f.write_str(&printable(&format!("{}: {text}", self.path)))
+    }
+}

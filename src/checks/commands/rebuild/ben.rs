@@ -1,0 +1,67 @@
+//! The plan as a transition file for ben, Debian's transition tracker.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::archive::Archive;
+use super::plan::Plan;
+use crate::debian::package::ARCHITECTURE_FIELD;
+use crate::diagnostic::join;
+use crate::targets::TargetList;
+
+const FIELD: &str = ".x-rocm-gpu-architecture";
+
+/// A package is bad while it has the field that the plan is to change.
+pub fn ben(plan: &Plan, archive: &Archive, list: &TargetList) -> String {
+    let mut by_field: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+    for package in plan
+        .rebuilds()
+        .flat_map(|step| &step.changing)
+        .map(|id| &archive.packages.all[*id])
+    {
+        by_field
+            .entry(pattern(package.value(ARCHITECTURE_FIELD)))
+            .or_default()
+            .insert(package.name());
+    }
+    let bad = by_field.iter().map(|(value, packages)| {
+        format!(
+            "({} & {FIELD} ~ /^{value}$/)",
+            one_of(".package", packages.iter().copied())
+        )
+    });
+    let bad = if by_field.is_empty() {
+        "false".to_owned()
+    } else {
+        join(bad, " | ")
+    };
+
+    // An index omits Source where it is the package's own name.
+    let sources = || plan.rebuilds().map(|step| step.source.as_str());
+    let affected = match sources().next() {
+        Some(_) => format!(
+            "{} | {}",
+            one_of(".source", sources()),
+            one_of(".package", sources())
+        ),
+        None => "false".to_owned(),
+    };
+    format!(
+        "title = \"ROCm GPU targets: {list}\";\nis_affected = {affected};\nis_good = {FIELD} ~ \
+         /./ & !({bad});\nis_bad = {bad};"
+    )
+}
+
+/// Source may have a version after the name.
+fn one_of<'a>(field: &str, names: impl Iterator<Item = &'a str>) -> String {
+    format!("{field} ~ /^({})( |$)/", join(names.map(pattern), "|"))
+}
+
+/// A regular expression for `text` in which nothing is special to ben.
+fn pattern(text: &str) -> String {
+    let piece = |c: char| match c {
+        _ if c.is_ascii_alphanumeric() || "-: ".contains(c) => c.to_string(),
+        '+' | '.' => format!("[{c}]"),
+        _ => "[^a-z0-9]*".to_owned(),
+    };
+    text.chars().map(piece).collect()
+}

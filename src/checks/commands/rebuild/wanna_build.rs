@@ -1,0 +1,141 @@
+//! The plan as requests for Debian's build queue: a binNMU for each source, and its waits.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+
+use super::archive::Archive;
+use super::plan::Plan;
+use super::step::SourcePlan;
+use crate::checks::debian::names;
+use crate::debian::Reached;
+use crate::diagnostic::{Error, Notes, Result, join, quote};
+
+pub fn wanna_build(
+    plan: &Plan,
+    archive: &Archive,
+    distribution: &str,
+    notes: &mut Notes,
+) -> Result<String> {
+    let suite = if matches!(distribution, "sid" | "UNRELEASED") {
+        "unstable"
+    } else {
+        distribution
+    };
+    if !names::is_package_name(suite) {
+        return Err(Error::Invalid(format!(
+            "{} is not the name of a suite; give one with --dist",
+            quote(suite)
+        )));
+    }
+    let levels: HashMap<&str, Option<usize>> = plan
+        .rebuilds()
+        .map(|step| (step.source.as_str(), step.level))
+        .collect();
+    let mut lines = Vec::new();
+    for step in plan.rebuilds() {
+        let mut builds: Vec<(&String, &Reached)> =
+            archive.sources[step.index].builds.iter().collect();
+        builds.retain(|(architecture, _)| *architecture != "all");
+        if builds.is_empty()
+            || step
+                .changing
+                .iter()
+                .any(|id| archive.packages.all[*id].is_architecture_independent())
+        {
+            notes.warn(format!(
+                "{} needs a source upload, as a binNMU does not rebuild Architecture: all",
+                step.source
+            ));
+        }
+        if builds.is_empty() {
+            continue;
+        }
+        let request = |verb: &str, architectures: &str, message: &str| {
+            format!(
+                "{verb} {}_{} . {architectures} . {suite} . -m \"{message}\"",
+                step.source, step.version
+            )
+        };
+        // Multi-Arch: same packages need one version on every architecture, GPU code or not.
+        lines.push(request("nmu", "ANY", &reason(step)));
+        let for_list = wait_for_list(archive, step, notes)?;
+        lines.extend(for_list.iter().map(|wait| request("dw", "ANY", wait)));
+
+        // The libraries exist only on some architectures, and the others would wait for ever.
+        let is_earlier = |source: &str| levels.get(source).is_some_and(|level| *level < step.level);
+        let mut by_wait: IndexMap<String, Vec<&String>> = IndexMap::new();
+        for (architecture, reached) in builds {
+            let for_libraries = waits(archive, reached, is_earlier);
+            if !for_libraries.is_empty() {
+                let all = join(for_list.iter().chain([&for_libraries]), ", ");
+                by_wait.entry(all).or_default().push(architecture);
+            }
+        }
+        lines.extend(
+            by_wait
+                .iter()
+                .map(|(wait, architectures)| request("dw", &join(architectures, " "), wait)),
+        );
+    }
+    Ok(lines.join("\n"))
+}
+
+/// A builder whose mirror is late would otherwise rebuild with the old list.
+fn wait_for_list(
+    archive: &Archive,
+    step: &SourcePlan,
+    notes: &mut Notes,
+) -> Result<Option<String>> {
+    let Some(package) = archive.list_package(&archive.sources[step.index]) else {
+        notes.warn(
+            "the indices lack the package that holds the list, so the rebuilds cannot wait for it"
+                .to_owned(),
+        );
+        return Ok(None);
+    };
+    package.check_names()?;
+    Ok(Some(format!(
+        "{} (>= {})",
+        package.name(),
+        package.version()
+    )))
+}
+
+fn reason(step: &SourcePlan) -> String {
+    let parts = [("add", &step.adds), ("drop", &step.drops)]
+        .into_iter()
+        .filter(|(_, targets)| !targets.is_empty());
+    format!(
+        "Rebuild to {}",
+        join(
+            parts.map(|(verb, targets)| format!("{verb} GPU targets {targets}")),
+            " and "
+        )
+    )
+}
+
+/// For each earlier source, the nearest of its packages at the version that its binNMU will have.
+fn waits(archive: &Archive, reached: &Reached, is_earlier: impl Fn(&str) -> bool) -> String {
+    let mut nearest = IndexMap::new();
+    for package in reached
+        .packages
+        .iter()
+        .map(|(id, _)| &archive.packages.all[*id])
+    {
+        if is_earlier(package.source().0) && !package.is_architecture_independent() {
+            nearest.entry(package.source().0).or_insert(package);
+        }
+    }
+    nearest.sort_keys();
+    join(
+        nearest.values().map(|package| {
+            format!(
+                "{} (>= {})",
+                package.name(),
+                names::after_binnmu(package.version())
+            )
+        }),
+        ", ",
+    )
+}

@@ -1,0 +1,221 @@
+//! What a walk finds.
+
+use std::path::Path;
+
+use super::location::Location;
+use crate::checks::device_code::DeviceCode;
+use crate::checks::messages::{first_of_each, folder_of, likewise};
+use crate::debian::Control;
+use crate::diagnostic::{Error, Notes};
+use crate::targets::{TargetList, Vendor};
+
+/// Files that are installed together.
+#[derive(Debug, Default)]
+pub struct Container {
+    pub path: String,
+    pub shape: Shape,
+    /// The files that were read: see `files` and `parsed_files`.
+    pub members: Vec<Member>,
+    /// The inner paths of all the other files that are not empty.
+    pub other_files: Vec<String>,
+    pub links: Vec<Link>,
+    /// Whether any file is a program, a library or an object.
+    pub has_compiled_files: bool,
+    /// What was left out as damaged.
+    pub errors: Vec<Error>,
+    /// The Debian packages within, whose files are not among `files`.
+    pub packages: Vec<Container>,
+}
+
+#[derive(Debug, Default)]
+pub enum Shape {
+    /// A single file of no kind that can hold device code.
+    #[default]
+    Unrelated,
+    File,
+    StaticLibrary,
+    Folder,
+    Archive,
+    Package(Control),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Member {
+    /// What messages call it: `folder/file`, `package.deb:file` or `archive.a(member)`.
+    pub path: String,
+    /// The end of `path` that lies within its container.
+    pub inner_path: String,
+    pub code: DeviceCode,
+    /// For a file with no device code, what the walk's reader made of it, or why it failed.
+    pub parsed: Option<Result<Vec<String>, String>>,
+}
+
+#[derive(Debug)]
+pub struct Link {
+    pub path: String,
+    pub inner_path: String,
+    /// The inner path that it leads to.
+    pub target: String,
+}
+
+impl Member {
+    /// The same file, as a link with these paths shows it. `rest` is its path below what the link
+    /// leads to.
+    pub fn behind_link(&self, path: &str, inner_path: &str, rest: &str) -> Self {
+        Self {
+            path: format!("{path}{rest}"),
+            inner_path: format!("{inner_path}{rest}"),
+            ..self.clone()
+        }
+    }
+}
+
+impl Link {
+    /// `name` is the end of `inner_path` that lies in the link's own folder or archive, which is the
+    /// root for `written`.
+    fn new(path: String, inner_path: String, name: &str, written: &str) -> Self {
+        let mut parts: Vec<&str> = if written.starts_with('/') {
+            Vec::new()
+        } else {
+            name.split('/').collect()
+        };
+        parts.pop();
+        for part in written.split('/') {
+            match part {
+                "" | "." => {}
+                ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+                _ => parts.push(part),
+            }
+        }
+        let root = inner_path.strip_suffix(name).unwrap_or_default();
+        Self {
+            target: format!("{root}{}", parts.join("/")),
+            path,
+            inner_path,
+        }
+    }
+}
+
+impl Container {
+    pub(super) fn of_shape(shape: Shape) -> Self {
+        Self {
+            shape,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn of_link(at: Location, name: &str, written: &str) -> Self {
+        Self {
+            links: vec![Link::new(at.path, at.inner_path, name, written)],
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn of_error(error: Error) -> Self {
+        Self {
+            errors: vec![error],
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn of_file(at: &Location, code: DeviceCode) -> Self {
+        let mut found = Self {
+            shape: Shape::File,
+            ..Self::default()
+        };
+        let (path, inner_path) = (at.path.clone(), at.inner_path.clone());
+        if code.is_empty() {
+            found.other_files.push(inner_path);
+        } else {
+            found.members.push(Member {
+                path,
+                inner_path,
+                code,
+                parsed: None,
+            });
+        }
+        found
+    }
+
+    /// The files that hold device code, or may.
+    pub fn files(&self) -> impl Iterator<Item = &Member> + Clone {
+        self.members.iter().filter(|file| file.parsed.is_none())
+    }
+
+    /// The files that the walk was given a reader for.
+    pub fn parsed_files(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|file| file.parsed.is_some())
+    }
+
+    /// The AMD targets of its code, unless some of that is damaged or unread.
+    pub fn known_targets(&self) -> Option<TargetList> {
+        let has_unread = self.files().any(|file| file.code.has_unread(Vendor::Amd));
+        (self.errors.is_empty() && !has_unread).then(|| self.targets(Vendor::Amd))
+    }
+
+    /// Itself, and then each package within it.
+    pub fn flatten(mut self) -> Vec<Self> {
+        let packages = std::mem::take(&mut self.packages);
+        let inner = packages.into_iter().flat_map(Self::flatten);
+        [self].into_iter().chain(inner).collect()
+    }
+
+    /// Whether some file that could not be read may have code of this vendor.
+    pub fn has_unread(&self, vendor: Vendor) -> bool {
+        self.files()
+            .any(|file| file.code.has_unread(vendor) || file.code.is_unopened())
+    }
+
+    pub fn holds(&self, vendor: Vendor) -> bool {
+        self.files().any(|file| file.code.holds(vendor))
+    }
+
+    /// What messages call something within it.
+    pub fn path_of(&self, inner_path: &str) -> String {
+        match self.shape {
+            _ if inner_path.is_empty() => self.path.clone(),
+            Shape::Folder => Path::new(&self.path).join(inner_path).display().to_string(),
+            Shape::StaticLibrary => self.path.clone(),
+            _ => format!("{}:{inner_path}", self.path),
+        }
+    }
+
+    pub fn may_hold(&self, vendor: Vendor) -> bool {
+        self.files().any(|file| file.code.may_hold(vendor))
+    }
+
+    /// What any of its files has code for, in the table's order.
+    pub fn targets(&self, vendor: Vendor) -> TargetList {
+        let images = self.files().flat_map(|file| file.code.images());
+        let targets: TargetList = images.map(|image| image.target().clone()).collect();
+        targets.of_vendor(vendor).sorted()
+    }
+
+    /// Takes in what was found in one of its members.
+    pub fn absorb(&mut self, member: Self) {
+        self.members.extend(member.members);
+        self.other_files.extend(member.other_files);
+        self.has_compiled_files |= member.has_compiled_files;
+        self.links.extend(member.links);
+        self.errors.extend(member.errors);
+        self.packages.extend(member.packages);
+    }
+}
+
+/// Warns of the files that could not be read whole, and returns their number.
+pub fn note_unread<'a>(files: impl IntoIterator<Item = &'a Member>, notes: &mut Notes) -> usize {
+    let unread = files
+        .into_iter()
+        .filter_map(|file| Some((&file.path, &file.code.unread.as_ref()?.reason)));
+    let mut total = 0;
+    for ((path, reason), number) in
+        first_of_each(unread, |(path, reason)| (folder_of(path), *reason))
+    {
+        notes.warn(format!(
+            "{path}: unread, so not checked: {reason}{}",
+            likewise(number)
+        ));
+        total += number;
+    }
+    total
+}

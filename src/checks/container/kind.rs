@@ -1,0 +1,70 @@
+//! What a file is, by its first bytes.
+
+use crate::checks::device_code::Form;
+use crate::checks::input::Codec;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Code(Form),
+    Ar,
+    Deb,
+    Tar,
+    Zip,
+    Compressed,
+    /// An archive that is known and not read, with the reason.
+    Closed(&'static str),
+}
+
+const THIN: &str = "a thin archive, which holds only paths";
+const RPM: &str = "an RPM package; unpack it with 'rpm2cpio FILE | cpio -id'";
+const SEVEN_ZIP: &str = "a 7z archive; unpack it with '7z x FILE'";
+const SQUASHFS: &str = "a squashfs image; unpack it with 'unsquashfs FILE'";
+
+impl Kind {
+    /// How many bytes `of` needs.
+    pub const HEAD: usize = 1024;
+
+    const MAGICS: [(&[u8], Self); 8] = [
+        (b"!<arch>\ndebian-binary", Self::Deb),
+        (b"!<arch>\n", Self::Ar),
+        (b"PK\x03\x04", Self::Zip),
+        (b"PK\x05\x06", Self::Zip),
+        (b"!<thin>\n", Self::Closed(THIN)),
+        (b"\xed\xab\xee\xdb", Self::Closed(RPM)),
+        (b"7z\xbc\xaf\x27\x1c", Self::Closed(SEVEN_ZIP)),
+        (b"hsqs", Self::Closed(SQUASHFS)),
+    ];
+
+    pub fn of(head: &[u8]) -> Option<Self> {
+        // A tar archive starts with the name of its first member, which may be anything.
+        if matches!(head.get(257..263), Some(b"ustar\0" | b"ustar ")) {
+            return Some(Self::Tar);
+        }
+        let archive = Self::MAGICS
+            .into_iter()
+            .find(|(magic, _)| head.starts_with(magic));
+        archive
+            .map(|(_, kind)| kind)
+            .or_else(|| Form::of(head).map(Self::Code))
+            .or_else(|| Codec::of(head).map(|_| Self::Compressed))
+    }
+
+    /// Whether a whole file ends inside a magic number, and is not so short that it could be
+    /// text.
+    pub fn is_cut_short(file: &[u8]) -> bool {
+        let could_be_text = file.len() < 4 && file.iter().all(u8::is_ascii_graphic);
+        let archives = Self::MAGICS.into_iter().map(|(magic, _)| magic);
+        let mut magics = archives.chain(Form::MAGICS.into_iter().map(|(magic, _)| magic));
+        !could_be_text && magics.any(|magic| magic.starts_with(file))
+    }
+
+    /// Whether a Debian build makes such files. A damaged one means a damaged build, whereas
+    /// a damaged zip may be somebody's test data.
+    pub fn is_build_product(self) -> bool {
+        use Form::{Bundle, Elf, Offloading};
+        matches!(
+            self,
+            Self::Ar | Self::Deb | Self::Code(Elf | Bundle | Offloading)
+        )
+    }
+}

@@ -1,0 +1,392 @@
+//! The one recursive walk from a path to its built files.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
+
+use super::ar::DebParts;
+use super::budget::Budget;
+use super::contents::{Container, Member, Shape};
+use super::kind::Kind;
+use super::location::{Location, Role};
+use super::stream::{FileContents, Inspected};
+use super::zip::Zip;
+use super::{ar, folder, parallel, tar};
+use crate::checks::device_code::{DeviceCode, Form, Unread};
+use crate::checks::input::{Cores, Region, damaged, decompress, refused, within};
+use crate::debian::Control;
+use crate::diagnostic::Error;
+use crate::input::{MIB, open_regular};
+
+/// Packages smaller than this are read before anyone could wonder.
+const SHOW_PROGRESS_FROM: u64 = 8 * MIB;
+
+/// A folder's files are read this many at a time, as what is found in each takes memory.
+const BATCH: usize = 4096;
+
+const LINK_LIMIT: u64 = 4096;
+
+/// A named file with one of these extensions must be an archive. A failed download is not.
+const ARCHIVE_EXTENSIONS: [&str; 11] = [
+    "deb", "ddeb", "udeb", "whl", "conda", "zip", "tgz", "gz", "xz", "zst", "bz2",
+];
+
+/// Told a package's name and the percentage of it that has been read.
+pub type Progress<'a> = &'a (dyn Fn(&str, u64) + Sync);
+
+#[derive(Clone, Copy)]
+pub struct Walk<'a> {
+    pub progress: Progress<'a>,
+    /// A file in a folder is passed over if its path holds any of these.
+    pub excluded: &'a [String],
+    /// What the caller wants of the file with this inner path.
+    pub interest: fn(&str) -> Interest,
+    /// Whether a link that leads out of a folder stands for what is there.
+    pub follows_links: bool,
+}
+
+pub enum Interest {
+    DeviceCode,
+    Nothing,
+    /// If it holds no device code, it is given to this reader with its inner path.
+    Contents(fn(&str, &mut dyn Read) -> io::Result<Vec<String>>),
+}
+
+impl Walk<'_> {
+    pub fn path(&self, path: &Path) -> Container {
+        let found = if path.is_dir() {
+            self.folder(path)
+        } else {
+            self.on_disk(path, &Location::named(path))
+        };
+        Container {
+            path: path.display().to_string(),
+            ..found
+        }
+    }
+
+    /// One file of an installed package.
+    pub fn installed_file(&self, path: &Path) -> Container {
+        self.on_disk(path, &Location::shipped(path, ""))
+    }
+
+    fn folder(&self, path: &Path) -> Container {
+        let is_excluded = |path: &Path| {
+            let path = path.to_string_lossy();
+            self.excluded.iter().any(|part| path.contains(part))
+        };
+        let read = |member: &Result<folder::FolderMember, Error>| match member {
+            Err(error) => Container::of_error(error.clone()),
+            Ok(member) if !self.excluded.is_empty() && is_excluded(&member.path) => {
+                Container::default()
+            }
+            Ok(member) => {
+                let at = Location::shipped(&member.path, &member.inner_path);
+                match &member.link {
+                    Some(written) => Container::of_link(at, &member.inner_path, written),
+                    None => self.on_disk(&member.path, &at),
+                }
+            }
+        };
+        let mut found = Container::of_shape(Shape::Folder);
+        let mut members = folder::members(path, self.follows_links)
+            .into_iter()
+            .peekable();
+        while members.peek().is_some() {
+            let batch = Vec::from_iter(members.by_ref().take(BATCH));
+            parallel::map(&batch, batch.len() > 100, read)
+                .into_iter()
+                .for_each(|member| found.absorb(member));
+        }
+        found
+    }
+
+    fn on_disk(&self, path: &Path, at: &Location) -> Container {
+        let read = || {
+            // The others are known to be regular files.
+            let file = if at.role == Role::Named {
+                open_regular(path)?
+            } else {
+                File::open(path)?
+            };
+            let region = Region::of_file(&file, file.metadata()?.len());
+            if at.role == Role::Named {
+                refuse_impostor(path, &region.head(Kind::HEAD)?)?;
+            }
+            self.file(at, FileContents::Region(region))
+        };
+        read().unwrap_or_else(|e| Container::of_error(Error::at(&at.path, e)))
+    }
+
+    /// What one file holds. Damage within it is part of that answer. The error is for what ends
+    /// the archive around it too: a broken stream, or a limit.
+    fn file(&self, at: &Location, source: FileContents) -> io::Result<Container> {
+        if let Interest::Nothing = (self.interest)(&at.inner_path) {
+            return Ok(Container::default());
+        }
+        match source {
+            FileContents::Region(region) => {
+                let head = region.head(Kind::HEAD)?;
+                settle(
+                    at,
+                    &head,
+                    self.open(at, &head, FileContents::Region(region)),
+                )
+            }
+            FileContents::Stream(stream, size) => self.stream(at, stream, size),
+        }
+    }
+
+    /// An error from `stream` itself is the fault of the archive around the file.
+    fn stream(&self, at: &Location, stream: &mut dyn Read, size: u64) -> io::Result<Container> {
+        let mut head = Vec::with_capacity(Kind::HEAD);
+        stream.take(Kind::HEAD as u64).read_to_end(&mut head)?;
+        let outer_error = Cell::new(None);
+        let mut whole = Inspected(Cursor::new(&head).chain(stream), |read: io::Result<_>| {
+            read.inspect_err(|e| outer_error.set(Some(io::Error::new(e.kind(), e.to_string()))))
+        });
+        let result = self.open(at, &head, FileContents::Stream(&mut whole, size));
+        if let Some(error) = outer_error.take() {
+            return Err(error);
+        }
+        if result.is_err() && !at.is_spent() && size > 0 {
+            // A checksum at the end may show that the fault is the outer archive's.
+            io::copy(&mut whole, &mut io::sink())?;
+        }
+        settle(at, &head, result)
+    }
+
+    fn open(&self, at: &Location, head: &[u8], source: FileContents) -> io::Result<Container> {
+        // An empty file is left out, or its name would pass for a GPU's kernels.
+        if head.is_empty() {
+            return Ok(Container::default());
+        }
+        let Some(kind) = Kind::of(head) else {
+            return self.unrelated(at, source);
+        };
+        if let Kind::Closed(reason) = kind {
+            return Ok(Container::of_file(at, Unread::new(&[], reason).into()));
+        }
+        if let Kind::Code(form) = kind {
+            return source.in_place(|file| {
+                let has_compiled_files = matches!(form, Form::Elf | Form::Windows);
+                Ok(Container {
+                    has_compiled_files,
+                    ..Container::of_file(at, form.read(file)?)
+                })
+            });
+        }
+
+        let is_foreign = !kind.is_build_product();
+        let own = match is_foreign {
+            true => Budget::for_archive(source.size()),
+            false => Budget::for_package(),
+        };
+        let budget = at.budget.unwrap_or(&own);
+        budget.check_depth(at.depth + 1)?;
+        let at = &Location {
+            role: if is_foreign && at.role == Role::Shipped {
+                Role::Data
+            } else {
+                at.role
+            },
+            budget: if is_foreign { Some(budget) } else { at.budget },
+            ..at.clone()
+        };
+        match kind {
+            Kind::Ar => source.in_place(|archive| self.ar(at, archive, budget)),
+            Kind::Deb => source.in_place(|archive| self.deb(at, archive, budget)),
+            Kind::Zip => source.in_place(|archive| self.zip(at, archive, budget)),
+            Kind::Tar => source.streamed(|stream| self.tar(at, kind, stream, budget)),
+            _ => source.streamed(|stream| self.compressed(at, stream, budget)),
+        }
+    }
+
+    fn unrelated(&self, at: &Location, source: FileContents) -> io::Result<Container> {
+        let mut found = Container::default();
+        if let Interest::Contents(read) = (self.interest)(&at.inner_path) {
+            let parsed = source.streamed(|stream| read(&at.inner_path, stream));
+            found.members.push(Member {
+                path: at.path.clone(),
+                inner_path: at.inner_path.clone(),
+                code: DeviceCode::default(),
+                parsed: Some(parsed.map_err(|e| e.to_string())),
+            });
+        }
+        found.other_files.push(at.inner_path.clone());
+        Ok(found)
+    }
+
+    fn ar(&self, at: &Location, archive: Region, budget: &Budget) -> io::Result<Container> {
+        let mut found = Container::of_shape(Shape::StaticLibrary);
+        for (name, member) in ar::members(archive)? {
+            budget.spend_member(&name, 0)?;
+            found.absorb(self.file(&at.member(Kind::Ar, &name), FileContents::Region(member))?);
+        }
+        Ok(found)
+    }
+
+    fn deb(&self, at: &Location, archive: Region, budget: &Budget) -> io::Result<Container> {
+        let deb = DebParts::open(archive, budget)?;
+        let control = Control::parse(format!("{}:control", at.path), &deb.control);
+        let control = control.map_err(refused)?;
+
+        let (size, mut done) = (deb.data.len(), 0);
+        let progress = |done: u64| {
+            if size >= SHOW_PROGRESS_FROM {
+                (self.progress)(&at.path, done * 100 / size);
+            }
+        };
+        let data = Inspected(deb.data, |read: io::Result<usize>| {
+            done += *read.as_ref().unwrap_or(&0) as u64;
+            progress(done);
+            read
+        });
+        let cores = if at.depth == 0 {
+            Cores::All
+        } else {
+            Cores::One
+        };
+        let files = decompress(data, cores).and_then(|tar| self.tar(at, Kind::Deb, tar, budget));
+        progress(size);
+
+        let shape = Shape::Package(control);
+        let package = Container {
+            path: at.path.clone(),
+            shape,
+            ..files?
+        };
+        Ok(Container {
+            packages: vec![package],
+            ..Container::of_shape(Shape::Archive)
+        })
+    }
+
+    fn tar(
+        &self,
+        at: &Location,
+        kind: Kind,
+        stream: impl Read,
+        budget: &Budget,
+    ) -> io::Result<Container> {
+        let mut found = Container::of_shape(Shape::Archive);
+        // Which of `found.members` came from each file, for the hard links to it.
+        let mut ranges = HashMap::new();
+        tar::each_member(stream, budget, |name, member| {
+            let here = at.member(kind, name);
+            match member {
+                tar::TarMember::File { size, contents } => {
+                    let start = found.members.len();
+                    found.absorb(self.file(&here, FileContents::Stream(contents, size))?);
+                    if found.members.len() > start {
+                        ranges.insert(name.to_owned(), start..found.members.len());
+                    }
+                }
+                tar::TarMember::HardLink(target) => {
+                    let there = at.member(kind, &target).path;
+                    for index in ranges.get(&target).cloned().unwrap_or_default() {
+                        let file = &found.members[index];
+                        let rest = file.path.strip_prefix(&there).unwrap_or_default();
+                        let twin = file.behind_link(&here.path, &here.inner_path, rest);
+                        budget.spend_member(&twin.path, 0)?;
+                        found.members.push(twin);
+                    }
+                    found.other_files.push(here.inner_path);
+                }
+                tar::TarMember::SymbolicLink(written) => {
+                    found.absorb(Container::of_link(here, name, &written))
+                }
+            }
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    fn zip(&self, at: &Location, archive: Region, budget: &Budget) -> io::Result<Container> {
+        let zip = Zip::open(archive, budget)?;
+        let members = zip.map(at.depth == 0 && archive.len() > MIB, |member| {
+            // Once a limit is passed, the member that passed it has the error to report.
+            if budget.is_spent() {
+                return Ok(Container::default());
+            }
+            let read = || {
+                let (contents, here) = (
+                    &mut zip.contents(member)?,
+                    at.member(Kind::Zip, &member.path),
+                );
+                if member.is_link {
+                    return Ok(Container::of_link(
+                        here,
+                        &member.path,
+                        &io::read_to_string(contents.take(LINK_LIMIT))?,
+                    ));
+                }
+                self.file(&here, FileContents::Stream(contents, member.size))
+            };
+            read().map_err(|e| within(&member.path, e))
+        });
+        let mut found = Container::of_shape(Shape::Archive);
+        for member in members {
+            found.absorb(member?);
+        }
+        Ok(found)
+    }
+
+    /// A compressed file keeps its name, and counts as what it holds.
+    fn compressed(
+        &self,
+        at: &Location,
+        stream: impl Read,
+        budget: &Budget,
+    ) -> io::Result<Container> {
+        let mut contents = Inspected(
+            decompress(stream, Cores::One)?,
+            |read: io::Result<usize>| {
+                let read = read?;
+                budget.spend_bytes(read as u64).map(|()| read)
+            },
+        );
+        let inside = Location {
+            depth: at.depth + 1,
+            ..at.clone()
+        };
+        let found = self.file(&inside, FileContents::Stream(&mut contents, 0))?;
+        // A damaged bzip2 block comes out as noise of no known kind, before its checksum is reached.
+        if at.role == Role::Named || at.path.contains(".tar.") {
+            io::copy(&mut contents, &mut io::sink())?;
+        }
+        Ok(found)
+    }
+}
+
+/// Decides what it means that the file which starts with `head` could not be read.
+fn settle(at: &Location, head: &[u8], result: io::Result<Container>) -> io::Result<Container> {
+    match result {
+        Err(e) if at.is_spent() => Err(e),
+        Err(e) if !at.must_be_sound(Kind::of(head)) => Ok(Container::of_file(
+            at,
+            Unread::new(&[], e.to_string()).into(),
+        )),
+        Err(e) if e.kind() == io::ErrorKind::Unsupported => {
+            Ok(Container::of_error(Error::at(&at.path, e)))
+        }
+        Err(e) => Ok(Container::of_error(Error::at(
+            &at.path,
+            format!("{e}; build or fetch the file again"),
+        ))),
+        sound => sound,
+    }
+}
+
+fn refuse_impostor(path: &Path, head: &[u8]) -> io::Result<()> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy();
+    let problem = match Kind::of(head) {
+        kind if extension.ends_with("deb") && kind != Some(Kind::Deb) => "not a Debian package",
+        None if ARCHIVE_EXTENSIONS.contains(&&*extension) => "not the archive that its name says",
+        None if Kind::is_cut_short(head) => "truncated",
+        _ => return Ok(()),
+    };
+    Err(damaged(format!("{problem}; build or fetch the file again")))
+}

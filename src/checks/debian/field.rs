@@ -1,0 +1,49 @@
+//! The two fields in which a binary package says what it was built for, and dpkg's rules for
+//! getting a field from debian/control into a package.
+
+pub const ARCHITECTURE_SUBSTVAR: &str = "rocm:GPU-Architecture";
+
+/// The line of debian/control that fills `field` from `substvar`.
+pub fn control_line(field: &str, substvar: &str) -> String {
+    format!("XB-{field}: ${{{substvar}}}")
+}
+
+/// Whether dpkg copies the field `name` of debian/control into the binary package as `field`.
+pub fn lands_as(name: &str, field: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let (prefix, rest) = split_prefix(&name);
+    prefix.contains('b') && rest.eq_ignore_ascii_case(field)
+}
+
+/// Whether `name` is `ARCHITECTURE_FIELD`, however badly it is spelt.
+pub fn resembles_architecture(name: &str) -> bool {
+    let name = name.to_ascii_lowercase().replace('_', "-");
+    let stem = split_prefix(split_prefix(&name).1).1.replace('-', "");
+    stem.starts_with("rocmgpuarch")
+        || (16..=22).contains(&stem.len())
+            && strsim::osa_distance(&stem, "rocmgpuarchitecture") <= 3
+}
+
+/// Splits off the `X[BCS]-` that tells dpkg where to copy a field (Policy 5.7).
+fn split_prefix(name: &str) -> (&str, &str) {
+    match name.split_once('-') {
+        Some((prefix, rest))
+            if prefix.starts_with('x') && prefix[1..].chars().all(|c| "bcs".contains(c)) =>
+        {
+            (prefix, rest)
+        }
+        _ => ("", name),
+    }
+}
+
+/// The substvars in a field's value that the build must set.
+pub fn substvars_in(value: &str) -> impl Iterator<Item = &str> {
+    let starts = value.split("${").skip(1);
+    let names = starts.filter_map(|rest| Some(rest.split_once('}')?.0));
+    names.filter(|name| !matches!(*name, "" | "Space" | "Tab" | "Newline"))
+}
+
+/// The substvar that `text` starts by assigning, with any operator of deb-substvars(5).
+pub fn assigned_substvar(text: &str) -> Option<&str> {
+    Some(text.split_once('=')?.0.trim_end_matches(['?', '!']))
+}

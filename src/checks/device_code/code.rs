@@ -1,0 +1,169 @@
+//! What the readers find, and how they step through a section of bundles.
+
+use std::io;
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::checks::input::{Region, damaged, refused, within};
+use crate::checks::targets::Image;
+use crate::targets::{Release, Target, TargetList, Vendor};
+
+/// The most entries in one bundle, and the most different bundles in one file.
+pub const TARGET_LIMIT: usize = 256;
+
+/// The device code of one file.
+#[derive(Clone, Debug, Default)]
+pub struct DeviceCode {
+    /// Each set of images that some bundle or fatbin holds, with the number that hold it. The
+    /// runtime loads them one by one, so each must be complete by itself.
+    pub bundles: IndexMap<Vec<Image>, usize>,
+    /// Cubins that hold no kernel, which no GPU needs.
+    pub stubs: IndexSet<Image>,
+    pub unread: Option<Unread>,
+    /// The release of the libcudart that the file links, if it has fatbins.
+    pub cuda_runtime: Option<Release>,
+}
+
+/// Why a file may hold more than was read.
+#[derive(Clone, Debug)]
+pub struct Unread {
+    pub reason: String,
+    /// Whose code it seems to be. An archive that could not be opened gives no such sign.
+    pub vendors: &'static [Vendor],
+}
+
+impl Unread {
+    pub fn new(vendors: &'static [Vendor], reason: impl Into<String>) -> Self {
+        Self {
+            reason: reason.into(),
+            vendors,
+        }
+    }
+
+    pub fn amd(reason: impl Into<String>) -> Self {
+        Self::new(&[Vendor::Amd], reason)
+    }
+}
+
+impl From<Unread> for DeviceCode {
+    fn from(unread: Unread) -> Self {
+        Self {
+            unread: Some(unread),
+            ..Self::default()
+        }
+    }
+}
+
+impl DeviceCode {
+    pub fn is_empty(&self) -> bool {
+        self.bundles.is_empty() && self.stubs.is_empty() && self.unread.is_none()
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = &Image> + Clone {
+        self.bundles.keys().flatten()
+    }
+
+    /// Each bundle with code of this vendor, and the number that are like it.
+    pub fn bundles_of(&self, vendor: Vendor) -> impl Iterator<Item = (&[Image], usize)> {
+        let bundles = self
+            .bundles
+            .iter()
+            .map(|(images, count)| (&images[..], *count));
+        bundles
+            .filter(move |(images, _)| images.iter().any(|image| image.target().vendor() == vendor))
+    }
+
+    /// What it has code for, in the table's order.
+    pub fn targets(&self, vendor: Vendor) -> TargetList {
+        let targets: TargetList = self.images().map(Image::target).cloned().collect();
+        targets.of_vendor(vendor).sorted()
+    }
+
+    pub fn holds(&self, vendor: Vendor) -> bool {
+        self.images().any(|image| image.target().vendor() == vendor)
+    }
+
+    pub fn has_unread(&self, vendor: Vendor) -> bool {
+        self.unread
+            .as_ref()
+            .is_some_and(|unread| unread.vendors.contains(&vendor))
+    }
+
+    /// Whether it is an archive that could not be looked into.
+    pub fn is_unopened(&self) -> bool {
+        self.unread
+            .as_ref()
+            .is_some_and(|unread| unread.vendors.is_empty())
+    }
+
+    pub fn may_hold(&self, vendor: Vendor) -> bool {
+        self.holds(vendor) || self.has_unread(vendor)
+    }
+
+    pub(super) fn add_bundle(&mut self, images: Vec<Image>) -> io::Result<()> {
+        let images: IndexSet<Image> = images.into_iter().collect();
+        if images.len() > TARGET_LIMIT || self.bundles.len() > TARGET_LIMIT {
+            return Err(refused(format!(
+                "past the limit of {TARGET_LIMIT} targets, or sets of targets"
+            )));
+        }
+        if !images.is_empty() {
+            *self
+                .bundles
+                .entry(images.into_iter().collect())
+                .or_default() += 1;
+        }
+        Ok(())
+    }
+
+    /// The image that LLVM built for `triple` and the target `id`, unless it is the host's.
+    pub(super) fn image(&mut self, triple: &str, id: &str) -> io::Result<Option<Image>> {
+        if triple.starts_with("nvptx") {
+            return Ok(id.parse().ok().map(Image::Object));
+        }
+        if !triple.starts_with("amdgcn") && triple.split('-').nth(1) != Some("amd") {
+            return Ok(None);
+        }
+        if matches!(id, "" | "generic") {
+            self.unread = Some(Unread::amd("AMD code that names no processor"));
+            return Ok(None);
+        }
+        let target: Target = id.parse().map_err(damaged)?;
+        Ok(Some(Image::Object(target)))
+    }
+}
+
+/// What AMD's newer builds leave in a library after they move its code to an archive.
+pub fn split_by_kpack() -> Unread {
+    Unread::amd("its device code was moved to a kpack archive")
+}
+
+/// The most bundles, or offloading images, in one file.
+pub const BUNDLE_LIMIT: usize = 20_000;
+
+/// Calls `read` at the start of each bundle in `section`, and has it return the bundle's size.
+/// Zeros lie between bundles. How many depends on the compiler, so they are skipped rather than
+/// computed from an alignment.
+pub fn each_bundle(
+    mut section: Region,
+    mut read: impl FnMut(Region) -> io::Result<u64>,
+) -> io::Result<()> {
+    let (mut count, size) = (0, section.len());
+    while section.len() > 0 {
+        let head = section.head(4096)?;
+        let zeros = head.iter().take_while(|&&byte| byte == 0).count();
+        section = section.after(zeros as u64)?;
+        if zeros < head.len() {
+            count += 1;
+            if count > BUNDLE_LIMIT {
+                return Err(refused(format!("past the limit of {BUNDLE_LIMIT} bundles")));
+            }
+            let size = read(section).map_err(|e| within(format!("bundle {count}"), e))?;
+            section = section.after(size)?;
+        }
+    }
+    if count == 0 && size > 0 {
+        return Err(damaged("it holds nothing but zeros"));
+    }
+    Ok(())
+}

@@ -1,0 +1,253 @@
+//! ELF files: a host's, with device code in its sections, or a bare code object or cubin.
+
+use std::io;
+
+use object::elf::{self, FileHeader32, FileHeader64};
+use object::read::elf::{FileHeader, SectionHeader};
+use object::{Endianness, ReadRef};
+
+use super::code::{DeviceCode, Unread, split_by_kpack};
+use super::{bundle, fatbin, offloading};
+use crate::checks::input::{Region, damaged, refused, within};
+use crate::checks::targets::Image;
+use crate::targets::{Release, Target, Vendor};
+
+const EM_CUDA: u16 = 190;
+const ELFOSABI_AMDGPU_HSA: u8 = 64;
+
+/// `EI_ABIVERSION` of code object v4, the first whose flags tell "any" from "on".
+const CODE_OBJECT_V4: u8 = 2;
+
+const HIP_FATBIN: &[u8] = b".hip_fatbin";
+const OFFLOADING: &[u8] = b".llvm.offloading";
+const KPACK_REFERENCE: &[u8] = b".rocm_kpack_ref";
+const NV_FATBIN: &[u8] = b".nv_fatbin";
+const NV_RELOCATABLE: &[u8] = b"__nv_relfatbin";
+const GCC_OFFLOAD: &[u8] = b".gnu.offload_funcs";
+const DYNAMIC: &[u8] = b".dynamic";
+const DYNAMIC_STRINGS: &[u8] = b".dynstr";
+const STRINGS: &[u8] = b".strtab";
+const NV_COMPAT: &[u8] = b".nv.compat";
+
+/// How the names of the sections that matter start.
+const SECTIONS: [&[u8]; 11] = [
+    GCC_OFFLOAD,
+    DYNAMIC,
+    DYNAMIC_STRINGS,
+    STRINGS,
+    HIP_FATBIN,
+    OFFLOADING,
+    KPACK_REFERENCE,
+    NV_FATBIN,
+    NV_RELOCATABLE,
+    NV_COMPAT,
+    bundle::MAGIC,
+];
+
+/// No name that matters is longer, and a table without terminators is not searched further.
+const NAME_LIMIT: usize = 256;
+
+struct Section<'a> {
+    name: &'a [u8],
+    /// `None` in a file of debug symbols, which keeps only the header.
+    contents: Option<Region<'a>>,
+}
+
+pub fn read(file: Region, code: &mut DeviceCode) -> io::Result<()> {
+    if file.integer(4, 1)? == u64::from(elf::ELFCLASS32) {
+        read_class::<FileHeader32<Endianness>>(file, code)
+    } else {
+        read_class::<FileHeader64<Endianness>>(file, code)
+    }
+}
+
+fn read_class<Elf: FileHeader<Endian = Endianness>>(
+    file: Region,
+    code: &mut DeviceCode,
+) -> io::Result<()> {
+    let broken = |e: object::Error| damaged(format!("truncated or damaged: {e}"));
+    let tables = &file.tables();
+    let header = Elf::parse(tables).map_err(broken)?;
+    let endian = header.endian().map_err(broken)?;
+    // They lie at the end, so this also finds a truncated file.
+    let headers = header.section_headers(endian, tables).map_err(broken)?;
+    if header.e_machine(endian) == elf::EM_AMDGPU && headers.is_empty() {
+        return read_code_object(header.e_ident(), header.e_flags(endian), &[], code);
+    }
+    if headers.is_empty() {
+        code.unread = Some(Unread::new(
+            &Vendor::BOTH,
+            "an ELF file without section headers",
+        ));
+        return Ok(());
+    }
+    let names = headers
+        .get(header.shstrndx(endian, tables).map_err(broken)? as usize)
+        .filter(|names| names.sh_type(endian) == elf::SHT_STRTAB)
+        .and_then(|names| names.file_range(endian))
+        .and_then(|(offset, size)| tables.read_bytes_at(offset, size).ok())
+        .ok_or_else(|| damaged("the table of section names is damaged"))?;
+
+    let mut sections = Vec::new();
+    for section in headers {
+        let name = names.get(section.sh_name(endian) as usize..);
+        let name = name.ok_or_else(|| damaged("a section's name is out of bounds"))?;
+        let name = name[..name.len().min(NAME_LIMIT)].split(|&b| b == 0).next();
+        let name = name.unwrap_or_default();
+        if SECTIONS.iter().any(|prefix| name.starts_with(prefix)) {
+            let range = section.file_range(endian);
+            let contents = range.map(|(offset, size)| file.slice(offset, size));
+            let contents = contents
+                .transpose()
+                .map_err(|e| within(String::from_utf8_lossy(name), e))?;
+            sections.push(Section { name, contents });
+        }
+    }
+    match header.e_machine(endian) {
+        EM_CUDA => read_cubin(header.e_ident(), header.e_flags(endian), &sections, code),
+        elf::EM_AMDGPU => {
+            read_code_object(header.e_ident(), header.e_flags(endian), &sections, code)
+        }
+        _ => {
+            read_host(&sections, code)?;
+            if code.holds(Vendor::Nvidia) && header.is_type_64() && header.is_little_endian() {
+                code.cuda_runtime = cuda_runtime(&sections)?;
+            }
+            Ok(())
+        }
+    }
+}
+
+fn contents_of<'a>(sections: &[Section<'a>], name: &[u8]) -> Option<Region<'a>> {
+    sections
+        .iter()
+        .find(|section| section.name == name)?
+        .contents
+}
+
+/// The release in the name of the libcudart that a file needs.
+fn cuda_runtime(sections: &[Section]) -> io::Result<Option<Release>> {
+    let (Some(dynamic), Some(strings)) = (
+        contents_of(sections, DYNAMIC),
+        contents_of(sections, DYNAMIC_STRINGS),
+    ) else {
+        return Ok(None);
+    };
+    for entry in dynamic.head(4096)?.chunks_exact(16).map(Region::of_bytes) {
+        if entry.integer(0, 8)? == u64::from(elf::DT_NEEDED) {
+            let name = strings.after(entry.integer(8, 8)?)?.head(NAME_LIMIT)?;
+            let name = String::from_utf8_lossy(name.split(|&b| b == 0).next().unwrap_or_default());
+            // A wheel's copy has a hash before `.so`.
+            if let Some((stem, version)) = name.split_once(".so.")
+                && stem.starts_with("libcudart")
+            {
+                let major = version
+                    .split('.')
+                    .next()
+                    .and_then(|major| major.parse().ok());
+                return Ok(major.map(|major| Release {
+                    major,
+                    minor: Some(0),
+                }));
+            }
+        }
+    }
+    Ok(None)
+}
+
+fn read_host(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
+    let has = |name| sections.iter().any(|section| section.name == name);
+    let nvidia = if has(NV_FATBIN) {
+        NV_FATBIN
+    } else {
+        NV_RELOCATABLE
+    };
+    // Relocatable device code has a section or an image for each target: together, one bundle.
+    let mut relocatable = Vec::new();
+    for &Section { name, contents } in sections {
+        let Some(contents) = contents.filter(|contents| contents.len() > 0) else {
+            continue;
+        };
+        let mut read_section = || -> io::Result<()> {
+            if name == HIP_FATBIN {
+                bundle::read_all(contents, code)?;
+            } else if name == nvidia {
+                fatbin::read_all(contents, code)?;
+            } else if name == KPACK_REFERENCE {
+                code.unread = Some(split_by_kpack());
+            } else if name == GCC_OFFLOAD {
+                code.unread = Some(Unread::new(
+                    &Vendor::BOTH,
+                    "GCC's offloading, whose code lies among the data",
+                ));
+            } else if name.starts_with(OFFLOADING) {
+                relocatable.extend(offloading::read_all(contents, code)?);
+            } else if let Some(id) = name.strip_prefix(bundle::MAGIC) {
+                relocatable.extend(bundle::entry_image(id, code)?);
+            }
+            Ok(())
+        };
+        read_section().map_err(|e| within(String::from_utf8_lossy(name), e))?;
+    }
+    code.add_bundle(relocatable)
+}
+
+/// The target of a bare cubin. Nothing in one tells sm_100f from sm_100, and they run alike.
+fn read_cubin(
+    ident: &elf::Ident,
+    flags: u32,
+    sections: &[Section],
+    code: &mut DeviceCode,
+) -> io::Result<()> {
+    let (architecture, mut has_suffix) = match ident.abi_version {
+        ..=7 => (flags & 0xff, flags & 0x800 != 0),
+        _ => (flags >> 8 & 0xff, flags & 0x8 != 0),
+    };
+    // nvcc 13.5 leaves the flag clear, and starts this section with an attribute instead.
+    if let Some(attributes) = contents_of(sections, NV_COMPAT) {
+        has_suffix |= attributes.head(3)? == [2, 9, 1];
+    }
+    let name = format!("sm_{architecture}{}", if has_suffix { "a" } else { "" });
+    match name.parse() {
+        Ok(target) => code.add_bundle(vec![Image::Object(target)])?,
+        Err(_) => {
+            code.unread = Some(Unread::new(
+                &[Vendor::Nvidia],
+                format!("a cubin for {name}"),
+            ))
+        }
+    }
+    Ok(())
+}
+
+/// The target in a code object's `e_flags` (AMDGPUUsage, "ELF Code Object").
+fn read_code_object(
+    ident: &elf::Ident,
+    flags: u32,
+    sections: &[Section],
+    code: &mut DeviceCode,
+) -> io::Result<()> {
+    if contents_of(sections, DYNAMIC).is_some() && contents_of(sections, STRINGS).is_none() {
+        return Err(refused(
+            "it has no .strtab, without which AMD's runtime refuses a code object; do not strip it",
+        ));
+    }
+    let feature = |shift: u32| match flags >> shift & 3 {
+        2 => Some(false),
+        3 => Some(true),
+        _ => None,
+    };
+    let mach = flags as u8;
+    let reason = if ident.os_abi != ELFOSABI_AMDGPU_HSA {
+        "an AMDGPU object that is not for the HSA runtime".to_owned()
+    } else if ident.abi_version < CODE_OBJECT_V4 {
+        format!("code object v{}, older than v4", ident.abi_version + 2)
+    } else if let Some(processor) = Target::from_elf_mach(mach) {
+        let target = processor.with_features(feature(10), feature(8));
+        return code.add_bundle(vec![Image::Object(target)]);
+    } else {
+        format!("a code object for machine {mach:#x}, which the processor table lacks")
+    };
+    code.unread = Some(Unread::amd(reason));
+    Ok(())
+}

@@ -1,0 +1,218 @@
+//! The edits to debian/control: its build dependencies, and the fields that dh_rocm now writes.
+
+use std::ops::Range;
+
+use super::edit::{Edit, line_end};
+use crate::checks::debian::field;
+use crate::checks::lint::source::Tree;
+use crate::debian::control::Field;
+use crate::debian::package::OPTIONS_FIELD;
+use crate::debian::relation::{entries, name_in};
+use crate::debian::{BUILD_DEPENDS, Control};
+use crate::input::with_same_offsets;
+
+pub struct ControlFile<'a> {
+    text: String,
+    control: &'a Control,
+}
+
+/// A build dependency to add.
+pub struct NewDependency {
+    pub field: &'static str,
+    pub text: String,
+}
+
+/// One entry of a relationship field, with its alternatives.
+struct WrittenRelation<'a> {
+    text: &'a str,
+    range: Range<usize>,
+    /// The offset of the comma that follows it, if one does.
+    comma: Option<usize>,
+}
+
+fn value_at(field: &Field) -> usize {
+    field.range.end - field.value.len()
+}
+
+fn entries_of(field: &Field) -> Vec<WrittenRelation<'_>> {
+    let value = &field.value;
+    let entries = entries(value).map(|text| {
+        let start = text.as_ptr().addr() - value.as_ptr().addr();
+        let end = start + text.len();
+        WrittenRelation {
+            text,
+            range: value_at(field) + start..value_at(field) + end,
+            comma: value[end..].find(',').map(|at| value_at(field) + end + at),
+        }
+    });
+    entries.collect()
+}
+
+impl<'a> ControlFile<'a> {
+    pub fn new(tree: &'a Tree) -> Self {
+        Self {
+            text: with_same_offsets(&tree.control_bytes),
+            control: &tree.control,
+        }
+    }
+
+    /// Where it can, a new relation takes the place of one of the `removed` packages.
+    pub fn dependency_edits(&self, added: &[NewDependency], removed: &[&str]) -> Vec<Edit> {
+        let mut edits = Vec::new();
+        for name in BUILD_DEPENDS {
+            let mut new = added
+                .iter()
+                .find(|new| new.field == name)
+                .map(|new| new.text.as_str());
+            let Some(field) = self.control.head().get(name) else {
+                edits.extend(new.map(|new| self.new_field(name, new)));
+                continue;
+            };
+            let entries = entries_of(field);
+            let goes = |entry: &WrittenRelation| {
+                removed.contains(&name_in(entry.text)) && !entry.text.contains('|')
+            };
+            for index in (0..entries.len()).filter(|&index| goes(&entries[index])) {
+                edits.extend(match new.take() {
+                    Some(new) => vec![Edit::replace(entries[index].range.clone(), new)],
+                    None => self.removal(field, &entries, index),
+                });
+            }
+            edits.extend(new.map(|new| self.insertion(field, &entries, new)));
+        }
+        edits
+    }
+
+    /// In sorted position, but after debhelper's own entry, and wrapped as its neighbours are.
+    fn insertion(&self, field: &Field, entries: &[WrittenRelation], new: &str) -> Edit {
+        let comes_first = |entry: &&WrittenRelation| {
+            entry.text.starts_with("debhelper") || name_in(entry.text) < new
+        };
+        let Some(previous) = entries
+            .iter()
+            .take_while(comes_first)
+            .last()
+            .or(entries.first())
+        else {
+            return Edit::insert(
+                value_at(field),
+                format!(" {new}{}", if field.value.is_empty() { "" } else { "," }),
+            );
+        };
+        let indent = entries
+            .iter()
+            .find_map(|entry| self.indent_at(entry.range.start));
+        let comma = previous.comma;
+        let ends_line = self
+            .rest_of_line(comma.map_or(previous.range.end, |comma| comma + 1))
+            .trim()
+            .is_empty();
+        match indent {
+            Some(indent) if ends_line => Edit::insert(
+                previous.range.end,
+                format!(",{}{indent}{new}", line_end(&self.text)),
+            ),
+            _ => Edit::insert(previous.range.end, format!(", {new}")),
+        }
+    }
+
+    /// The entry goes with one comma, and with its line if nothing else is on that.
+    fn removal(&self, field: &Field, entries: &[WrittenRelation], index: usize) -> Vec<Edit> {
+        if entries.len() == 1 {
+            return vec![Edit::delete(self.lines_of(field))];
+        }
+        let entry = &entries[index];
+        let (mut range, mut edits) = (entry.range.clone(), Vec::new());
+        match (
+            entry.comma,
+            entries[..index].last().and_then(|previous| previous.comma),
+        ) {
+            (Some(after), _) => range.end = after + 1,
+            (None, Some(before)) if self.text[before..range.start].contains('\n') => {
+                edits.push(Edit::delete(self.with_blanks(before..before + 1)));
+            }
+            (None, before) => range.start = before.unwrap_or(range.start),
+        }
+        edits.push(Edit::delete(self.with_blanks(range)));
+        edits
+    }
+
+    /// `range` with the blanks that it would leave. A line of blanks would end the stanza.
+    fn with_blanks(&self, Range { start, end }: Range<usize>) -> Range<usize> {
+        let rest = self.rest_of_line(end);
+        match (self.indent_at(start), rest.trim().is_empty()) {
+            (Some(indent), true) => start - indent.len()..end + rest.len(),
+            (None, true) => self.text[..start].trim_end_matches([' ', '\t']).len()..end,
+            (_, false) => start..end + rest.len() - rest.trim_start().len(),
+        }
+    }
+
+    /// Removes the two fields from every stanza. `None` if there are none, or if other fields use
+    /// their substvars: dh_rocm then runs too early to write them.
+    pub fn field_removals(&self) -> Option<Vec<Edit>> {
+        let is_ours = |found: &&Field| {
+            field::resembles_architecture(&found.name)
+                || field::lands_as(&found.name, OPTIONS_FIELD)
+        };
+        let (ours, others): (Vec<&Field>, Vec<&Field>) = self
+            .control
+            .stanzas
+            .iter()
+            .flat_map(|stanza| &stanza.fields)
+            .partition(is_ours);
+        if ours.is_empty() || others.iter().any(|other| other.value.contains("${rocm:")) {
+            return None;
+        }
+        Some(
+            ours.iter()
+                .map(|found| Edit::delete(self.lines_of(found)))
+                .collect(),
+        )
+    }
+
+    /// A field with one relation, after Build-Depends and laid out like it.
+    fn new_field(&self, name: &str, relation: &str) -> Edit {
+        let (head, line_end) = (self.control.head(), line_end(&self.text));
+        let model = head.get(BUILD_DEPENDS[0]);
+        let at = model
+            .or(head.fields.last())
+            .map_or(0, |field| self.lines_of(field).end);
+        let indent = model.and_then(|model| self.indent_at(value_at(model)));
+        let gap = indent.map_or(" ".to_owned(), |indent| format!("{line_end}{indent}"));
+        let comma = if model.is_some_and(|model| model.value.ends_with(',')) {
+            ","
+        } else {
+            ""
+        };
+        let before = if self.text[..at].ends_with('\n') {
+            ""
+        } else {
+            line_end
+        };
+        Edit::insert(
+            at,
+            format!("{before}{name}:{gap}{relation}{comma}{line_end}"),
+        )
+    }
+
+    /// The blanks before what starts its line at `offset`.
+    fn indent_at(&self, offset: usize) -> Option<&str> {
+        let before = &self.text[..offset];
+        let line_start = before.trim_end_matches([' ', '\t']);
+        line_start
+            .ends_with('\n')
+            .then(|| &before[line_start.len()..])
+    }
+
+    /// The whole lines of a field, with the last line end.
+    fn lines_of(&self, field: &Field) -> Range<usize> {
+        field.range.start..field.range.end + self.rest_of_line(field.range.end).len()
+    }
+
+    fn rest_of_line(&self, from: usize) -> &str {
+        self.text[from..]
+            .split_inclusive('\n')
+            .next()
+            .unwrap_or_default()
+    }
+}

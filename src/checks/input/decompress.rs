@@ -1,0 +1,123 @@
+//! Compressed streams, told apart by their first bytes.
+
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::num::NonZero;
+use std::thread;
+
+use flate2::bufread::GzDecoder;
+use liblzma::bufread::XzDecoder;
+use liblzma::stream::{CONCATENATED, MtStreamBuilder, Stream};
+use lz4_flex::frame::FrameDecoder;
+
+use crate::input::MIB;
+
+/// liblzma runs fewer threads rather than use more than this, and refuses a stream that
+/// needs more even on one. `xz -9` needs 65 MiB.
+const XZ_MEMORY: u64 = 192 * MIB;
+
+/// The most that `zstd --long` can ask for on this machine. The decoder touches only what it fills.
+const ZSTD_WINDOW_LOG: u32 = if usize::BITS > 32 { 31 } else { 30 };
+
+/// How many threads decode an xz stream. Each keeps a whole block in memory.
+#[derive(Clone, Copy)]
+pub enum Cores {
+    One,
+    All,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Codec {
+    Bzip2,
+    Gzip,
+    Lz4,
+    Xz,
+    Zstd,
+}
+
+impl Codec {
+    /// How many bytes `of` needs.
+    const HEAD: u64 = 6;
+
+    pub fn of(head: &[u8]) -> Option<Self> {
+        match head {
+            // The magic is plain text, so the start of a block or of the trailer must follow.
+            [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, ..]
+            | [b'B', b'Z', b'h', b'1'..=b'9', 0x17, 0x72, ..] => Some(Self::Bzip2),
+            [0x1f, 0x8b, ..] => Some(Self::Gzip),
+            [0x04, 0x22, 0x4d, 0x18, ..] => Some(Self::Lz4),
+            [0xfd, b'7', b'z', b'X', ..] => Some(Self::Xz),
+            // pzstd starts with a skippable frame.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+}
+
+/// The contents of a compressed stream. Anything else is passed through.
+pub fn decompress<'a>(mut reader: impl Read + 'a, cores: Cores) -> io::Result<Box<dyn Read + 'a>> {
+    let mut head = Vec::new();
+    (&mut reader).take(Codec::HEAD).read_to_end(&mut head)?;
+    let codec = Codec::of(&head);
+    let reader = BufReader::with_capacity(64 << 10, Cursor::new(head).chain(reader));
+    Ok(match codec {
+        Some(Codec::Bzip2) => Box::new(bzip2::bufread::MultiBzDecoder::new(reader)),
+        Some(Codec::Gzip) => Box::new(GzipMembers(Some(GzDecoder::new(reader)))),
+        Some(Codec::Lz4) => Box::new(Lz4Frames(FrameDecoder::new(reader))),
+        Some(Codec::Xz) => Box::new(XzDecoder::new_stream(reader, xz_stream(cores)?)),
+        Some(Codec::Zstd) => {
+            let mut decoder = zstd::Decoder::with_buffer(reader)?;
+            decoder.window_log_max(ZSTD_WINDOW_LOG)?;
+            Box::new(decoder)
+        }
+        None => Box::new(reader),
+    })
+}
+
+fn xz_stream(cores: Cores) -> Result<Stream, liblzma::stream::Error> {
+    match cores {
+        Cores::One => Stream::new_stream_decoder(XZ_MEMORY, CONCATENATED),
+        Cores::All => MtStreamBuilder::new()
+            .threads(thread::available_parallelism().map_or(1, NonZero::get) as u32)
+            .memlimit_threading(XZ_MEMORY)
+            .memlimit_stop(XZ_MEMORY)
+            .decoder(),
+    }
+}
+
+/// gzip passes over zeros after a member, with which tape and `dd` pad a file. flate2 does not.
+struct GzipMembers<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Read for GzipMembers<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let read = member.read(buffer)?;
+            if read > 0 || buffer.is_empty() {
+                return Ok(read);
+            }
+            let rest = member.get_mut().fill_buf()?;
+            match (
+                rest.len(),
+                rest.iter().take_while(|byte| **byte == 0).count(),
+            ) {
+                (0, _) => self.0 = None,
+                (_, 0) => self.0 = self.0.take().map(|done| GzDecoder::new(done.into_inner())),
+                (_, zeros) => member.get_mut().consume(zeros),
+            }
+        }
+        Ok(0)
+    }
+}
+
+/// lz4_flex reports the end of each frame as the end of the stream.
+struct Lz4Frames<R: Read>(FrameDecoder<R>);
+
+impl<R: BufRead> Read for Lz4Frames<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let read = self.0.read(buffer)?;
+            if read > 0 || buffer.is_empty() || self.0.get_mut().fill_buf()?.is_empty() {
+                return Ok(read);
+            }
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Reading what one call names: packages, uploads, libraries, folders, archives and an index.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use crate::checks::container::{Container, Interest, Shape, Walk};
+use crate::checks::debian::{Changes, read_index};
+use crate::checks::lint::overrides::Overrides;
+use crate::checks::verify::{follow_links, is_tensile_table, read_tensile_table};
+use crate::debian::control::Stanza;
+use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
+use crate::diagnostic::{Error, Notes, Result};
+use crate::input::{Input, MIB, text_within};
+use crate::query::distribution::Suite;
+use crate::targets::Vendor;
+
+/// What the checks want of each file. Documentation is not judged.
+pub fn interest(inner_path: &str) -> Interest {
+    if inner_path.starts_with("usr/share/doc/") {
+        Interest::Nothing
+    } else if Overrides::is_carried(inner_path) {
+        Interest::Contents(|_, stream| Ok(vec![text_within(stream, MIB)?]))
+    } else if is_tensile_table(inner_path) {
+        Interest::Contents(read_tensile_table)
+    } else {
+        Interest::DeviceCode
+    }
+}
+
+/// A Debian package.
+pub struct Deb {
+    pub package: Package,
+    pub control: Stanza,
+    pub container: Container,
+    /// The distribution of the .changes that lists it.
+    pub upload: Option<Suite>,
+}
+
+#[derive(Default)]
+pub struct Binaries {
+    pub debs: Vec<Deb>,
+    /// The files, folders and archives that are not packages.
+    pub loose: Vec<Container>,
+    /// The named files of no kind that is built.
+    pub unrelated: Vec<PathBuf>,
+}
+
+impl Deb {
+    pub fn has_no_amd_code(&self) -> bool {
+        !self.container.may_hold(Vendor::Amd) && self.container.errors.is_empty()
+    }
+}
+
+impl Binaries {
+    pub fn read(paths: &[&PathBuf], walk: Walk, notes: &mut Notes) -> Self {
+        let mut binaries = Self::default();
+        for path in paths {
+            let Some((upload, containers)) = notes.recover(open(path, walk)) else {
+                continue;
+            };
+            if let [
+                Container {
+                    shape: Shape::Unrelated,
+                    errors,
+                    ..
+                },
+            ] = &containers[..]
+                && errors.is_empty()
+            {
+                binaries.unrelated.push(path.to_path_buf());
+                continue;
+            }
+            let name = path.to_string_lossy();
+            let is_only_packages =
+                (name.ends_with("deb") || name.ends_with("changes")) && !path.is_dir();
+            for container in containers.into_iter().flat_map(Container::flatten) {
+                container
+                    .errors
+                    .iter()
+                    .for_each(|error| notes.fail(error.clone()));
+                if let Shape::Package(control) = &container.shape {
+                    let (file, control) = (Rc::from(control.name.as_str()), control.head().clone());
+                    let package = Package::new(&file, control.line(), |name| control.value(name));
+                    let upload = upload.clone();
+                    binaries.debs.push(Deb {
+                        package,
+                        control,
+                        container,
+                        upload,
+                    });
+                } else if !is_only_packages {
+                    binaries.loose.push(container);
+                }
+            }
+        }
+        binaries.debs.retain(|deb| !deb.package.is_debug());
+        follow_links(&mut Vec::from_iter(
+            binaries.debs.iter_mut().map(|deb| &mut deb.container),
+        ));
+        binaries
+            .loose
+            .iter_mut()
+            .for_each(|container| follow_links(&mut [container]));
+        binaries
+    }
+
+    pub fn containers(&self) -> impl Iterator<Item = &Container> + Clone {
+        self.debs
+            .iter()
+            .map(|deb| &deb.container)
+            .chain(&self.loose)
+    }
+
+    pub fn of_source(&self, source: &str) -> impl Iterator<Item = &Deb> {
+        self.debs
+            .iter()
+            .filter(move |deb| deb.package.source().0 == source)
+    }
+}
+
+/// The entries of an index that have the field. The others are kept only if a wrapper may reach a
+/// library through them, which takes a second pass. Those before any damage still count.
+pub fn index_entries(input: &Input, notes: &mut Notes) -> Vec<Package> {
+    let name: Rc<str> = input.to_string().into();
+    let read = |keeps_all: bool| {
+        let mut packages = Vec::new();
+        let result = read_index(input, &Package::FIELDS, |entry| {
+            if keeps_all || entry.has(ARCHITECTURE_FIELD) {
+                packages.push(Package::new(&name, entry.line, |name| entry.value(name)));
+            }
+            Ok(())
+        });
+        packages.retain(|package| !package.is_debug());
+        (packages, result)
+    };
+    let is_pipe = !matches!(input, Input::File(path) if path.is_file());
+    let (mut packages, mut result) = read(is_pipe);
+    let records_options = |package: &Package| !package.value(OPTIONS_FIELD).is_empty();
+    if !is_pipe && packages.iter().any(records_options) {
+        (packages, result) = read(true);
+    }
+    notes.recover(result);
+    packages
+}
+
+fn open(path: &Path, walk: Walk) -> Result<(Option<Suite>, Vec<Container>)> {
+    // Taken for a staged folder, it would pass without its rules having been read.
+    if path.join("control").is_file() && path.join("rules").is_file() {
+        return Err(Error::at(
+            path.display(),
+            "this is a debian/ folder; name the source tree above it",
+        ));
+    }
+    if path
+        .extension()
+        .is_some_and(|extension| extension == "changes")
+    {
+        let changes = Changes::read(path)?;
+        let upload = changes.distribution.map(|name| Suite {
+            name,
+            by: path.display().to_string(),
+        });
+        return Ok((
+            upload,
+            changes
+                .packages
+                .iter()
+                .map(|(deb, size)| listed_package(deb, *size, path, walk))
+                .collect(),
+        ));
+    }
+    Ok((None, vec![walk.path(path)]))
+}
+
+fn listed_package(deb: &Path, size: u64, changes: &Path, walk: Walk) -> Container {
+    match deb.metadata().map(|metadata| metadata.len()) {
+        Ok(found) if found != size => {
+            let problem = format!(
+                "has {found} bytes, and {} says {size}; they are from different builds",
+                changes.display()
+            );
+            Container {
+                errors: vec![Error::at(deb.display(), problem)],
+                ..Container::default()
+            }
+        }
+        _ => walk.path(deb),
+    }
+}

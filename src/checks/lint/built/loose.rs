@@ -1,0 +1,131 @@
+//! Files, folders and archives that are not Debian packages.
+
+use std::collections::HashSet;
+
+use super::device_code::{self, Runtime};
+use super::inputs::Binaries;
+use crate::checks::container::{Container, Shape};
+use crate::checks::lint::expected::{Expected, Lists, Provenance};
+use crate::checks::lint::finding::{Code, Finding};
+use crate::checks::lint::overrides::Overrides;
+use crate::checks::lint::source::Tree;
+use crate::diagnostic::{Notes, Result};
+use crate::targets::Vendor;
+
+/// Loose files take their list and their overrides from the source tree, if one is named.
+pub fn check_loose(
+    binaries: &Binaries,
+    trees: &[Tree],
+    lists: &mut Lists,
+    notes: &mut Notes,
+) -> Result<Vec<Finding>> {
+    let loose = &binaries.loose;
+    if loose.is_empty() {
+        return Ok(Vec::new());
+    }
+    let tree = match trees {
+        [only] => Some(only),
+        _ => None,
+    };
+    let of_tree = tree.map(|tree| &tree.overrides);
+    let expected = lists.expected(Provenance { tree, upload: None }, None, notes)?;
+    let vendors = Vendor::BOTH
+        .into_iter()
+        .filter(|vendor| !expected.allowed.of_vendor(*vendor).is_empty());
+
+    let (mut findings, mut at_fault) = (Vec::new(), HashSet::new());
+    for container in loose {
+        let carried = notes
+            .recover(Overrides::carried_by(container))
+            .unwrap_or_default();
+        for vendor in vendors.clone() {
+            let mut found = against_expected(container, vendor, &expected, notes);
+            carried.drop_excused(&mut found, of_tree, "");
+            if !found.is_empty() {
+                at_fault.insert((&container.path, vendor));
+            }
+            findings.append(&mut found);
+        }
+    }
+
+    // Each folder and archive must have code by itself. Single files count together.
+    let is_collection =
+        |container: &&Container| matches!(container.shape, Shape::Folder | Shape::Archive);
+    let (collections, files): (Vec<&Container>, Vec<&Container>) =
+        loose.iter().partition(is_collection);
+    let mut empty = Vec::new();
+    for group in collections.chunks(1).chain([&files[..]]) {
+        for vendor in vendors.clone() {
+            let in_packages = group.iter().any(|container| {
+                binaries.debs.iter().any(|deb| {
+                    deb.container.path.starts_with(&container.path)
+                        && deb.container.may_hold(vendor)
+                })
+            });
+            // An index whose code is all gone has a finding already.
+            let is_told = |container: &&Container| at_fault.contains(&(&container.path, vendor));
+            if notes.failures() == 0 && !in_packages && !group.iter().any(is_told) {
+                empty.extend(without_code(group, vendor, &expected));
+            }
+        }
+    }
+    Overrides::default().drop_excused(&mut empty, of_tree, "");
+    findings.append(&mut empty);
+    Ok(findings)
+}
+
+fn against_expected(
+    container: &Container,
+    vendor: Vendor,
+    expected: &Expected,
+    notes: &mut Notes,
+) -> Vec<Finding> {
+    let mut findings = device_code::missing(
+        container,
+        vendor,
+        &expected.required,
+        &expected.title,
+        Runtime::Any,
+    );
+    match &expected.uncertainty {
+        None => findings.extend(device_code::undeclared(
+            container,
+            vendor,
+            &expected.allowed,
+            &expected.title,
+        )),
+        Some(uncertainty) if !findings.is_empty() => {
+            notes.remark(format!(
+                "{}: falls short of {}; that is not judged, as {uncertainty}",
+                container.path, expected.title
+            ));
+            findings.clear();
+        }
+        Some(_) => {}
+    }
+    findings
+}
+
+/// The finding for containers of which none has code of `vendor` that was read.
+fn without_code(group: &[&Container], vendor: Vendor, expected: &Expected) -> Option<Finding> {
+    let (first, title) = (group.first()?, &expected.title);
+    if group.iter().any(|container| container.holds(vendor)) {
+        return None;
+    }
+    if let Some(unread) = group
+        .iter()
+        .find_map(|container| device_code::unread(container, vendor, title))
+    {
+        return Some(unread);
+    }
+    let others = if group.len() > 1 {
+        ", and nor does any other file that was named"
+    } else {
+        ""
+    };
+    let message = format!(
+        "holds no {vendor} device code{others}, though {title} has {vendor} targets; \
+         enable the GPU build, or name the built files"
+    );
+    Some(Code::NoDeviceCode.on(&first.path, message))
+}

@@ -1,0 +1,236 @@
+//! Which list each thing is judged by. None is read until a check needs it.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+
+use super::source::Tree;
+use crate::checks::makefile::Parsed;
+use crate::checks::verify::replay;
+use crate::diagnostic::{Notes, Result};
+use crate::query::chosen::{Chosen, ListFile};
+use crate::query::distribution::Suite;
+use crate::query::dropped::Library;
+use crate::query::list_source::ListSource;
+use crate::query::options::Filters;
+use crate::query::{Options, Query};
+use crate::targets::TargetList;
+
+/// The targets that a build should have.
+#[derive(Clone, Debug)]
+pub struct Expected {
+    pub required: TargetList,
+    /// More than `required`, where the rules ask for several lists.
+    pub allowed: TargetList,
+    /// What a sentence calls the list.
+    pub title: String,
+    /// Why the build may rightly have fewer targets.
+    pub uncertainty: Option<String>,
+}
+
+/// What is known of where something was built.
+#[derive(Clone, Copy)]
+pub struct Provenance<'a> {
+    pub tree: Option<&'a Tree>,
+    /// The distribution of its .changes.
+    pub upload: Option<&'a Suite>,
+}
+
+pub struct Lists<'a> {
+    /// What was typed, and the environment.
+    query: &'a Query<'a>,
+    /// The list that these name, which replaces all others.
+    named: Option<Chosen>,
+    pub named_file: Option<ListFile>,
+    /// By `--dist`, the distribution of an upload, and the tree.
+    by_distribution: HashMap<(Option<String>, Option<String>, PathBuf), Chosen>,
+    /// What `--reduce` finds for each tree, if its build dependencies are installed.
+    libraries: HashMap<PathBuf, Option<Vec<Library>>>,
+    /// Of the lists that something was judged by.
+    pub titles: IndexSet<String>,
+}
+
+impl<'a> Lists<'a> {
+    pub fn new(query: &'a Query, notes: &mut Notes) -> Result<Self> {
+        let (named, named_file) = match &query.source {
+            ListSource::Distribution => (None, None),
+            // It may be a pipe, which can be read only once.
+            ListSource::File(chooser, input) => {
+                let file = ListFile::read(chooser, input)?;
+                (Some(file.parse(chooser)?), Some(file))
+            }
+            _ => (Some(query.choose(notes)?), None),
+        };
+        Ok(Self {
+            query,
+            named,
+            named_file,
+            by_distribution: HashMap::new(),
+            libraries: HashMap::new(),
+            titles: IndexSet::new(),
+        })
+    }
+
+    pub fn has_typed_filters(&self) -> bool {
+        !self.query.options.filters.is_empty()
+    }
+
+    /// `recorded` are the options in a package's field. Without them, those of its tree apply.
+    pub fn expected(
+        &mut self,
+        provenance: Provenance,
+        recorded: Option<Options>,
+        notes: &mut Notes,
+    ) -> Result<Expected> {
+        let rules = provenance.tree.and_then(|tree| tree.rules.as_ref());
+        let mut questions = match (recorded, rules) {
+            (Some(options), _) => vec![Parsed::Valid(options)],
+            (None, Some(rules)) => rules.questions(),
+            (None, None) => Vec::new(),
+        }
+        .into_iter();
+        let first = questions
+            .next()
+            .unwrap_or(Parsed::Valid(Options::default()));
+        let mut expected = self.for_question(provenance, &first, notes)?;
+        for question in questions {
+            let other = self.for_question(provenance, &question, notes)?;
+            expected.required = expected.required.served_by(&other.required);
+            expected.allowed = expected
+                .allowed
+                .iter()
+                .chain(&other.allowed)
+                .cloned()
+                .collect();
+            expected.uncertainty = expected.uncertainty.or(other.uncertainty);
+        }
+        Ok(expected)
+    }
+
+    fn for_question(
+        &mut self,
+        provenance: Provenance,
+        question: &Parsed<Options>,
+        notes: &mut Notes,
+    ) -> Result<Expected> {
+        let own = question.valid().cloned().unwrap_or_default();
+        let chosen = self.chosen(&own, provenance, notes)?;
+        self.titles.insert(chosen.title.clone());
+        if self.has_typed_filters() {
+            let query = Query {
+                tree: provenance.folder(),
+                ..self.query.clone()
+            };
+            let targets = query.filter(&chosen, notes)?.targets;
+            return Ok(Expected::new(targets, &chosen, &query.filters(), None));
+        }
+
+        let filters = Filters {
+            strict: false,
+            ..self.query.source.in_effect(&own.filters)
+        };
+        let options = Options {
+            filters,
+            ..Options::default()
+        };
+        let (mut libraries, mut uncertainty) = (&[][..], None);
+        if question.valid().is_none() && self.named.is_none() {
+            uncertainty = Some("the options in its rules cannot be told".to_owned());
+        }
+        if options.filters.reduce {
+            match self.libraries(provenance) {
+                Some(found) => libraries = found,
+                None => {
+                    uncertainty = Some(
+                        "its --reduce cannot be repeated without its source tree and build \
+                     dependencies"
+                            .to_owned(),
+                    )
+                }
+            }
+        }
+        let targets = replay(&options, &chosen.targets, libraries).unwrap_or_else(|e| {
+            uncertainty = Some(format!("its options fail on this list ({e})"));
+            chosen.targets.clone()
+        });
+        Ok(Expected::new(
+            targets,
+            &chosen,
+            &options.filters,
+            uncertainty,
+        ))
+    }
+
+    fn libraries(&mut self, provenance: Provenance) -> Option<&[Library]> {
+        let (tree, build) = (&provenance.tree?.path, &self.query.environment.build);
+        let find = || build.libraries(tree, &mut Notes::default()).ok();
+        self.libraries
+            .entry(tree.clone())
+            .or_insert_with(find)
+            .as_deref()
+    }
+
+    /// The list to which the filters apply, for a build with the options `own`.
+    fn chosen(
+        &mut self,
+        own: &Options,
+        provenance: Provenance,
+        notes: &mut Notes,
+    ) -> Result<Chosen> {
+        if let Some(named) = &self.named {
+            return Ok(named.clone());
+        }
+        if let Some(text) = &own.targets {
+            let title = "its own list".into();
+            return Ok(Chosen {
+                title,
+                ..Chosen::from_text("--targets", text)?
+            });
+        }
+        let dist = self.query.options.dist.as_ref().or(own.dist.as_ref());
+        let (upload, tree) = (provenance.upload, provenance.folder());
+        let key = (
+            dist.cloned(),
+            upload.map(|suite| suite.name.clone()),
+            tree.to_owned(),
+        );
+        if let Some(known) = self.by_distribution.get(&key) {
+            return Ok(known.clone());
+        }
+        let all = &self.query.environment.distributions;
+        let suite = match (dist, upload) {
+            (None, Some(upload)) => all.of_upload(upload.clone())?,
+            _ => all.choose(dist, tree, notes)?,
+        };
+        let chosen = all.list_of(&suite, notes)?;
+        self.by_distribution.insert(key, chosen.clone());
+        Ok(chosen)
+    }
+}
+
+impl Expected {
+    fn new(
+        targets: TargetList,
+        chosen: &Chosen,
+        filters: &Filters,
+        uncertainty: Option<String>,
+    ) -> Self {
+        let mut title = chosen.title.clone();
+        if !filters.is_empty() {
+            title += &format!(" under {}", filters.recorded(None));
+        }
+        Self {
+            required: targets.clone(),
+            allowed: targets,
+            title,
+            uncertainty,
+        }
+    }
+}
+
+impl<'a> Provenance<'a> {
+    fn folder(&self) -> &'a Path {
+        self.tree.map_or(Path::new(""), |tree| &tree.path)
+    }
+}

@@ -1,0 +1,76 @@
+//! List files. AMD's rocm_agent_enumerator reads the same `ROCM_TARGET_LST`, but
+//! takes only a bare processor from the first column of each line.
+
+use std::path::Path;
+
+use super::finding::{Code, Finding};
+use crate::diagnostic::{Error, Place, Result, quote};
+use crate::input::{Input, MIB, read_text};
+use crate::query::chosen::ListFile;
+use crate::targets::list::{is_separator, list_lines};
+use crate::targets::{Target, TargetList};
+
+/// Reads a named file that is not a built one, if it is meant for a list.
+pub fn read(path: &Path) -> Result<ListFile> {
+    let text = read_text(path, MIB)
+        .unwrap_or_default()
+        .to_ascii_lowercase();
+    let mut items = list_lines(&text).filter_map(|(_, line)| {
+        line.split('#')
+            .next()?
+            .split(is_separator)
+            .find(|item| !item.is_empty())
+    });
+    let starts_like_list = items
+        .next()
+        .is_some_and(|item| item.starts_with("gfx") || item.parse::<Target>().is_ok());
+    if !starts_like_list && path.extension().is_none_or(|extension| extension != "lst") {
+        let problem = "not a built file; name a source tree, a .deb, a .changes, a library, \
+             a folder or a list";
+        return Err(Error::at(path.display(), problem));
+    }
+    let file = ListFile::read("lint", &Input::File(path.to_owned()))?;
+    file.parse("lint").map(|_| file)
+}
+
+pub fn check(file: &ListFile) -> Vec<Finding> {
+    let findings = list_lines(&file.text).filter_map(|(number, line)| {
+        let (found, fix) = deviation(line)?;
+        let message = format!(
+            "{} has {found}, but rocm_agent_enumerator reads one bare processor a line; {fix}",
+            quote(line)
+        );
+        Some(Code::NonstandardList.at(Place::new(&file.name, number), message))
+    });
+    findings.collect()
+}
+
+fn deviation(line: &str) -> Option<(&'static str, &'static str)> {
+    if line.contains('#') {
+        return Some(("a comment", "remove it"));
+    }
+    let list = TargetList::parse_field(line).ok()?;
+    let mut targets = list.iter();
+    let target = targets.next()?;
+    let name = target.processor();
+    if targets.next().is_some() {
+        Some((
+            "several targets",
+            "give each a line, as --format lines does",
+        ))
+    } else if !name.starts_with("gfx") || name.ends_with("-strict") {
+        Some((
+            "a name of another kind",
+            "pass this target to the build by flag",
+        ))
+    } else if target.has_features() {
+        Some(("features", "pass this target to the build by flag"))
+    } else if !line.starts_with(name) {
+        Some((
+            "an indent, a byte order mark or another spelling",
+            "rewrite the file with --format lines",
+        ))
+    } else {
+        None
+    }
+}

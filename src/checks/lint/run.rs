@@ -1,0 +1,206 @@
+//! One call of `lint`, from its paths to its report.
+
+use std::path::{Path, PathBuf};
+
+use super::built::{Binaries, PackageCheck, check_loose, index_entries};
+use super::expected::{Lists, Provenance};
+use super::finding::{Code, Finding};
+use super::list_file;
+use super::report::{Report, Tally};
+use super::source::{self, Tree};
+use crate::checks::container::{Walk, note_unread};
+use crate::checks::makefile::Unjudged;
+use crate::checks::verify::{PackageSet, list_of_tree};
+use crate::debian::Packages;
+use crate::debian::package::Package;
+use crate::diagnostic::{Error, Notes, Result, some_of};
+use crate::input::Input;
+use crate::query::Query;
+use crate::query::list_source::ListSource;
+use crate::targets::Vendor;
+
+pub struct Lint<'a> {
+    pub paths: Vec<PathBuf>,
+    pub packages: Option<Input>,
+    pub allowed: Vec<Code>,
+    pub query: Query<'a>,
+    pub walk: Walk<'a>,
+}
+
+impl Lint<'_> {
+    /// An input that cannot be read is noted as a failure, and the others are still checked.
+    pub fn report(mut self, notes: &mut Notes) -> Result<Report> {
+        if self.paths.is_empty() && self.packages.is_none() {
+            if Tree::is_at(Path::new(".")) {
+                self.paths.push(".".into());
+            } else if !matches!(self.query.source, ListSource::File(..)) {
+                let problem =
+                    "no debian/control here; name a source tree, a package or a built file";
+                return Err(Error::at("lint", problem));
+            }
+        }
+        let mut lists = Lists::new(&self.query, notes)?;
+
+        let (tree_paths, built_paths): (Vec<_>, Vec<_>) =
+            self.paths.iter().partition(|path| Tree::is_at(path));
+        let mut trees = Vec::new();
+        for path in tree_paths {
+            let tree = Tree::read(path, notes);
+            trees.extend(notes.recover(tree));
+        }
+        let binaries = Binaries::read(&built_paths, self.walk, notes);
+        let mut list_files = Vec::from_iter(lists.named_file.clone());
+        for path in &binaries.unrelated {
+            list_files.extend(notes.recover(list_file::read(path)));
+        }
+        let mut findings: Vec<Finding> = list_files.iter().flat_map(list_file::check).collect();
+        let files = binaries
+            .containers()
+            .flat_map(|container| container.files());
+        let mut tally = Tally {
+            lists: list_files.len(),
+            trees: trees.len(),
+            packages: binaries.debs.len(),
+            files: files
+                .clone()
+                .filter(|file| !file.code.bundles.is_empty())
+                .count(),
+            unread: note_unread(files, notes),
+            unjudged: trees
+                .iter()
+                .flat_map(|tree| unjudged(tree, notes))
+                .collect(),
+        };
+
+        for tree in &trees {
+            findings.extend(self.check_tree(tree, &binaries, &mut lists, notes)?);
+        }
+        let debs = &binaries.debs;
+        let set = self.package_set(debs.iter().map(|deb| deb.package.clone()).collect(), true);
+        let check = PackageCheck {
+            set,
+            debs,
+            trees: &trees,
+        };
+        findings.extend(check.run(&mut lists, &mut tally.unjudged, notes)?);
+        findings.extend(check_loose(&binaries, &trees, &mut lists, notes)?);
+        if let Some(input) = &self.packages {
+            let entries = index_entries(input, notes);
+            tally.packages += entries.iter().filter(|entry| entry.has_field()).count();
+            let check = PackageCheck {
+                set: self.package_set(entries, false),
+                debs: &[],
+                trees: &trees,
+            };
+            findings.extend(check.run(&mut lists, &mut tally.unjudged, notes)?);
+        }
+        findings.extend(
+            trees
+                .iter()
+                .flat_map(|tree| unused_overrides(tree, &binaries)),
+        );
+
+        findings.retain(|finding| !self.allowed.contains(&finding.code));
+        tally.unread += notes.failures();
+        notes.remark(tally.closing_line(&Vec::from_iter(&lists.titles)));
+        Ok(Report { findings, trees })
+    }
+
+    fn check_tree(
+        &self,
+        tree: &Tree,
+        binaries: &Binaries,
+        lists: &mut Lists,
+        notes: &mut Notes,
+    ) -> Result<Vec<Finding>> {
+        if lists.has_typed_filters() {
+            // Filters that were asked for and cannot be applied must not pass in silence.
+            lists.expected(
+                Provenance {
+                    tree: Some(tree),
+                    upload: None,
+                },
+                None,
+                notes,
+            )?;
+        }
+        let central = list_of_tree(self.query.environment, &tree.path).ok();
+        let mut findings = source::check(tree, central.as_ref());
+        findings.retain(|finding| !tree.overrides.excuse(finding, tree.source_name()));
+
+        let debs: Vec<_> = binaries
+            .of_source(tree.source_name())
+            .map(|deb| &deb.container)
+            .collect();
+        if !debs.is_empty() && !debs.iter().any(|deb| deb.may_hold(Vendor::Amd)) {
+            findings.retain(|finding| finding.code != Code::MissingArchitectureField);
+        }
+        Ok(findings)
+    }
+
+    /// A .deb with the field may wrap an installed package. A system without dpkg has none.
+    fn package_set(&self, checked: Vec<Package>, are_debs: bool) -> PackageSet<'_> {
+        let (build, mut installed) = (&self.query.environment.build, Vec::new());
+        if are_debs && checked.iter().any(Package::has_field) {
+            installed = Packages::read_installed(&build.admin_folder).unwrap_or_default();
+        }
+        PackageSet::new(checked, installed, build, self.walk)
+    }
+}
+
+/// What was not judged of a tree. What lint is not made for is only named, and the rest is warned of.
+fn unjudged(tree: &Tree, notes: &mut Notes) -> Vec<String> {
+    let Some(rules) = &tree.rules else {
+        return Vec::new();
+    };
+    let mut parts = Vec::new();
+    for &(at, reason) in &rules.unjudged {
+        let (place, name) = (rules.place(at), &rules.name);
+        match reason {
+            Unjudged::Include => parts.push(format!("the makefile included at {place}")),
+            Unjudged::Computed => parts.push(format!("what {place} computes")),
+            Unjudged::Utf16 => parts.push(format!("{name}, which is saved as UTF-16")),
+            Unjudged::LoneCarriageReturns => {
+                parts.push(format!("{name}, whose lines end in a lone CR"))
+            }
+            Unjudged::TooManyBranches => notes.warn(format!(
+                "{place}: too many conditionals, so some branches were not judged"
+            )),
+            Unjudged::TooLarge => notes.warn(format!(
+                "{name}: its variables expand past the limit, so the rest was not judged"
+            )),
+            Unjudged::TooDeep => notes.warn(format!(
+                "{name}: its variables or targets nest past the limit of 64, \
+                 so some were not judged"
+            )),
+        }
+    }
+    let unchecked = tree.unchecked_packages();
+    if !unchecked.is_empty() {
+        parts.push(format!(
+            "any device code in {} (Architecture: all), which dh_rocm does not check either",
+            some_of(&unchecked)
+        ));
+    }
+    parts
+}
+
+/// A line about built code is unused only if all the packages of the tree were there to need it.
+fn unused_overrides(tree: &Tree, binaries: &Binaries) -> Vec<Finding> {
+    let built: Vec<_> = binaries.of_source(tree.source_name()).collect();
+    let is_named = |name: &str| built.iter().any(|deb| deb.package.name() == name);
+    let is_upload = built.iter().any(|deb| deb.upload.is_some());
+    let is_whole = is_upload
+        || !built.is_empty()
+            && tree
+                .control
+                .binaries()
+                .iter()
+                .all(|stanza| is_named(stanza.value("Package")));
+    tree.overrides.unused(|code| match code {
+        // Only dh_rocm raises this on packages.
+        Code::NoDeviceCode => built.iter().any(|deb| deb.container.may_hold(Vendor::Amd)),
+        _ if code.is_about_built_code() => is_whole,
+        _ => tree.rules.is_some(),
+    })
+}

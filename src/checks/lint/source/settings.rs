@@ -1,0 +1,254 @@
+//! The findings on debian/rules by itself.
+
+use std::collections::HashSet;
+
+use super::equivalent_options;
+use crate::checks::lint::finding::{Code, Finding};
+use crate::checks::makefile::{FRAGMENT, OUTPUTS, Parsed, Rules, Setting, Sink, Tool, Unpinned};
+use crate::diagnostic::{join, quote};
+use crate::query::chosen::Chosen;
+use crate::query::question::OPTIONS;
+use crate::query::{FIXED, Options};
+use crate::targets::{AMDGPU_TARGETS, GPU_TARGETS, Target, TargetList, Vendor};
+
+/// `central` is the distribution's list, if it can be had. It only makes a remedy more exact.
+pub fn check(rules: &Rules, central: Option<&Chosen>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for setting in &rules.settings {
+        let problems = [
+            misspelt(setting),
+            hardcoded(rules, setting, central),
+            unpinned(setting),
+            wrong_separator(setting),
+        ];
+        let problems = problems.into_iter().flatten();
+        findings.extend(problems.map(|(code, message)| code.at(rules.place(setting.at), message)));
+    }
+    findings.extend(rules.cut_lists.iter().map(|&at| {
+        let message = "the shell ends the command at the first ';' of the list; \
+             put the value in double quotes";
+        Code::UnquotedTargetList.at(rules.place(at), message)
+    }));
+    findings.extend(calls(rules));
+    findings.extend(fragment_options(rules));
+    findings.extend(deprecated_variable(rules));
+    findings.extend(outputs_without_fragment(rules));
+    findings
+}
+
+fn name(sink: &Sink) -> String {
+    match sink {
+        Sink::Cmake(name) => format!("-D{name}"),
+        Sink::Definition(name) => format!("-D{name}"),
+        Sink::OffloadArch => "--offload-arch".into(),
+        Sink::Environment(name) => name.to_string(),
+        Sink::Substvar(name) | Sink::Other(name) | Sink::Variable(name) => name.clone(),
+    }
+}
+
+fn remedy(sink: &Sink) -> String {
+    let usage = match sink {
+        Sink::Substvar(_) => return "remove it, and let dh_rocm set the substvar".into(),
+        Sink::Cmake(_) => "pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+        Sink::OffloadArch => "pass $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)",
+        Sink::Environment(_) => "use $(ROCM_TARGET_ARCHS_CMAKE)",
+        Sink::Definition(_) | Sink::Other(_) | Sink::Variable(_) => {
+            "use $(ROCM_TARGET_ARCHS) or $(ROCM_TARGET_ARCHS_CMAKE)"
+        }
+    };
+    format!("include rocm-target-archs.mk and {usage}")
+}
+
+fn misspelt(setting: &Setting) -> Option<(Code, String)> {
+    let problem = setting.misspelt.first()?.parse::<Target>().err()?;
+    Some((
+        Code::HardcodedTargets,
+        format!("{}: {problem}", name(&setting.sink)),
+    ))
+}
+
+fn hardcoded(rules: &Rules, setting: &Setting, central: Option<&Chosen>) -> Option<(Code, String)> {
+    let (own, name) = (setting.literal_list(), name(&setting.sink));
+    // A profile for quick builds is what the variable is for.
+    let is_quick_build = || {
+        setting
+            .literals
+            .iter()
+            .all(|literal| rules.needs_profile(literal.range.start))
+    };
+    if own.is_empty() || name == FIXED && is_quick_build() {
+        return None;
+    }
+    let remedy = if name == FIXED {
+        "remove it".to_owned()
+    } else {
+        remedy(&setting.sink)
+    };
+    let is_whole_list = !setting.follows_list && !matches!(setting.sink, Sink::Substvar(_));
+    let message = match central {
+        Some(central) if is_whole_list => format!(
+            "{name} has the literal list {own}{}",
+            how_to_follow(&own, central, &remedy)
+        ),
+        _ => format!("{name} has the literal list {own}; {remedy}"),
+    };
+    Some((Code::HardcodedTargets, message))
+}
+
+/// What following the list would change comes first, as that is usually what is wanted.
+fn how_to_follow(own: &TargetList, central: &Chosen, remedy: &str) -> String {
+    let (title, list) = (&central.title, central.targets.of_vendor(Vendor::Amd));
+    let options = equivalent_options::options_for(own, &list);
+    if options.is_empty() {
+        return format!("; {remedy}, as {title} is the same");
+    }
+    let changes = [
+        ("add", list.unserved_by(own)),
+        ("drop", own.unserved_by(&list)),
+    ];
+    let changes = changes.iter().filter(|(_, targets)| !targets.is_empty());
+    let change = match join(
+        changes.map(|(verb, targets)| format!("{verb} {targets}")),
+        " and ",
+    ) {
+        text if text.is_empty() => text,
+        text => format!(", and following {title} would {text}"),
+    };
+    format!("{change}; {remedy}, and to keep these very targets set {OPTIONS} = {options}")
+}
+
+fn unpinned(setting: &Setting) -> Option<(Code, String)> {
+    let fault = match setting.unpinned.as_ref()? {
+        Unpinned::Word(word) => format!(
+            "is {}, which leaves the targets to the build machine or the compiler",
+            quote(word)
+        ),
+        Unpinned::Probed => "takes its targets from the build machine's GPUs".to_owned(),
+    };
+    Some((
+        Code::UnpinnedTargets,
+        format!("{} {fault}; {}", name(&setting.sink), remedy(&setting.sink)),
+    ))
+}
+
+fn wrong_separator(setting: &Setting) -> Option<(Code, String)> {
+    let mut separators = setting.separators.iter();
+    let (found, need) = match setting.sink {
+        Sink::Cmake(_) => (separators.find(|text| *text != ";")?, "CMake needs ';'"),
+        Sink::OffloadArch => (separators.next()?, "each needs a flag of its own"),
+        _ => return None,
+    };
+    let (name, remedy) = (name(&setting.sink), remedy(&setting.sink));
+    Some((
+        Code::WrongSeparator,
+        format!("{name} has '{found}' between targets, but {need}; {remedy}"),
+    ))
+}
+
+fn calls(rules: &Rules) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for call in &rules.calls {
+        let Some(listing) = &call.listing else {
+            continue;
+        };
+        match listing {
+            Parsed::Valid(listing) => findings.extend(native(rules, call.at, &listing.options)),
+            // pkg-rocm-tools may know options that this tool does not.
+            Parsed::Invalid(problem) if call.tool == Tool::RocmTargetArchs => {
+                findings.push(invalid(rules, call.at, problem));
+            }
+            _ => {}
+        }
+        if call.is_run_by_make && !rules.checks_failure(call.at) {
+            let message = "if the tool fails, $(shell ...) gives an empty list and make goes on; \
+                           include rocm-target-archs.mk and use its variables";
+            findings.push(Code::UncheckedShellCall.at(rules.place(call.at), message));
+        }
+    }
+    findings
+}
+
+fn fragment_options(rules: &Rules) -> Vec<Finding> {
+    let findings = rules
+        .choices
+        .iter()
+        .filter_map(|choice| match &choice.options {
+            Parsed::Valid(options) => native(rules, choice.options_at, options),
+            Parsed::Invalid(problem) => Some(invalid(rules, choice.options_at, problem)),
+            Parsed::Unknown => None,
+        });
+    let late = rules.late_options.map(|at| {
+        let message = format!(
+            "the list is first used before this line has chosen it; \
+             set {OPTIONS} and the like right after the include"
+        );
+        Code::InvalidOptions.at(rules.place(at), message)
+    });
+    findings.chain(late).collect()
+}
+
+fn invalid(rules: &Rules, at: usize, problem: &str) -> Finding {
+    let message = format!("the options do not parse: {problem}; see rocm-target-archs(1)");
+    Code::InvalidOptions.at(rules.place(at), message)
+}
+
+fn native(rules: &Rules, at: usize, options: &Options) -> Option<Finding> {
+    let message = format!(
+        "--native takes the targets from the build machine; \
+         remove it, and set {FIXED} for a local build"
+    );
+    options
+        .native
+        .map(|_| Code::UnpinnedTargets.at(rules.place(at), message))
+}
+
+fn deprecated_variable(rules: &Rules) -> Option<Finding> {
+    let first = |name| {
+        rules
+            .settings
+            .iter()
+            .find(|setting| setting.sink == Sink::Cmake(name))
+    };
+    let setting =
+        first(AMDGPU_TARGETS).filter(|_| first(GPU_TARGETS).is_none() && !rules.is_partial())?;
+    let message = "ROCm has deprecated AMDGPU_TARGETS, and GPU_TARGETS is not set; \
+                   pass both, as $(ROCM_TARGET_ARCHS_CMAKE_FLAGS) does";
+    Some(Code::DeprecatedAmdgpuTargets.at(rules.place(setting.at), message))
+}
+
+/// Without the fragment its variables are empty, and the build falls back on gfx906.
+fn outputs_without_fragment(rules: &Rules) -> Vec<Finding> {
+    if !rules.includes.is_empty() || rules.is_partial() {
+        return Vec::new();
+    }
+    let findings = OUTPUTS
+        .into_iter()
+        .filter(|name| !rules.sets(name))
+        .filter_map(|name| {
+            let (at, _) = rules.references().find(|(_, used)| *used == name)?;
+            let message = format!("$({name}) is empty, as nothing sets it; include {FRAGMENT}");
+            Some(Code::UnpinnedTargets.at(rules.place(at), message))
+        });
+    findings.collect()
+}
+
+/// The first use of a variable that is nearly one of the fragment's, and what to say of it.
+pub fn misspelt_output(rules: &Rules) -> Option<(usize, String)> {
+    let mut tried = HashSet::new();
+    rules.references().find_map(|(at, used)| {
+        let is_known = OUTPUTS.contains(&used) || [OPTIONS, FIXED].contains(&used);
+        if is_known || !used.starts_with("ROCM_") || !tried.insert(used) {
+            return None;
+        }
+        let meant = OUTPUTS
+            .into_iter()
+            .min_by_key(|name| strsim::osa_distance(name, used))?;
+        let is_slip = strsim::osa_distance(meant, used) <= 2 && !rules.sets(used);
+        is_slip.then(|| {
+            (
+                at,
+                format!("$({used}) is empty, as nothing sets it; write $({meant})"),
+            )
+        })
+    })
+}

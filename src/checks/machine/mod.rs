@@ -1,0 +1,11 @@
+//! GPUs as a program would see them.
+
+mod gpu;
+mod named;
+mod nvidia_smi;
+mod visibility;
+
+pub use gpu::Gpu;
+pub use named::named_cards;
+pub use nvidia_smi::ask_for_driver;
+pub use visibility::hide;

@@ -1,0 +1,73 @@
+//! Helpers that keep a message short when it speaks of many things.
+
+use std::fmt::Display;
+use std::hash::Hash;
+
+use indexmap::IndexMap;
+
+use crate::diagnostic::{Error, Note, Notes, first_few};
+
+impl Notes {
+    pub fn fail(&mut self, error: Error) {
+        self.0.push(Note::Failure(error));
+    }
+
+    pub fn first_failure(self) -> Option<Error> {
+        self.0.into_iter().find_map(|note| match note {
+            Note::Failure(error) => Some(error),
+            _ => None,
+        })
+    }
+
+    pub fn failures(&self) -> usize {
+        let is_failure = |note: &&Note| matches!(note, Note::Failure(_));
+        self.0.iter().filter(is_failure).count()
+    }
+}
+
+/// "1 file" or "3 files".
+pub fn count(number: usize, noun: &str) -> String {
+    match number {
+        1 => format!("1 {noun}"),
+        _ => format!("{number} {noun}s"),
+    }
+}
+
+/// The same for items as short as targets.
+pub fn some_words(items: &[impl Display]) -> String {
+    first_few(items, 12, " ")
+}
+
+/// The first item with each key, and the number of items that have it.
+pub fn first_of_each<T, K: Hash + Eq>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> impl Iterator<Item = (T, usize)> {
+    let mut groups: IndexMap<K, (T, usize)> = IndexMap::new();
+    for item in items {
+        groups.entry(key(&item)).or_insert((item, 0)).1 += 1;
+    }
+    groups.into_values()
+}
+
+/// The folder or archive that a file lies in.
+pub fn folder_of(path: &str) -> &str {
+    without_member(path)
+        .rsplit_once(['/', ':'])
+        .map_or("", |(folder, _)| folder)
+}
+
+pub fn likewise(number: usize) -> String {
+    match number {
+        1 => String::new(),
+        _ => format!(" (the first of {number} such files)"),
+    }
+}
+
+/// `libc.a` for `libc.a(exit.o)`.
+pub fn without_member(path: &str) -> &str {
+    let archive = path
+        .strip_suffix(')')
+        .and_then(|rest| rest.rsplit_once('('));
+    archive.map_or(path, |(archive, _)| archive)
+}

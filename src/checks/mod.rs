@@ -1,0 +1,21 @@
+//! The checks, which prove that builds and archives follow the list. They are the cargo feature
+//! `checks`, and the utility works without them.
+//!
+//! `input`, `targets`, `debian` and `machine` add to the utility's modules of those names.
+
+mod args;
+mod commands;
+mod container;
+mod debian;
+mod device_code;
+mod fix;
+mod input;
+mod lint;
+mod machine;
+mod makefile;
+pub mod messages;
+mod run;
+mod targets;
+mod verify;
+
+pub use args::Check;

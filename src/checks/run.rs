@@ -1,0 +1,230 @@
+//! Each command, from its arguments to what it prints.
+
+use std::collections::BTreeMap;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::args::{
+    Check, GpusArgs, InspectArgs, InspectFormat, LintArgs, RebuildArgs, RebuildFormat, ReportFormat,
+};
+use crate::checks::commands::dh_rocm::{self, BuildList, Request};
+use crate::checks::commands::gpus::{self, Subject};
+use crate::checks::commands::inspect::{self, FileRow};
+use crate::checks::commands::rebuild::{self, Archive, Plan};
+use crate::checks::container::{Interest, Walk};
+use crate::checks::fix::Fixer;
+use crate::checks::lint::{Lint, interest};
+use crate::checks::machine::{Gpu, ask_for_driver, hide, named_cards};
+use crate::diagnostic::{Error, Notes, Output, Result, join, printable};
+use crate::environment::{Variables, parse_question};
+use crate::format::json;
+use crate::input::{Input, MIB};
+use crate::query::chosen::Chosen;
+use crate::query::question::{OPTIONS, QUESTION};
+use crate::query::{Environment, Query, Question};
+
+impl Check {
+    /// `tell` writes to standard error at once.
+    pub fn run(self, tell: fn(&str), notes: &mut Notes) -> Result<Output> {
+        let walk = Walk {
+            progress: &progress(tell),
+            excluded: &[],
+            interest,
+            follows_links: true,
+        };
+        match self {
+            Self::Lint(args) => lint(args, walk, notes),
+            Self::Inspect(args) => inspect(&args, walk, notes),
+            Self::Gpus(args) => gpus(&args, walk, notes),
+            Self::Rebuild(args) => rebuild(&args, notes),
+            Self::DhRocm => dh_rocm(walk, notes),
+        }
+    }
+}
+
+/// Keeps one line of a terminal up to date, and wipes it at 100%.
+fn progress(tell: fn(&str)) -> impl Fn(&str, u64) + Sync {
+    let shown = AtomicU64::new(u64::MAX);
+    move |package, percent| {
+        if shown.swap(percent, Ordering::Relaxed) != percent && is_smart_terminal(io::stderr()) {
+            let name = printable(package.rsplit('/').next().unwrap_or(package));
+            match percent {
+                100.. => tell("\r\x1b[K"),
+                _ => tell(&format!("\r\x1b[K{percent:3}% {name:.70}")),
+            }
+        }
+    }
+}
+
+fn is_smart_terminal(stream: impl IsTerminal) -> bool {
+    let term = Variables::default().get("TERM");
+    stream.is_terminal() && term.is_none_or(|term| term != "dumb")
+}
+
+fn read_standard_input_once<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
+    match paths
+        .filter(|path| Input::named(path) == Input::Stdin)
+        .count()
+    {
+        0 | 1 => Ok(()),
+        _ => Err(Error::Invalid(
+            "two files cannot both read standard input".to_owned(),
+        )),
+    }
+}
+
+fn lint(args: LintArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
+    read_standard_input_once(args.options.list.iter().chain(&args.packages))?;
+    let variables = Variables::default();
+    let environment = variables.for_query(&args.options, notes)?;
+    let fixer = Fixer {
+        environment: &environment,
+    };
+    if args.fix || args.diff {
+        let tree = match &args.paths[..] {
+            [] => Path::new("."),
+            [tree] => tree,
+            _ => return Err(Error::at("lint", "--fix and --diff take one source tree")),
+        };
+        if args.diff {
+            let bytes = fixer.diff(tree, notes)?;
+            return Ok(Output {
+                is_negative: !bytes.is_empty(),
+                bytes,
+            });
+        }
+        fixer.fix(tree, notes)?;
+    }
+    let packages = args.packages.as_deref().map(Input::named);
+    let query = Query::new(&args.options, &environment);
+    let mut report = Lint {
+        paths: args.paths,
+        packages,
+        allowed: args.allow,
+        query,
+        walk,
+    }
+    .report(notes)?;
+    for tree in &report.trees {
+        fixer.mark_fixable(tree, &mut report.findings);
+    }
+    let has_colour = is_smart_terminal(io::stdout()) && variables.get("NO_COLOR").is_none();
+    let text = match args.format {
+        ReportFormat::Text => report.text(has_colour),
+        ReportFormat::Json => json(&report)?,
+    };
+    Ok(Output::text(text, report.is_negative()))
+}
+
+fn inspect(args: &InspectArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
+    let files = inspect::files(
+        &args.paths,
+        Walk {
+            interest: |_| Interest::DeviceCode,
+            ..walk
+        },
+        notes,
+    );
+    let rows = files.iter().map(FileRow::new);
+    let text = match args.format {
+        InspectFormat::Text => join(rows, "\n"),
+        InspectFormat::Json => json(&BTreeMap::from([("files", Vec::from_iter(rows))]))?,
+        // With a file missing, the union would pass for a complete list.
+        InspectFormat::Plain if notes.failures() > 0 => String::new(),
+        InspectFormat::Plain => inspect::union(&files, notes).to_string(),
+    };
+    Ok(Output::text(text, false))
+}
+
+fn gpus(args: &GpusArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
+    let variables = Variables::default();
+    let machine = variables.machine();
+    let cards = match &args.gpu[..] {
+        [] => machine.cards("--gpu", notes)?,
+        named => named_cards(&named.join(","), &machine.settings)?,
+    };
+    let mut found = Vec::from_iter(cards.iter().map(|card| Gpu::new(card, &machine.settings)));
+    if args.gpu.is_empty() {
+        hide(&mut found, &machine.settings, notes);
+        if !args.paths.is_empty() {
+            ask_for_driver(&mut found);
+        }
+    }
+    let subject = if args.paths.is_empty() {
+        let environment = Environment {
+            cards,
+            ..variables.environment()
+        };
+        let query = Query::new(&args.options, &environment);
+        let chosen = query.choose(notes)?;
+        Subject::of_list(&query.filter(&chosen, notes)?.targets, chosen.title)
+    } else {
+        Subject::read(&args.paths, walk, notes)
+    };
+    let (rows, is_negative) = gpus::rows(&subject, &found);
+    let text = match args.format {
+        ReportFormat::Text => join(&rows, "\n"),
+        ReportFormat::Json => json(&BTreeMap::from([("gpus", &rows)]))?,
+    };
+    Ok(Output::text(text, is_negative))
+}
+
+fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
+    let lists = args.options.list.iter().chain(&args.from);
+    read_standard_input_once(lists.chain(&args.indices))?;
+    let environment = Variables::default().for_query(&args.options, notes)?;
+    let query = Query::new(&args.options, &environment);
+    let list = query.answer(notes)?.targets;
+    let from = match &args.from {
+        Some(path) => Chosen::from_file("--from", &Input::named(path))?,
+        None => query.distribution_list(notes)?,
+    };
+    let archive = Archive::read(&Vec::from_iter(
+        args.indices.iter().map(|path| Input::named(path)),
+    ))?;
+    let plan = Plan::new(&archive, &list, &from.targets, notes)?;
+    if matches!(args.format, RebuildFormat::WannaBuild | RebuildFormat::Ben) {
+        plan.note_checks(notes);
+    }
+    let text = match args.format {
+        RebuildFormat::Text => join(&plan.sources, "\n"),
+        RebuildFormat::Json => json(&plan)?,
+        RebuildFormat::WannaBuild => {
+            let dist = args.options.dist.as_ref();
+            let suite = environment.distributions.choose(dist, query.tree, notes)?;
+            rebuild::wanna_build(&plan, &archive, &suite.name, notes)?
+        }
+        RebuildFormat::Ben => rebuild::ben(&plan, &archive, &list),
+    };
+    Ok(Output::text(text, plan.rebuilds().next().is_some()))
+}
+
+fn dh_rocm(walk: Walk, notes: &mut Notes) -> Result<Output> {
+    let request: Request = serde_json::from_str(&Input::Stdin.read_text(16 * MIB)?)
+        .map_err(|e| Error::at(Input::Stdin, e))?;
+    let variables = Variables::default();
+    let mut question = match variables.get(QUESTION) {
+        Some(text) => parse_question(&text)?,
+        None => Question::of_options(&variables.get(OPTIONS).unwrap_or_default())?,
+    };
+    if !request.options.is_empty() {
+        let options = Question::parse_options(&request.options);
+        question = question.with_options(options.map_err(|problem| Error::at("dh_rocm", problem))?);
+    }
+    let variables = Variables::of_question(&question);
+    let ask = |notes: &mut Notes| {
+        let environment = variables.for_query(&question.options, notes)?;
+        BuildList::new(
+            &question,
+            &Query::new(&question.options, &environment),
+            notes,
+        )
+    };
+    let walk = Walk {
+        follows_links: false,
+        ..walk
+    };
+    let reply = dh_rocm::reply(&request, &variables.environment().build, walk, ask, notes)?;
+    Ok(Output::text(json(&reply)?, false))
+}

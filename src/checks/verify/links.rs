@@ -1,0 +1,83 @@
+//! A symbolic link counts as what it leads to, within its container and that one's siblings.
+//!
+//! Most links, such as libfoo.so, are another name for a file that is judged anyway. A link matters
+//! only where its name does: as a file for one GPU, or as one of Tensile's.
+
+use std::collections::HashMap;
+
+use super::per_gpu::{names_gpu, processors_in};
+use super::tensile;
+use crate::checks::container::{Container, Link, Member};
+
+/// As in Linux.
+const HOP_LIMIT: usize = 40;
+
+/// The most files that the links of one container stand for.
+const TWIN_LIMIT: usize = 500_000;
+
+/// Gives each container the files that its links lead to, under the links' names.
+pub fn follow_links(containers: &mut [&mut Container]) {
+    let links = containers.iter().flat_map(|container| &container.links);
+    let targets: HashMap<&str, &str> = links
+        .map(|link| (link.inner_path.as_str(), link.target.as_str()))
+        .collect();
+    if !targets.keys().any(|path| matters(path)) {
+        return;
+    }
+    let mut members = Vec::from_iter(containers.iter().flat_map(|container| &container.members));
+    members.sort_by_key(|file| &file.inner_path);
+
+    let twins_of = |link: &Link| {
+        let target = resolve(link, &targets)?;
+        // Another GPU's tables are no use, and nothing in them would show it.
+        let (ours, theirs) = (processors_in(&link.inner_path), processors_in(&target));
+        let is_for_same_gpu = theirs.is_empty() || ours == theirs;
+        let found = at_or_below(&members, &target)
+            .filter(|(file, _)| file.parsed.is_none() || is_for_same_gpu);
+        let twins = found.map(|(file, rest)| file.behind_link(&link.path, &link.inner_path, rest));
+        Some(Vec::from_iter(twins))
+    };
+    let twins_in = |container: &&mut Container| {
+        let links = container
+            .links
+            .iter()
+            .filter(|link| matters(&link.inner_path));
+        Vec::from_iter(links.filter_map(twins_of).flatten().take(TWIN_LIMIT))
+    };
+    let twins = Vec::from_iter(containers.iter().map(twins_in));
+    for (container, twins) in containers.iter_mut().zip(twins) {
+        container.members.extend(twins);
+    }
+}
+
+fn matters(path: &str) -> bool {
+    names_gpu(path) || tensile::is_table(path)
+}
+
+/// The path that is left once no link is on the way. `None` for a loop.
+fn resolve(link: &Link, targets: &HashMap<&str, &str>) -> Option<String> {
+    let mut path = link.target.clone();
+    for _ in 0..HOP_LIMIT {
+        let mut ends = path
+            .match_indices('/')
+            .map(|(end, _)| end)
+            .chain([path.len()]);
+        match ends.find_map(|end| Some((targets.get(&path[..end])?, &path[end..]))) {
+            Some((target, rest)) => path = format!("{target}{rest}"),
+            None => return Some(path),
+        }
+    }
+    None
+}
+
+/// The files in `sorted` that are `path`, or lie in that folder or archive, with the rest of their paths.
+fn at_or_below<'a>(
+    sorted: &[&'a Member],
+    path: &str,
+) -> impl Iterator<Item = (&'a Member, &'a str)> {
+    let from = &sorted[sorted.partition_point(|file| file.inner_path.as_str() < path)..];
+    let with_start = from
+        .iter()
+        .map_while(move |file| Some((*file, file.inner_path.strip_prefix(path)?)));
+    with_start.filter(|(_, rest)| rest.is_empty() || rest.starts_with(['/', ':', '(']))
+}

@@ -1,0 +1,17 @@
+//! What built code serves, what a package may declare, and what its recorded options now give.
+//! lint, dh_rocm, gpus and rebuild all ask here. These are facts, with no lint codes and no wording.
+
+mod coverage;
+mod links;
+mod package_set;
+mod per_gpu;
+mod record;
+mod tensile;
+mod wrapper;
+
+pub use coverage::{Coverage, Demand, Fault, Gap};
+pub use links::follow_links;
+pub use package_set::{PackageSet, is_toolchains_own};
+pub use record::{list_of_tree, narrowed_record, recorded_options, replay};
+pub use tensile::{Flaw, is_table as is_tensile_table, read as read_tensile_table};
+pub use wrapper::{Contents, Wrapped, is_rocm_library};

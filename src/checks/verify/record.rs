@@ -1,0 +1,137 @@
+//! The options that a package records, and the list that they now give.
+
+use std::path::Path;
+
+use crate::debian::package::{OPTIONS_FIELD, Package};
+use crate::diagnostic::{Error, Notes, Result, join};
+use crate::query::chosen::Chosen;
+use crate::query::dropped::Library;
+use crate::query::options::{Filters, parse_words, split_words};
+use crate::query::{Environment, Options};
+use crate::targets::{Selector, Target, TargetList};
+
+/// What a package records if it takes the distribution's list as it is.
+const NO_OPTIONS: &str = "none";
+
+impl Filters {
+    pub fn is_empty(&self) -> bool {
+        self.words().is_empty()
+    }
+
+    /// The filters in one spelling, which needs no quotes.
+    fn words(&self) -> Vec<String> {
+        let added: TargetList = self.add.iter().flatten().cloned().collect();
+        let exclude = canonical(&Selector::union(&self.exclude));
+        let mut words = Vec::new();
+        let mut option = |name: &str, value: String| {
+            if !value.is_empty() {
+                words.push(format!("--{name} {value}"));
+            }
+        };
+        option("add", join(&added, ","));
+        self.only
+            .iter()
+            .for_each(|only| option("only", canonical(only)));
+        option("exclude", exclude);
+        self.toolchain
+            .iter()
+            .for_each(|toolchain| option("toolchain", toolchain.to_string()));
+        let flags = [
+            ("--reduce", self.reduce),
+            ("--generic", self.generic),
+            ("--strict", self.strict),
+        ];
+        words.extend(
+            flags
+                .into_iter()
+                .filter(|(_, is_set)| *is_set)
+                .map(|(flag, _)| flag.to_owned()),
+        );
+        words
+    }
+
+    /// What a package records of its build: these filters, and its own list if it has one.
+    pub fn recorded(&self, own_list: Option<&TargetList>) -> String {
+        let list = own_list.map(|list| format!("--targets {}", join(list, ",")));
+        match join(list.into_iter().chain(self.words()), " ") {
+            text if text.is_empty() => NO_OPTIONS.to_owned(),
+            text => text,
+        }
+    }
+}
+
+/// A selector with each of its terms in one spelling.
+fn canonical(selector: &Selector) -> String {
+    let text = selector.to_string().to_ascii_lowercase();
+    let spell = |term: &str| {
+        term.parse()
+            .map_or(term.to_owned(), |target: Target| target.to_string())
+    };
+    join(text.split(',').map(spell), ",")
+}
+
+impl Options {
+    /// Reads back what `Filters::recorded` wrote. That is someone else's text, so it may not name
+    /// a file, a distribution or the hardware.
+    pub fn from_record(text: &str) -> std::result::Result<Self, String> {
+        if text == NO_OPTIONS {
+            return Ok(Self::default());
+        }
+        let options: Self = parse_words(&split_words(text)?)?;
+        if let Some(targets) = &options.targets {
+            TargetList::parse(targets).map_err(|e| format!("--targets: {e}"))?;
+        }
+        let Self {
+            list,
+            native,
+            dist,
+            explain,
+            ..
+        } = &options;
+        if list.is_some() || native.is_some() || dist.is_some() || *explain {
+            return Err("only --targets and the filters can be recorded".to_owned());
+        }
+        Ok(options)
+    }
+}
+
+/// `None` for a package that dh_rocm has not declared.
+pub fn recorded_options(package: &Package) -> std::result::Result<Option<Options>, String> {
+    match package.value(OPTIONS_FIELD) {
+        "" => Ok(None),
+        text => Options::from_record(text).map(Some),
+    }
+}
+
+/// The record of a build that has `list` from the options `recorded`, and declares only `declared`.
+pub fn narrowed_record(recorded: &str, list: &TargetList, declared: &TargetList) -> String {
+    let left_out = join(&list.filtered(|target| !declared.contains(target)), ",");
+    match (Options::from_record(recorded), left_out.parse()) {
+        _ if left_out.is_empty() => recorded.to_owned(),
+        (Ok(mut options), Ok(selector))
+            if options.targets.is_none() && declared.iter().all(|target| list.contains(target)) =>
+        {
+            options.filters.exclude.push(selector);
+            options.filters.strict = false;
+            options.filters.recorded(None)
+        }
+        _ => Filters::default().recorded(Some(declared)),
+    }
+}
+
+/// The targets of a build with `options`, where the distribution has `list` and `--reduce` finds
+/// `libraries`.
+pub fn replay(options: &Options, list: &TargetList, libraries: &[Library]) -> Result<TargetList> {
+    let own = options.targets.as_deref().map(TargetList::parse);
+    let own = own.transpose().map_err(|e| Error::at("--targets", e))?;
+    let filtered = options
+        .filters
+        .apply(own.as_ref().unwrap_or(list), libraries)?;
+    Ok(filtered.targets)
+}
+
+/// The list that a build of `tree` starts from: that of the distribution in its changelog.
+pub fn list_of_tree(environment: &Environment, tree: &Path) -> Result<Chosen> {
+    let (all, quiet) = (&environment.distributions, &mut Notes::default());
+    all.list_of(&all.choose(None, tree, quiet)?, quiet)
+}

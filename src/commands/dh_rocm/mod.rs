@@ -1,9 +1,0 @@
-//! What dh_rocm decides about the packages that a build has staged.
-
-mod exchange;
-mod findings;
-mod reply;
-mod staging;
-
-pub use exchange::Request;
-pub use reply::reply;

@@ -1,0 +1,117 @@
+//! The environment variables. No other module reads them.
+
+use std::collections::HashMap;
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+use crate::debian::{BuildContext, architecture};
+use crate::diagnostic::{Notes, Result};
+use crate::machine::Machine;
+use crate::query::{Build, Distributions, Environment, FIXED, LIST_FILE, Options, Query, Question};
+use crate::targets::TargetList;
+
+/// The variables of the process, under those that the make fragment has passed on.
+#[derive(Default)]
+pub struct Variables(HashMap<String, OsString>);
+
+impl Variables {
+    pub fn of_question(question: &Question) -> Self {
+        Self(question.values().collect())
+    }
+
+    /// All that a query needs beside its options. Only `--native` looks at the hardware.
+    pub fn for_query(&self, options: &Options, notes: &mut Notes) -> Result<Environment> {
+        let mut environment = self.environment();
+        if options.native.is_some() {
+            environment.cards = self.machine().cards("--targets", notes)?;
+        }
+        Ok(environment)
+    }
+
+    pub fn environment(&self) -> Environment {
+        let build_architecture = self
+            .text("DEB_BUILD_ARCH")
+            .unwrap_or_else(|| architecture::native().into());
+        let profiles = self.text("DEB_BUILD_PROFILES").unwrap_or_default();
+        Environment {
+            fixed: self.text(FIXED),
+            list_file: self.path(LIST_FILE),
+            distributions: self.distributions(),
+            cards: Vec::new(),
+            build: Build {
+                admin_folder: self
+                    .path("DPKG_ADMINDIR")
+                    .unwrap_or_else(|| "/var/lib/dpkg".into()),
+                context: BuildContext {
+                    host_architecture: self
+                        .text("DEB_HOST_ARCH")
+                        .unwrap_or_else(|| build_architecture.clone()),
+                    build_architecture,
+                    profiles: profiles.split_whitespace().map(String::from).collect(),
+                },
+            },
+        }
+    }
+
+    fn distributions(&self) -> Distributions {
+        let os_release = vec!["/etc/os-release".into(), "/usr/lib/os-release".into()];
+        if let Some(folder) = self.path("ROCM_TARGET_ARCHS_DIR") {
+            return Distributions {
+                os_release,
+                folder: Some(folder),
+                search_path: Vec::new(),
+            };
+        }
+        // debian/rules compiles in the folder to which the lists are installed.
+        let installed = option_env!("ROCM_TARGET_ARCHS_INSTALLED_DIR").map(PathBuf::from);
+        Distributions {
+            os_release,
+            folder: installed.filter(|folder| folder.is_dir()),
+            search_path: self.get("PATH").iter().flat_map(env::split_paths).collect(),
+        }
+    }
+
+    pub fn machine(&self) -> Machine {
+        let passed_on = self
+            .0
+            .iter()
+            .map(|(name, value)| (name.into(), value.clone()));
+        let lossy = |text: OsString| text.to_string_lossy().into_owned();
+        let all = env::vars_os().chain(passed_on);
+        Machine {
+            sysfs: self
+                .path("ROCM_TARGET_ARCHS_SYSFS")
+                .unwrap_or("/sys".into()),
+            settings: all
+                .map(|(name, value)| (lossy(name), lossy(value)))
+                .collect(),
+        }
+    }
+
+    /// An empty variable is unset.
+    pub fn get(&self, name: &str) -> Option<OsString> {
+        let value = self.0.get(name).cloned().or_else(|| env::var_os(name));
+        value.filter(|value| !value.is_empty())
+    }
+
+    fn text(&self, name: &str) -> Option<String> {
+        self.get(name)
+            .map(|value| value.to_string_lossy().into_owned())
+    }
+
+    fn path(&self, name: &str) -> Option<PathBuf> {
+        self.get(name).map(PathBuf::from)
+    }
+}
+
+/// Reads the text that the make fragment passes.
+pub fn parse_question(text: &OsStr) -> Result<Question> {
+    Question::parse(text, |outer| answer(outer, &mut Notes::default()).ok())
+}
+
+/// The list that the make fragment gets.
+pub fn answer(question: &Question, notes: &mut Notes) -> Result<TargetList> {
+    let environment = Variables::of_question(question).for_query(&question.options, notes)?;
+    question.answer(&Query::new(&question.options, &environment), notes)
+}

@@ -1,0 +1,429 @@
+//! `lint --fix` and `lint --diff`, on packaging that is modelled on Debian's.
+
+use crate::support::SID;
+use crate::support::packaging::spelt_out;
+use crate::support::sandbox::Sandbox;
+
+const FIELDS: &str = "XB-X-ROCm-GPU-Architecture: ${rocm:GPU-Architecture}\n\
+                      XB-X-ROCm-GPU-Options: ${rocm:GPU-Options}\n";
+const ADDON: &str = "Build-Depends-Arch: dh-sequence-rocm\n";
+const INCLUDE: &str = "include $(wildcard /usr/share/rocm-target-archs/rocm-target-archs.mk)\n";
+const DH: &str = "%:\n\tdh $@\n\n";
+const CALL: &str = "ARGS -DGPU_TARGETS=\"$(shell rocm-target-arch --sep ';')\"\n";
+const FLAGS: &str = "ARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n";
+
+fn control(depends: &str, fields: &str) -> String {
+    format!("Source: foo\nBuild-Depends:{depends}\n{fields}\nPackage: foo\nArchitecture: any\n")
+}
+
+fn rules(body: &str) -> String {
+    spelt_out(&format!("#!/usr/bin/make -f\n{body}"))
+}
+
+fn tree(depends: &str, body: &str) -> Sandbox {
+    let tree = Sandbox::new();
+    tree.changelog("sid")
+        .write("debian/control", control(depends, ""))
+        .write("debian/rules", rules(body));
+    tree
+}
+
+/// A package that calls pkg-rocm-tools.
+fn peer_user() -> Sandbox {
+    tree(" hipcc, pkg-rocm-tools", &format!("{DH}{CALL}"))
+}
+
+fn files(tree: &Sandbox) -> [String; 2] {
+    ["debian/rules", "debian/control"].map(|name| tree.read(name))
+}
+
+/// Fixes the tree, and sees that a second run has nothing to do.
+#[track_caller]
+fn fixed(tree: &Sandbox) -> [String; 2] {
+    tree.run("lint --fix").says(&["debian/rules: "]);
+    tree.run("lint --diff").is_silent();
+    files(tree)
+}
+
+#[track_caller]
+fn assert_left(tree: &Sandbox, command: &str, status: i32, reason: &str) {
+    let before = files(tree);
+    let outcome = tree.sh(command);
+    assert!(
+        format!("{}{}", outcome.stdout, outcome.stderr).contains(reason),
+        "{outcome:?}"
+    );
+    assert_eq!((outcome.status, files(tree)), (Some(status), before));
+    tree.sh("ls -A debian").prints("changelog\ncontrol\nrules");
+}
+
+#[test]
+fn a_call_becomes_the_fragment_and_the_old_substvar_goes() {
+    let gencontrol = "\noverride_dh_gencontrol:\n\tdh_gencontrol -- -Vrocm:GPU-Architecture=\"$(shell rocm-target-arch)\"\n";
+    let tree = tree(
+        " hipcc, pkg-rocm-tools (>= 0.9)",
+        &format!("{DH}{CALL}{gencontrol}"),
+    );
+    tree.write(
+        "debian/control",
+        tree.read("debian/control") + FIELDS.lines().next().unwrap() + "\n",
+    );
+    assert_eq!(
+        fixed(&tree),
+        [
+            rules(&format!("{INCLUDE}{DH}{FLAGS}")),
+            control(" hipcc", ADDON)
+        ]
+    );
+    tree.run("lint").is_silent();
+}
+
+#[test]
+fn a_literal_list_moves_only_if_it_is_the_distributions() {
+    let with = |list: &str| {
+        tree(
+            " cmake, hipcc",
+            &format!("{DH}ARGS -DAMDGPU_TARGETS=\"{}\"\n", list.replace(' ', ";")),
+        )
+    };
+    assert_eq!(
+        fixed(&with(SID)),
+        [
+            rules(&format!("{INCLUDE}{DH}{FLAGS}")),
+            control(" cmake, hipcc", ADDON)
+        ]
+    );
+    assert_left(
+        &with(&format!("{SID} gfx942")),
+        "rocm-target-archs lint --fix",
+        1,
+        "OPTIONS = --add gfx942",
+    );
+}
+
+#[test]
+fn each_spelling_of_the_list_has_its_variable() {
+    let literal_flags = format!("--offload-arch={}", SID.replace(' ', " --offload-arch="));
+    let call = |format: &str| format!("$(shell rocm-target-archs --format {format})");
+    let offload = "$(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)";
+    let cmake = "$(ROCM_TARGET_ARCHS_CMAKE_FLAGS)";
+    let both = format!("\"{}\" \"{}\"", call("GPU_TARGETS"), call("AMDGPU_TARGETS"));
+    for (command, before, after) in [
+        ("hipcc", literal_flags, offload),
+        ("hipcc", call("offload-arch"), offload),
+        ("cmake", format!("\"{}\"", call("GPU_TARGETS")), cmake),
+        ("cmake", both, cmake),
+    ] {
+        let body = |flags: &str| format!("{DH}override_dh_auto_build:\n\t{command} {flags} a\n");
+        let tree = tree(" hipcc, rocm-target-archs", &body(&before));
+        assert_eq!(fixed(&tree)[0], rules(&format!("{INCLUDE}{}", body(after))));
+    }
+}
+
+#[test]
+fn the_peer_leaves_any_place_in_a_field_tidy() {
+    for (before, after) in [
+        ("Build-Depends-Indep: pkg-rocm-tools\n", ""),
+        (
+            "Build-Depends-Indep: pkg-rocm-tools, b\n",
+            "Build-Depends-Indep: b\n",
+        ),
+        (
+            "Build-Depends-Indep: a,\n pkg-rocm-tools,\n b\n",
+            "Build-Depends-Indep: a,\n b\n",
+        ),
+    ] {
+        let tree = peer_user();
+        tree.write("debian/control", control(" a, pkg-rocm-tools", before));
+        let expected = control(" a", &format!("{ADDON}{after}"));
+        assert_eq!(fixed(&tree)[1], expected);
+    }
+}
+
+#[test]
+fn an_empty_field_takes_the_addon() {
+    let tree = tree(
+        "",
+        &format!("{DH}ARGS -DGPU_TARGETS=\"{}\"\n", SID.replace(' ', ";")),
+    );
+    tree.write("debian/control", control(" a", "Build-Depends-Arch:\n"));
+    assert_eq!(fixed(&tree)[1], control(" a", ADDON));
+}
+
+#[test]
+fn a_calls_options_become_the_fragments() {
+    let tree = tree(
+        " pkg-rocm-tools",
+        &format!("{DH}{}", CALL.replace("--sep", "--reduce --sep")),
+    );
+    assert_eq!(
+        fixed(&tree)[0],
+        rules(&format!(
+            "{INCLUDE}ROCM_TARGET_ARCHS_OPTIONS = --reduce\n{DH}{FLAGS}"
+        ))
+    );
+}
+
+#[test]
+fn a_restricted_build_gets_a_restricted_dependency() {
+    let body = "export F = $(foreach a,$(shell rocm-target-arch),--offload-arch=$(a))\n";
+    let depends =
+        "\n# GPUs\n hipcc [amd64 arm64],\n libc-dev [!amd64] <!nocheck>,\n pkg-rocm-tools,";
+    assert_eq!(
+        fixed(&tree(depends, &format!("{body}{DH}"))),
+        [
+            rules(&format!(
+                "{INCLUDE}export F = $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)\n{DH}"
+            )),
+            control(
+                &depends.replace("\n pkg-rocm-tools,", ""),
+                "Build-Depends-Arch:\n dh-sequence-rocm [amd64 arm64],\n"
+            ),
+        ]
+    );
+}
+
+#[test]
+fn packaging_for_an_earlier_release_is_brought_up_to_date() {
+    for keyword in ["", "-"] {
+        let tree = tree("", &format!("{keyword}INCLUDE\n{DH}{FLAGS}"));
+        tree.write(
+            "debian/control",
+            control(" dh-sequence-rocm (>= 0.1) [amd64], hipcc", FIELDS),
+        );
+        let addon = "Build-Depends-Arch: dh-sequence-rocm (>= 0.1) [amd64]\n";
+        assert_eq!(
+            fixed(&tree),
+            [
+                rules(&format!("{INCLUDE}{DH}{FLAGS}")),
+                control(" hipcc", addon)
+            ]
+        );
+    }
+}
+
+#[test]
+fn a_build_of_the_independent_packages_keeps_its_list() {
+    let data = "\nPackage: foo-data\nArchitecture: all\n";
+    for (target, depends) in [
+        ("configure:", " hipcc, rocm-target-archs"),
+        ("configure-arch:", " hipcc"),
+    ] {
+        let tree = peer_user();
+        tree.write("debian/control", tree.read("debian/control") + data)
+            .write(
+                "debian/rules",
+                tree.read("debian/rules").replace("configure:", target),
+            );
+        assert_eq!(fixed(&tree)[1], control(depends, ADDON) + data);
+        tree.run("lint")
+            .finds(&[])
+            .says(&["foo-data (Architecture: all), which dh_rocm does not check"]);
+    }
+}
+
+#[test]
+fn unusual_rules_keep_their_commands() {
+    for (before, after) in [
+        (
+            "a:\n\tT=$$(rocm-target-arch); for a in $$T; do hipcc $$a; done\n",
+            "INCLUDE\na:\n\tT=\"$(ROCM_TARGET_ARCHS)\"; for a in $$T; do hipcc $$a; done\n",
+        ),
+        (
+            "export T := $(shell rocm-target-arch --sep ,)\ncomma := ,\n",
+            "INCLUDE\ncomma := ,\nexport T := $(subst $() ,$(comma),$(ROCM_TARGET_ARCHS))\ncomma := ,\n",
+        ),
+        (
+            "D := $(dir $(lastword $(MAKEFILE_LIST)))\na:\n\t$(D)/b $(shell rocm-target-arch)\n",
+            "D := $(dir $(lastword $(MAKEFILE_LIST)))\nINCLUDE\na:\n\t$(D)/b $(ROCM_TARGET_ARCHS)\n",
+        ),
+        (
+            "a:\n\tcmake -DCMAKE_HIP_ARCHITECTURES=OFF -DGPU_TARGETS=`rocm-target-arch --sep ';'`\n",
+            "INCLUDE\na:\n\tcmake -DCMAKE_HIP_ARCHITECTURES=OFF -DGPU_TARGETS=\"$(ROCM_TARGET_ARCHS_CMAKE)\"\n",
+        ),
+    ] {
+        let tree = tree(" pkg-rocm-tools", before);
+        assert_eq!(fixed(&tree)[0], rules(&after.replace("INCLUDE\n", INCLUDE)));
+    }
+}
+
+#[test]
+fn what_cannot_be_proved_is_left_and_reported() {
+    let reversed = Vec::from_iter(SID.rsplit(' ')).join(" ");
+    for body in [
+        format!("L = {reversed}\na:\n\thipcc $(addprefix --offload-arch=,$(wordlist 1,3,$(L)))\n"),
+        format!("export L = {reversed}\na:\n\techo $$L | cut -c 1-7 >first\n"),
+        format!("L = {SID}\nclean:\n\trm -rf $(addprefix build-,$(L))\n"),
+        "ROCM_TARGET_ARCH_FIXED = gfx900\na:\n\tb $(shell rocm-target-arch)\n".to_owned(),
+        "export ROCM_TARGET_LST = l\na:\n\tb $(shell rocm-target-arch)\n".to_owned(),
+        "a:\n\tb $(shell rocm-target-arch) $(lastword $(MAKEFILE_LIST))\n".to_owned(),
+    ] {
+        assert_left(
+            &tree(" pkg-rocm-tools", &body),
+            "rocm-target-archs lint --fix",
+            1,
+            "cannot be proved",
+        );
+    }
+}
+
+#[test]
+fn a_list_that_is_passed_whole_may_change_its_order() {
+    let reversed = Vec::from_iter(SID.rsplit(' ')).join(";");
+    let tree = tree(
+        " hipcc",
+        &format!("{DH}ARGS -DGPU_TARGETS=\"{reversed}\"\n"),
+    );
+    assert_eq!(fixed(&tree)[0], rules(&format!("{INCLUDE}{DH}{FLAGS}")));
+}
+
+#[test]
+fn what_the_change_asks_of_the_maintainer_is_said() {
+    peer_user()
+        .write("debian/control.in", "")
+        .run("lint --fix")
+        .says(&[
+            "debian/control.in: make the same change",
+            "dh_rocm will now stop a build",
+            "no-device-code",
+        ]);
+}
+
+#[test]
+fn several_runs_at_once_give_the_result_of_one() {
+    let expected = fixed(&peer_user());
+    for _ in 0..5 {
+        let tree = peer_user();
+        let outcome =
+            tree.sh("for run in 1 2 3 4 5 6; do rocm-target-archs lint --fix & done; wait");
+        assert_eq!(
+            outcome
+                .never_says("error")
+                .stderr
+                .matches("took the targets")
+                .count(),
+            1
+        );
+        assert_eq!(files(&tree), expected);
+    }
+}
+
+#[test]
+fn a_file_that_changes_meanwhile_is_left_alone() {
+    // The list is read after the tree, and a pipe in its place holds the run there.
+    let tree = peer_user();
+    let [rules, control] = files(&tree);
+    tree.sh(&format!(
+        "mkdir lists; mkfifo lists/sid
+         {{ echo '# saved' >>debian/control; echo {SID}; }} >lists/sid &
+         ROCM_TARGET_ARCHS_DIR=lists rocm-target-archs lint --fix"
+    ))
+    .fails(2, &["debian/control: another program has written to it"]);
+    assert_eq!(files(&tree), [rules, control + "# saved\n"]);
+}
+
+#[test]
+fn rules_that_narrow_the_list_themselves_do_not_get_the_addon() {
+    let tree = tree(
+        " pkg-rocm-tools",
+        &format!("export L = $(filter-out gfx803,$(shell rocm-target-arch))\n{DH}"),
+    );
+    assert_eq!(fixed(&tree)[1], control(" rocm-target-archs", ""));
+}
+
+#[test]
+fn what_is_too_dynamic_is_left_and_reported() {
+    let tree = tree(
+        " pkg-rocm-tools",
+        &format!("{DH}{}", CALL.replace("--sep", "$(OPTIONS) --sep")),
+    );
+    assert_left(
+        &tree,
+        "rocm-target-archs lint --fix",
+        1,
+        "unchecked-shell-call",
+    );
+}
+
+#[test]
+fn diff_writes_nothing_and_applies_as_a_patch() {
+    let tree = peer_user();
+    assert_left(
+        &tree,
+        "rocm-target-archs lint --diff",
+        1,
+        "--- a/debian/rules",
+    );
+    tree.sh(r"printf '# caf\351\n' >>debian/rules; rocm-target-archs lint --diff | patch -F0 -s -p1 && sed -i '$d' debian/rules").is_silent();
+    assert_eq!(files(&tree), fixed(&peer_user()));
+}
+
+#[test]
+fn findings_say_whether_they_can_be_fixed() {
+    let tree = peer_user();
+    tree.run("lint").shows(&["(lint --fix mends this)"]);
+    assert_eq!(
+        tree.run("lint --format json").json()["findings"][0]["fixable"],
+        true
+    );
+    tree.write("debian/rules", rules("ARGS -DGPU_TARGETS=gfx900"));
+    assert_eq!(
+        tree.run("lint --format json").json()["findings"][0]["fixable"],
+        false
+    );
+}
+
+#[test]
+fn modes_links_and_bytes_that_are_not_utf8_stay() {
+    let tree = peer_user();
+    tree.sh(r"mv debian/control debian/control.hip; ln -s control.hip debian/control; chmod 751 debian/rules
+              printf '# caf\351\n' >>debian/rules
+              rocm-target-archs lint --fix 2>/dev/null
+              readlink debian/control; stat -c %a debian/rules; grep -c sequence debian/control.hip
+              tail -c 2 debian/rules | od -An -to1")
+        .prints("control.hip\n751\n1\n 351 012");
+}
+
+#[test]
+fn a_link_out_of_the_tree_is_not_written_through() {
+    let (tree, outside) = (peer_user(), peer_user());
+    tree.sh(&format!(
+        "ln -sf {} debian/control",
+        outside.path("debian/control").display()
+    ))
+    .is_silent();
+    assert_left(
+        &tree,
+        "rocm-target-archs lint --fix",
+        2,
+        "leads out of the source tree",
+    );
+}
+
+#[test]
+fn a_write_that_fails_leaves_both_files() {
+    // The rules fit within the limit, and the control file does not.
+    let tree = peer_user();
+    tree.write(
+        "debian/control",
+        tree.read("debian/control") + &"# padding\n".repeat(500),
+    );
+    assert_left(
+        &tree,
+        "ulimit -f 2; rocm-target-archs lint --fix",
+        2,
+        "nothing was changed",
+    );
+}
+
+#[test]
+fn a_tree_that_cannot_be_read_whole_is_not_changed() {
+    let tree = tree(" pkg-rocm-tools (", CALL);
+    assert_left(&tree, "rocm-target-archs lint --fix", 2, "debian/control:2");
+    assert_left(
+        &tree,
+        "rocm-target-archs lint --fix bin",
+        2,
+        "need a source tree",
+    );
+}

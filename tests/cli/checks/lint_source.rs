@@ -1,0 +1,497 @@
+//! `lint` on source trees.
+
+use crate::support::packaging::{
+    CONFIGURE, FIELD, INCLUDE, assert_fires, assert_quiet, lint, tree,
+};
+
+#[test]
+fn packages_that_use_the_fragment_are_sound() {
+    assert_quiet(&[
+        "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --reduce --exclude gfx803\n%:\n\tdh $@\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+        "INCLUDE\nARGS -DGPU_TARGETS=\"$(ROCM_TARGET_ARCHS_CMAKE)\"",
+        "INCLUDE\nexport HIPFLAGS = $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)",
+    ]);
+}
+
+#[test]
+fn hardcoded_targets() {
+    assert_fires(
+        "hardcoded-targets",
+        &[
+            (3, "ARGS -DA=1 \\\n\t\t-DGPU_TARGETS=\"gfx900;gfx906\""),
+            (2, "ARGS -D CMAKE_HIP_ARCHITECTURES:STRING=gfx90a:xnack-"),
+            (3, "LIST = gfx900;gfx906\nARGS -DGPU_TARGETS='${LIST}'"),
+            (
+                2,
+                "FLAGS = -DA=1\nFLAGS += -DGPU_TARGETS=gfx900\nARGS $(FLAGS)",
+            ),
+            (
+                2,
+                "L := gfx900 gfx906\nexport HIPFLAGS = $(foreach a,$(L),--offload-arch=$(a))",
+            ),
+            (
+                2,
+                "L = gfx900 gfx906\nexport F = $(patsubst %,--offload-arch=%,$(L))",
+            ),
+            (2, "L = gfx900 gfx906\nexport F = $(L:%=--offload-arch=%)"),
+            (1, "export GPU_TARGETS = gfx900"),
+            (2, "ARGS -DOFFLOAD_ARCH=\"gfx90a:xnack+;gfx1201\""),
+            (1, "export PYTORCH_ROCM_ARCH = gfx90a;gfx942"),
+            (2, "a:\n\thipcc --amdgpu-target=gfx906 a.hip"),
+            (2, "ARGS -DGPU_TARGETS:LIST=gfx900"),
+            (2, "ARGS -DKokkos_ARCH_AMD_GFX942=ON"),
+            (2, "a:\n\tclang --cuda-gpu-arch=gfx908 a.hip"),
+            (
+                1,
+                "export FFLAGS = -fopenmp -foffload-options=-march=gfx90a",
+            ),
+            (
+                2,
+                "INCLUDE\nexport ROCM_TARGET_ARCH_FIXED = gfx1030\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+            ),
+            (
+                4,
+                "space := $(null) $(null)\nL = gfx900 gfx906\nARGS -DGPU_TARGETS=\"$(subst $(space),;,$(L))\"",
+            ),
+            (
+                4,
+                "INCLUDE\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n\tdh_gencontrol -- -Vrocm:GPU-Architecture=\"$$(rocm-target-arch)\"",
+            ),
+            (
+                2,
+                "ifeq ($(DEB_HOST_ARCH),amd64)\nF = -DGPU_TARGETS=gfx900\nelse\nF =\nendif\nARGS $(F)",
+            ),
+            (
+                2,
+                "a:\n\tdh_gencontrol -- -Vrocm:GPU-Architecture=\"gfx900 gfx906\"",
+            ),
+        ],
+    );
+    assert_quiet(&[
+        "# -DGPU_TARGETS=gfx900\nARGS -DA=1 # -DGPU_TARGETS=gfx900",
+        "INCLUDE\nARGS -DGPU_TARGETS=\"$(subst $() ,;,$(filter-out gfx803,$(ROCM_TARGET_ARCHS)))\"",
+        "a:\n\trm -f Tensile_gfx900.co\n\tsed -i s/--offload-arch=gfx900// Makefile",
+        "a:\n\t/bin/sed -i 's/ --offload-arch=gfx906//' Makefile",
+        "export DEB_CXXFLAGS_MAINT_STRIP = --offload-arch=gfx906",
+        "ARGS -DNAME=gfx900-kernels -DKokkos_ARCH_AMD_GFX942=OFF -DSKIP_TESTS_ON=gfx803",
+        "a:\n\t./tests --gtest_filter=-*gfx90a*",
+        "INCLUDE\nifneq (,$(filter pkg.a.quick,$(DEB_BUILD_PROFILES)))\nROCM_TARGET_ARCH_FIXED = gfx1030\nendif\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+    ]);
+    tree("dh-sequence-rocm", "XB-X-ROCm-GPU-Architecture: gfx900", "")
+        .run("lint")
+        .finds(&["debian/control:5 hardcoded-targets"]);
+    lint("INCLUDE\nARGS -DGPU_TARGETS=\"$(ROCM_TARGET_ARCHS_CMAKE);gfx120X\"")
+        .finds(&["debian/rules:3 hardcoded-targets"])
+        .shows(&["'gfx120X' is not a GPU target"]);
+    lint("ifeq (,$(filter pkg.a.full,$(DEB_BUILD_PROFILES)))\nROCM_TARGET_ARCH_FIXED = gfx1030\nendif").finds(&["debian/rules:2 hardcoded-targets"]);
+    lint("export F = --offload-arch=gfx900 --offload-arch=gfx906").shows(&["gfx900 gfx906"]);
+}
+
+#[test]
+fn unpinned_targets() {
+    assert_fires(
+        "unpinned-targets",
+        &[
+            (1, "export HIPFLAGS = -O2 --offload-arch=native"),
+            (2, "ARGS -DGPU_TARGETS=all"),
+            (2, "ARGS -DGPU_TARGETS=\"$(shell rocm_agent_enumerator)\""),
+            (2, "ARGS -DCMAKE_HIP_ARCHITECTURES=OFF"),
+            (2, "ARGS -DGPU_TARGETS= -DA=1"),
+            (3, "LIST =\nARGS -DGPU_TARGETS=\"$(LIST)\""),
+            (
+                2,
+                "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --native\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+            ),
+            (2, "ARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
+        ],
+    );
+    assert_quiet(&[
+        "ARGS -DGPU_TARGETS=\"$(FROM_THE_ENVIRONMENT)\" -DCMAKE_CXX_FLAGS=-march=native",
+        "ARGS -DGPU_TARGETS=\"$(shell cat debian/targets)\"",
+        "ARGS -DGPU_TARGETS=\"$$targets\"",
+        "INCLUDE\nifdef HIP\nF = $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nelse\nF = -DUSE_HIP=OFF -DGPU_TARGETS=\nendif\nARGS $(F)",
+    ]);
+}
+
+#[test]
+fn unquoted_target_list() {
+    assert_fires(
+        "unquoted-target-list",
+        &[
+            (3, "INCLUDE\nARGS -DGPU_TARGETS=$(ROCM_TARGET_ARCHS_CMAKE)"),
+            (
+                2,
+                "INCLUDE\nF = -DGPU_TARGETS=$(ROCM_TARGET_ARCHS_CMAKE)\nARGS $(F)",
+            ),
+        ],
+    );
+    lint("ARGS $(shell rocm-target-archs --format GPU_TARGETS)").finds(&[
+        "debian/rules:2 unquoted-target-list",
+        "debian/rules:2 unchecked-shell-call",
+    ]);
+    assert_quiet(&[
+        "INCLUDE\nF = -DGPU_TARGETS=$(ROCM_TARGET_ARCHS_CMAKE)\nARGS \"$(F)\"",
+        "ARGS -DGPU_TARGETS=$$(rocm-target-archs --format cmake); true",
+        "INCLUDE\nexport GPU_TARGETS = $(ROCM_TARGET_ARCHS_CMAKE)",
+    ]);
+    lint(r"ARGS -DGPU_TARGETS=gfx900\;gfx906").finds(&["debian/rules:2 hardcoded-targets"]);
+}
+
+#[test]
+fn wrong_separator() {
+    assert_fires(
+        "wrong-separator",
+        &[
+            (3, "INCLUDE\nARGS -DGPU_TARGETS=\"$(ROCM_TARGET_ARCHS)\""),
+            (3, "INCLUDE\nARGS -DGPU_TARGETS=$(ROCM_TARGET_ARCHS)"),
+            (2, "ARGS -DGPU_TARGETS=\"`rocm-target-arch --sep ,`\""),
+            (
+                2,
+                "a:\n\thipcc --offload-arch=$$(rocm-target-archs --sep=,) a.hip",
+            ),
+        ],
+    );
+    assert_quiet(&[
+        "a:\n\tHCC_AMDGPU_TARGET=$$(rocm-target-archs --sep ,) hipcc a.hip",
+        "ARGS -DGPU_TARGETS=\"$$(rocm-target-archs | tr ' ' ';')\"",
+        "ARGS -DGPU_TARGETS=\"$$(rocm-target-archs $(OPTIONS))\"",
+    ]);
+}
+
+#[test]
+fn ignored_variable() {
+    let device = "target_link_libraries(foo hip::device)";
+    let forwarding = "set(CMAKE_HIP_ARCHITECTURES ${GPU_TARGETS})\nenable_language(HIP)";
+    for (upstream, variable, fires) in [
+        (device, "CMAKE_HIP_ARCHITECTURES", true),
+        ("enable_language(HIP)", "GPU_TARGETS", true),
+        (
+            "project(foo LANGUAGES CXX HIP) # not GPU_TARGETS",
+            "GPU_TARGETS",
+            true,
+        ),
+        (device, "GPU_TARGETS", false),
+        ("project(foo HIP)", "CMAKE_HIP_ARCHITECTURES", false),
+        (forwarding, "GPU_TARGETS", false),
+        ("project(foo CXX)", "GPU_TARGETS", false),
+        ("enable_language(HIP)", "TOY_GPUS", true),
+        (
+            "enable_language(HIP)\nset(A ${TOY_GPUS})",
+            "TOY_GPUS",
+            false,
+        ),
+    ] {
+        let rules = format!("{INCLUDE}{CONFIGURE} -D{variable}=\"$(ROCM_TARGET_ARCHS_CMAKE)\"");
+        let tree = tree("dh-sequence-rocm", FIELD, &rules);
+        let findings = &["debian/rules:3 ignored-variable"][..fires.into()];
+        tree.write("src/CMakeLists.txt", upstream)
+            .run("lint")
+            .finds(findings);
+    }
+}
+
+#[test]
+fn deprecated_amdgpu_targets() {
+    let old = "INCLUDE\nARGS -DAMDGPU_TARGETS=\"$(ROCM_TARGET_ARCHS_CMAKE)\"";
+    assert_fires("deprecated-amdgpu-targets", &[(3, old)]);
+    assert_quiet(&[&format!(
+        "{old} -DGPU_TARGETS=\"$(ROCM_TARGET_ARCHS_CMAKE)\""
+    )]);
+}
+
+#[test]
+fn unchecked_shell_call() {
+    assert_fires(
+        "unchecked-shell-call",
+        &[
+            (
+                2,
+                "ARGS -DGPU_TARGETS=\"$(shell rocm-target-arch --sep ';')\"",
+            ),
+            (
+                1,
+                "L := $(shell rocm-target-archs --exclude gfx803 --format cmake)\nARGS -DGPU_TARGETS=\"$(L)\"",
+            ),
+        ],
+    );
+    assert_quiet(&[
+        "L := $(shell rocm-target-archs)\nifneq ($(.SHELLSTATUS),0)\n$(error no list)\nendif",
+        "L = $(or $(shell rocm-target-archs),$(error no list))",
+        "L = $(shell dpkg-architecture -qDEB_HOST_ARCH)",
+    ]);
+}
+
+#[test]
+fn missing_build_dependency() {
+    for (rules, wrong, right) in [
+        (INCLUDE, "pkg-rocm-tools", "rocm-target-archs (>= 0.1)"),
+        (
+            "a: ; rocm-target-archs",
+            "pkg-rocm-tools",
+            "dh-sequence-rocm",
+        ),
+        (
+            "a: ; rocm-target-arch",
+            "rocm-target-archs",
+            "pkg-rocm-tools [amd64]",
+        ),
+        (
+            "%: ; dh $@ --with python3,rocm",
+            "debhelper",
+            "rocm-target-archs",
+        ),
+    ] {
+        let lint = |depends| {
+            tree(depends, FIELD, rules)
+                .run("lint --allow missing-substvar --allow unused-target-list")
+        };
+        lint(wrong).finds(&["debian/rules:1 missing-build-dependency"]);
+        lint(right).is_silent();
+    }
+}
+
+#[test]
+fn misspelled_architecture_field() {
+    let lint = |name| {
+        tree(
+            "dh-sequence-rocm",
+            &format!("{name}: ${{rocm:GPU-Architecture}}"),
+            "",
+        )
+        .run("lint")
+    };
+    for name in [
+        "X-ROCm-GPU-Architecture",
+        "XB-ROCm-GPU-Architecture",
+        "XS-X-ROCm-GPU-Architecture",
+        "XB-X-ROCm-GPU-Architectures",
+    ] {
+        lint(name).finds(&["debian/control:5 misspelled-architecture-field"]);
+    }
+    lint("xb-x-rocm-gpu-architecture").is_silent();
+    lint("XBS-X-Rocm-Gpu-Architecture").is_silent();
+}
+
+#[test]
+fn missing_substvar() {
+    let set = "a:\n\tdh_gencontrol -- -Vrocm:GPU-Architecture=\"$$(rocm-target-archs)\"";
+    for rules in [
+        "",
+        &set.replace("rocm:GPU", "rocm:Gpu"),
+        &set.replace("dh_", "# dh_"),
+    ] {
+        tree("rocm-target-archs", FIELD, rules)
+            .run("lint")
+            .finds(&["debian/control:5 missing-substvar"]);
+    }
+    let append = "a:\n\techo \"rocm:GPU-Architecture=$$(rocm-target-archs)\" >>debian/substvars";
+    for rules in [
+        set,
+        append,
+        &format!("{INCLUDE}export F = $(ROCM_TARGET_ARCHS)\n%:\n\tdh $@ --with rocm"),
+        "include debian/more.mk",
+    ] {
+        tree("rocm-target-archs", FIELD, rules)
+            .run("lint")
+            .is_silent();
+    }
+    tree("rocm-target-archs", FIELD, "")
+        .write("debian/foo.substvars", "rocm:GPU-Architecture=gfx900\n")
+        .run("lint")
+        .is_silent();
+    let misnamed = FIELD.replace("rocm:GPU-Architecture", "rocm:Targets");
+    tree("dh-sequence-rocm", &misnamed, "")
+        .run("lint")
+        .finds(&["debian/control:5 missing-substvar"]);
+}
+
+#[test]
+fn missing_architecture_field() {
+    let rules = format!("{INCLUDE}{CONFIGURE} $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)");
+    tree("rocm-target-archs", "", &rules)
+        .run("lint")
+        .finds(&["debian/control:4 missing-architecture-field"]);
+    tree("hipcc", "", "%:\n\tdh $@").run("lint").is_silent();
+}
+
+#[test]
+fn lint_carries_on_past_what_it_cannot_parse() {
+    for odd in [
+        "undefine A",
+        "$(info a: b)",
+        "vpath %.c src",
+        ") stray (",
+        "A = $(unclosed",
+        "endif",
+        "a b c",
+        "\tstray recipe",
+        "A = caf\u{e9} \\# b",
+        "unexport A",
+        "A = 'it",
+    ] {
+        assert_fires(
+            "hardcoded-targets",
+            &[(3, &format!("{odd}\nARGS -DGPU_TARGETS=gfx900"))],
+        );
+    }
+}
+
+#[test]
+fn rules_as_people_save_them_give_the_clean_result() {
+    let rules = b"\xef\xbb\xbf# caf\xe9\r\nL = \\\r\n  gfx900\r\na:\r\n\tcmake -DGPU_TARGETS=$(L)";
+    let tree = tree("dh-sequence-rocm", FIELD, "");
+    tree.write("debian/rules", rules)
+        .run("lint")
+        .finds(&["debian/rules:5 hardcoded-targets"]);
+    // For make, a lone CR ends no line.
+    assert_quiet(&["# note\rexport GPU_TARGETS = gfx900"]);
+}
+
+#[test]
+fn packaging_is_never_run() {
+    let rules = "A := $(shell touch ran)\nB != touch ran\n$(file >ran)\na:\n\t+touch ran";
+    let tree = tree("dh-sequence-rocm", FIELD, rules);
+    tree.run("lint .").is_silent();
+    assert!(!tree.path("ran").exists());
+}
+
+#[test]
+fn a_literal_list_comes_with_the_options_that_would_give_it() {
+    let rocsolver = format!(
+        "export ROCM_TARGET_ARCH_FIXED = {}",
+        crate::support::ROCSOLVER
+    );
+    lint(&rocsolver).shows(&["ROCM_TARGET_ARCHS_OPTIONS = --add gfx942,gfx1200 --generic"]);
+    let fewer = format!(
+        "export L = {}",
+        crate::support::SID.trim_start_matches("gfx803")
+    );
+    lint(&fewer).shows(&[
+        ", and following sid's list would add gfx803; ",
+        "ROCM_TARGET_ARCHS_OPTIONS = --exclude gfx803",
+    ]);
+}
+
+#[test]
+fn hip_code_that_is_given_no_targets_is_unpinned() {
+    let tree = tree("hipcc", "", "%:\n\tdh $@");
+    for upstream in [
+        "target_link_libraries(a hip::device)",
+        "enable_language(HIP)",
+    ] {
+        tree.write("CMakeLists.txt", upstream)
+            .run("lint")
+            .finds(&["debian/control:2 unpinned-targets"]);
+    }
+}
+
+#[test]
+fn an_exported_list_is_used_only_if_something_reads_it() {
+    let rules = format!("{INCLUDE}export GPUS = $(ROCM_TARGET_ARCHS)\n");
+    let tree = tree("dh-sequence-rocm", "", &rules);
+    tree.write("CMakeLists.txt", "set(A ${GPUS})")
+        .run("lint")
+        .finds(&["debian/rules:1 unused-target-list"]);
+    tree.write("debian/rules", format!("{rules}a:\n\tb $$GPUS"))
+        .run("lint")
+        .is_silent();
+    tree.write("debian/rules", &rules)
+        .write("CMakeLists.txt", "set(A $ENV{GPUS})")
+        .run("lint")
+        .is_silent();
+    tree.write("CMakeLists.txt", "")
+        .write("setup.py", "environ['GPUS']")
+        .run("lint")
+        .is_silent();
+}
+
+#[test]
+fn a_build_of_the_independent_packages_needs_the_tool_too() {
+    let rules = format!("-{INCLUDE}{CONFIGURE} $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)");
+    let lint = |depends: &str| {
+        tree(
+            &format!("{depends}\nBuild-Depends-Arch: dh-sequence-rocm"),
+            "Architecture: all",
+            &rules,
+        )
+        .run("lint")
+    };
+    lint("cmake").finds(&["debian/rules:1 missing-build-dependency"]);
+    lint("rocm-target-archs").is_silent();
+}
+
+#[test]
+fn a_patch_may_make_upstream_read_a_variable() {
+    let rules = format!("{INCLUDE}{CONFIGURE} -DGPU_TARGETS=\"$(ROCM_TARGET_ARCHS_CMAKE)\"");
+    tree("dh-sequence-rocm", FIELD, &rules)
+        .write("CMakeLists.txt", "enable_language(HIP)")
+        .write(
+            "debian/patches/a.patch",
+            "+set(CMAKE_HIP_ARCHITECTURES ${GPU_TARGETS})",
+        )
+        .run("lint")
+        .is_silent();
+}
+
+#[test]
+fn invalid_options() {
+    assert_fires(
+        "invalid-options",
+        &[
+            (
+                2,
+                "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --exlude gfx803\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+            ),
+            (
+                3,
+                "INCLUDE\nF := $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nROCM_TARGET_ARCHS_OPTIONS = --reduce\nARGS $(F)",
+            ),
+            (2, "a:\n\trocm-target-archs --only gxf900"),
+        ],
+    );
+}
+
+#[test]
+fn unused_target_list() {
+    assert_fires(
+        "unused-target-list",
+        &[
+            (1, "INCLUDE\n%:\n\tdh $@"),
+            (1, "%:\n\tdh $@"),
+            (1, "INCLUDE\nF = $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
+            (
+                3,
+                "include $(wildcard /usr/share/rocm-target-archs/rocm-target-archs.mk)\nARGS $(ROCM_TARGET_ARCH_CMAKE_FLAGS)",
+            ),
+            (1, "INCLUDE\na:\n\techo $(ROCM_TARGET_ARCHS)"),
+            (3, "INCLUDE\nARGS $(ROCM_TARGET_ARCH_CMAKE_FLAGS)"),
+        ],
+    );
+    // A wrapper compiles no device code.
+    tree("dh-sequence-rocm, librocblas-dev", FIELD, "%:\n\tdh $@")
+        .run("lint")
+        .is_silent();
+}
+
+#[test]
+fn an_include_needs_a_guard_if_some_builds_lack_the_fragment() {
+    let rules = format!("{INCLUDE}{CONFIGURE} $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)");
+    for depends in [
+        "dh-sequence-rocm [amd64]",
+        "cmake\nBuild-Depends-Arch: dh-sequence-rocm",
+    ] {
+        tree(depends, FIELD, &rules)
+            .run("lint")
+            .finds(&["debian/rules:1 missing-build-dependency"]);
+        tree(depends, FIELD, &format!("-{rules}"))
+            .run("lint")
+            .is_silent();
+    }
+}
+
+#[test]
+fn a_thousand_packages_each_get_their_finding() {
+    let stanzas = format!("{FIELD}\n\nPackage: foo\n").repeat(1000);
+    let outcome = tree("cmake", &stanzas, "").run("lint");
+    assert_eq!(outcome.stdout.matches("missing-substvar").count(), 1000);
+}

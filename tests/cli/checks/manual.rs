@@ -1,0 +1,198 @@
+//! The manual pages, the README and `--help`, held against the program.
+
+use std::collections::BTreeSet;
+
+use crate::support::SID;
+use crate::support::fixtures::{sample, zip};
+use crate::support::machine::{H100, machine};
+use crate::support::manual::{page, tags, words};
+use crate::support::packaging::installed;
+use crate::support::sandbox::{Sandbox, repository, run};
+
+type Names = BTreeSet<String>;
+
+const COMMANDS: [&str; 4] = ["lint", "inspect", "gpus", "rebuild"];
+
+fn flags(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Names {
+    let words = lines
+        .into_iter()
+        .flat_map(|line| words(line.as_ref()).collect::<Vec<_>>());
+    words.filter(|word| word.starts_with("--")).collect()
+}
+
+fn clap_flags(command: &str) -> Names {
+    let help = run(&format!("{command} --help")).stdout;
+    let lines = help
+        .lines()
+        .map(str::trim_start)
+        .filter(|line| line.starts_with('-'));
+    flags(lines.map(|line| line.split("  ").next().unwrap()))
+}
+
+/// The values that clap offers when it refuses one.
+fn clap_values(option: &str) -> Names {
+    let complaint = run(&format!("{option} '?'")).stderr;
+    words(
+        complaint
+            .split(['[', ']'])
+            .find_map(|s| s.strip_prefix("possible values"))
+            .unwrap(),
+    )
+    .collect()
+}
+
+#[test]
+fn the_manual_has_exactly_the_programs_flags() {
+    assert_eq!(flags(tags("", "OPTIONS")), clap_flags(""));
+    let shared = &clap_flags("lint") & &clap_flags("gpus");
+    for command in COMMANDS {
+        let (documented, real) = (flags(tags(command, "OPTIONS")), clap_flags(command));
+        assert!(documented.is_subset(&real), "{command}");
+        assert_eq!(&documented - &shared, &real - &shared, "{command}");
+    }
+    assert!(shared.is_subset(&clap_flags("")));
+}
+
+#[test]
+fn the_manual_has_exactly_the_programs_formats() {
+    assert_eq!(
+        words(&tags("", "FORMATS").join(" ")).collect::<Names>(),
+        clap_values("--format")
+    );
+    for command in COMMANDS {
+        let tags = tags(command, "OPTIONS");
+        let documented = tags
+            .iter()
+            .find_map(|tag| tag.split_once("--format"))
+            .unwrap()
+            .1;
+        assert_eq!(
+            words(documented).collect::<Names>(),
+            clap_values(&format!("{command} --format"))
+        );
+    }
+}
+
+#[test]
+fn the_manual_has_exactly_the_programs_lint_codes() {
+    let tags = tags("lint", "CODES");
+    let codes = tags
+        .iter()
+        .filter_map(|tag| words(tag).next())
+        .filter(|w| !w.starts_with('-'));
+    assert_eq!(codes.collect::<Names>(), clap_values("lint --allow"));
+}
+
+/// The machine that the manual's examples speak of.
+fn example_machine() -> Sandbox {
+    let machine = machine(&[110000], H100);
+    machine.write("libmixed.so", sample("mixed.so"));
+    machine.write(".venv/lib/libmixed.so", sample("mixed.so"));
+    machine.write("kernels.whl", zip(&[("k.hsaco", sample("bare.hsaco"))]));
+    let binary = |name: &str, source: &str| {
+        format!(
+            "Package: {name}\nSource: {source}\nVersion: 6.4-1\nArchitecture: amd64\n\
+             X-Rocm-Gpu-Architecture: {SID}\n\n"
+        )
+    };
+    let source = |name: &str, depends: &str| {
+        format!(
+            "Package: {name}\nBinary: a\nVersion: 6.4-1\nArchitecture: any\n\
+             Build-Depends: hipcc, {depends}\n\n"
+        )
+    };
+    let packages = [
+        binary("librocrand1", "rocrand"),
+        binary("libhiprand1", "hiprand"),
+        "Package: pkg-rocm-tools\nVersion: 0.9.9\nArchitecture: all\n\n".to_owned(),
+    ];
+    let sources = [
+        source("rocrand", "dh-sequence-rocm"),
+        source("hiprand", "dh-sequence-rocm, librocrand1"),
+        source("rccl", "cmake"),
+    ];
+    machine
+        .write("Packages", packages.concat())
+        .write("Sources", sources.concat());
+    machine.write("debian/control", "Source: a\nBuild-Depends: b\n");
+    let library = "Architecture: all\nX-Rocm-Gpu-Architecture: gfx908 gfx11-generic";
+    machine.write("status", installed("b", library));
+    machine
+}
+
+/// The `$ ` lines of `blocks` are typed into one shell, and must print the lines that follow
+/// them. Returns their number.
+fn run_examples<'a>(blocks: impl Iterator<Item = &'a str>) -> usize {
+    let mut script = String::from("set -e; export DPKG_ADMINDIR=.\n");
+    let (mut shown, mut count) = (Vec::new(), 0);
+    for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
+        let mut lines = example.lines();
+        script += &format!("{}\n", lines.next().unwrap());
+        shown.extend(lines);
+        count += 1;
+    }
+    example_machine().sh(&script).gives(0, &shown.join("\n"));
+    count
+}
+
+#[test]
+fn the_manuals_examples_print_what_they_show() {
+    let mut count = 0;
+    for entry in repository("man").read_dir().unwrap() {
+        let page = page(entry.unwrap().file_name().to_str().unwrap());
+        let blocks = page.split("\n.EX").skip(1);
+        count += run_examples(blocks.map(|rest| rest.split("\n.EE").next().unwrap()));
+    }
+    assert!(count > 20, "{count}");
+}
+
+#[test]
+fn the_readmes_examples_print_what_they_show() {
+    let readme = std::fs::read_to_string(repository("README.md")).unwrap();
+    let blocks = readme.split("```console").skip(1);
+    let count = run_examples(blocks.map(|rest| rest.split("\n```").next().unwrap()));
+    assert!(count > 5, "{count}");
+}
+
+#[test]
+fn help_ends_with_three_examples_that_work() {
+    let help = run("--help").stdout;
+    let examples = help.split_once("Examples:\n").unwrap().1.lines();
+    let commands: Vec<&str> = examples
+        .filter(|line| !line.trim().starts_with('#'))
+        .collect();
+    assert_eq!(commands.len(), 3);
+    for command in commands {
+        assert_eq!(
+            Sandbox::new()
+                .changelog("sid")
+                .sh(command)
+                .shows(&["gfx1030"])
+                .status,
+            Some(0)
+        );
+    }
+}
+
+#[test]
+fn the_manuals_rules_file_configures_a_build() {
+    let page = page("rocm-target-archs.mk.7");
+    let rules = page
+        .split("\n.E")
+        .find_map(|block| block.strip_prefix("X\ninclude $(wildcard /usr/share/rocm-target-archs/"))
+        .unwrap();
+    let machine = example_machine();
+    machine
+        .write("Makefile", format!("include $(wildcard {rules}\n"))
+        .changelog("bookworm");
+    machine.write(
+        "rocm-target-archs.mk",
+        std::fs::read(repository("data/rocm-target-archs.mk")).unwrap(),
+    );
+    machine
+        .program("dh", "")
+        .program("dh_auto_configure", "echo \"$2\"");
+    machine
+        .sh("DPKG_ADMINDIR=. make -s override_dh_auto_configure")
+        .gives(0, "-DGPU_TARGETS=gfx908");
+}

@@ -1,0 +1,20 @@
+//! The checks: lint, inspect, gpus, rebuild, and what dh_rocm asks of the program.
+
+mod containers;
+mod damage;
+mod declared;
+mod fix;
+mod gpus;
+mod gpus_verdicts;
+mod hip_runtime;
+mod inspect;
+mod lint_built;
+mod lint_index;
+mod lint_lists;
+mod lint_make;
+mod lint_per_gpu;
+mod lint_source;
+mod manual;
+mod rebuild;
+mod tensile;
+mod wrappers;

@@ -1,0 +1,16 @@
+//! What the tests share.
+
+#[cfg(feature = "checks")]
+pub mod fixtures;
+pub mod machine;
+pub mod manual;
+pub mod packaging;
+pub mod replay;
+pub mod sandbox;
+
+/// As tests/lists has it. The tests read those lists, so that the shipped ones can change.
+pub const SID: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx1010 gfx1030 gfx1100 gfx1101 gfx1102";
+
+/// The field of sid's librocsolver0.
+pub const ROCSOLVER: &str = "gfx803 gfx9-generic gfx9-4-generic gfx908 gfx90a gfx10-1-generic \
+                         gfx10-3-generic gfx11-generic gfx12-generic";

@@ -1,0 +1,70 @@
+//! What each release answered, and what users stored with it, as tests/compatibility/record has
+//! written it down.
+
+use serde_json::Value;
+
+use super::sandbox::{Sandbox, repository};
+
+/// These keys hold prose, which may change.
+const PROSE: [&str; 3] = ["message", "reason", "origin"];
+
+/// JSON objects may gain keys.
+fn still_says(now: &Value, then: &Value) -> bool {
+    match (now, then) {
+        (Value::Object(now), Value::Object(then)) => then.iter().all(|(key, then)| {
+            now.get(key)
+                .is_some_and(|now| PROSE.contains(&key.as_str()) || still_says(now, then))
+        }),
+        (Value::Array(now), Value::Array(then)) => {
+            now.len() == then.len()
+                && now
+                    .iter()
+                    .zip(then)
+                    .all(|(now, then)| still_says(now, then))
+        }
+        _ => now == then,
+    }
+}
+
+/// Asks again the questions of a release that are `wanted`, and returns their number.
+pub fn replay(version: &str, wanted: impl Fn(&str) -> bool) -> usize {
+    let (record, tree) = (
+        repository("tests/compatibility").join(version),
+        Sandbox::new(),
+    );
+    let files = [
+        record.join("stored/."),
+        repository("tests/samples"),
+        repository("data/rocm-target-archs.mk"),
+    ];
+    let files = files.map(|path| format!("'{}'", path.display()));
+    tree.sh(&format!("cp -R {} .", files.join(" "))).is_silent();
+    let dh_rocm = repository("data/dh_rocm");
+    tree.sh(&format!("install '{}' bin", dh_rocm.display()))
+        .is_silent();
+
+    let answers = format!(
+        "\n{}",
+        std::fs::read_to_string(record.join("answers")).unwrap()
+    );
+    let exchanges = answers
+        .split("\n$ ")
+        .skip(1)
+        .map(|exchange| exchange.split_once('\n').unwrap());
+    let exchanges = Vec::from_iter(exchanges.filter(|(question, _)| wanted(question)));
+    for (question, answer) in &exchanges {
+        let (text, status) = answer.rsplit_once("status ").unwrap();
+        let outcome = tree.sh(&format!("export DEB_BUILD_ARCH=amd64; {question}"));
+        assert_eq!(outcome.status, status.trim().parse().ok(), "{outcome:#?}");
+        match serde_json::from_str(text) {
+            Ok(then) => assert!(still_says(&outcome.json(), &then), "{text}{outcome:#?}"),
+            Err(_) => assert_eq!(outcome.stdout, text, "{question}"),
+        }
+    }
+    exchanges.len()
+}
+
+/// Whether a question runs dh_rocm, and so needs debhelper.
+pub fn needs_debhelper(question: &str) -> bool {
+    question.contains(" dh_rocm ")
+}
