@@ -24,15 +24,21 @@ rocm.outputs := ROCM_TARGET_ARCHS ROCM_TARGET_ARCHS_CMAKE \
 	ROCM_TARGET_ARCHS_CMAKE_FLAGS ROCM_TARGET_ARCHS_OFFLOAD_FLAGS
 rocm.unmentioned := $(foreach v,$(rocm.outputs),$(if $(filter undefined,$(origin $v)),$v))
 
-# A list in the environment may be a preset, or the export of the make above
-# this one. The tool decides which.
-# Test: an_exported_list_is_no_preset_for_a_sub_make
-ifeq ($(origin ROCM_TARGET_ARCHS),environment)
-rocm.in_environment := $(strip $(value ROCM_TARGET_ARCHS))
+# A list from outside the makefile goes through the tool, so that recipes get it
+# with spaces. One in the environment may also be the export of the make above
+# this one; the tool can tell.
+# Tests: an_exported_list_is_no_preset_for_a_sub_make,
+# a_preset_from_outside_reaches_recipes_with_spaces, an_empty_preset_is_never_an_empty_list
+rocm.outside_origin := $(origin ROCM_TARGET_ARCHS)
+ifneq ($(filter command environment,$(rocm.outside_origin)),)
+rocm.outside := $(strip $(if $(filter command,$(rocm.outside_origin)),\
+	$(ROCM_TARGET_ARCHS),$(value ROCM_TARGET_ARCHS)))
 ROCM_TARGET_ARCHS = $(rocm.list)
-# Test: an_empty_preset_is_never_an_empty_list
-else ifeq ($(origin ROCM_TARGET_ARCHS)$(value ROCM_TARGET_ARCHS),command line)
+# That has no effect on the command line's value, or under `make -e`.
+ifneq ($(origin ROCM_TARGET_ARCHS),file)
 override ROCM_TARGET_ARCHS = $(rocm.list)
+$(if $(rocm.outside),$(eval export ROCM_TARGET_ARCHS))
+endif
 else ifeq ($(value ROCM_TARGET_ARCHS),)
 ROCM_TARGET_ARCHS = $(rocm.list)
 endif
@@ -77,7 +83,7 @@ rocm.is_appended = $(findstring $$(rocm.list),$(value ROCM_TARGET_ARCHS))
 rocm.own_preset = $(if $(rocm.is_appended),$(error ROCM_TARGET_ARCHS cannot be appended to; \
 	put --add in ROCM_TARGET_ARCHS_OPTIONS),'$(origin ROCM_TARGET_ARCHS)' $(call rocm.quote,$(ROCM_TARGET_ARCHS)))
 rocm.preset = $(if $(rocm.is_preset),ROCM_TARGET_ARCHS $(rocm.own_preset),$(if \
-	$(rocm.in_environment),ROCM_TARGET_ARCHS environment $(call rocm.quote,$(rocm.in_environment))))
+	$(rocm.outside),ROCM_TARGET_ARCHS '$(rocm.outside_origin)' $(call rocm.quote,$(rocm.outside))))
 
 # The options may run a $(shell) of their own, for which the list stays empty.
 # Test: dpkgs_fragments_may_stand_anywhere

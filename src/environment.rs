@@ -11,6 +11,9 @@ use crate::machine::Machine;
 use crate::query::{Build, Distributions, Environment, FIXED, LIST_FILE, Options, Query, Question};
 use crate::targets::TargetList;
 
+/// Where a shell looks for programs if `PATH` is not set.
+const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin";
+
 /// The variables of the process, under those that the make fragment has passed on.
 #[derive(Default)]
 pub struct Variables(HashMap<String, OsString>);
@@ -68,7 +71,8 @@ impl Variables {
         Distributions {
             os_release,
             folder: installed.filter(|folder| folder.is_dir()),
-            search_path: self.get("PATH").iter().flat_map(env::split_paths).collect(),
+            search_path: env::split_paths(&self.get("PATH").unwrap_or(DEFAULT_PATH.into()))
+                .collect(),
         }
     }
 
@@ -114,4 +118,17 @@ pub fn parse_question(text: &OsStr) -> Result<Question> {
 pub fn answer(question: &Question, notes: &mut Notes) -> Result<TargetList> {
     let environment = Variables::of_question(question).for_query(&question.options, notes)?;
     question.answer(&Query::new(&question.options, &environment), notes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// tests/forky/checks tries this with the real pkg-rocm-tools in /usr.
+    #[test]
+    fn without_a_path_the_lists_of_pkg_rocm_tools_are_looked_for_in_usr() {
+        let unset = ["PATH", "ROCM_TARGET_ARCHS_DIR"].map(|name| (name.into(), "".into()));
+        let distributions = Variables(unset.into()).distributions();
+        assert!(distributions.search_path.contains(&"/usr/bin".into()));
+    }
 }

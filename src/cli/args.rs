@@ -37,7 +37,7 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 pub enum CliCommand {
     #[command(flatten)]
-    Check(Check),
+    Check(Box<Check>),
     /// Print a shell's completions, for the package build
     #[command(hide = true)]
     Completions { shell: clap_complete::Shell },

@@ -1,4 +1,4 @@
-//! The distribution in a changelog's top heading (Policy 4.4).
+//! The distributions in a changelog's headings (Policy 4.4).
 
 use std::io::Read;
 use std::path::Path;
@@ -9,7 +9,10 @@ use crate::input::{open_regular, without_bom};
 /// Old entries are often malformed and never matter, so only this much is read.
 const HEAD: u64 = 64 << 10;
 
-pub fn distribution(path: &Path) -> Result<String> {
+pub const UNRELEASED: &str = "UNRELEASED";
+
+/// The distribution of the top entry. If that is UNRELEASED, also that of the newest upload below it.
+pub fn distributions(path: &Path) -> Result<(String, Option<String>)> {
     let mut head = Vec::new();
     open_regular(path)
         .and_then(|file| file.take(HEAD).read_to_end(&mut head))
@@ -18,14 +21,23 @@ pub fn distribution(path: &Path) -> Result<String> {
 
     let remedy = "start it with 'package (version) distribution; urgency=medium', or pass --dist";
     // dpkg passes over blank lines and comments before the heading.
-    let (number, line) = (1..)
-        .zip(without_bom(&head).lines())
+    let mut lines = (1..).zip(without_bom(&head).lines());
+    let (number, line) = lines
         .find(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'))
         .ok_or_else(|| Error::at(path.display(), format!("no heading; {remedy}")))?;
-    first_distribution(line).map(String::from).ok_or_else(|| {
+    let top = first_distribution(line).ok_or_else(|| {
         let place = Place::new(&path.display().to_string(), number);
         Error::at(place, format!("{} is not a heading; {remedy}", quote(line)))
-    })
+    })?;
+    if top != UNRELEASED {
+        return Ok((top.to_owned(), None));
+    }
+    let headings = lines.filter(|(_, line)| line.starts_with(|c: char| c.is_ascii_alphanumeric()));
+    let mut below = headings.filter_map(|(_, line)| first_distribution(line));
+    Ok((
+        top.to_owned(),
+        below.find(|name| *name != UNRELEASED).map(String::from),
+    ))
 }
 
 fn first_distribution(heading: &str) -> Option<&str> {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::chosen::Chosen;
+use crate::debian::changelog::UNRELEASED;
 use crate::debian::{OsRelease, changelog};
 use crate::diagnostic::{Error, Notes, Result, quote};
 use crate::input::{Input, is_absent};
@@ -75,14 +76,26 @@ impl Distributions {
         if is_absent(&path) {
             return self.of_system(notes);
         }
-        let name = changelog::distribution(&path)?;
-        self.of_upload(Suite::new(&name, path.display()))
+        let (top, last_upload) = changelog::distributions(&path)?;
+        let suite = self.of_upload(Suite::new(&top, path.display()))?;
+        if let Some(name) = last_upload {
+            let targets = |suite| Some(self.list_of(suite, &mut Notes::default()).ok()?.targets);
+            if targets(&suite) != targets(&self.of_upload(Suite::new(&name, path.display()))?) {
+                let path = path.display();
+                notes.warn(format!(
+                    "{path}: the last upload was to {name}, whose list differs from the one that \
+                     UNRELEASED takes; to build for it, \
+                     pass --dist {name} or name it in the changelog"
+                ));
+            }
+        }
+        Ok(suite)
     }
 
     /// Ubuntu builds Debian's uploads unchanged, for its own development release.
     pub fn of_upload(&self, named: Suite) -> Result<Suite> {
         let Suite { name, by } = &named;
-        let is_debians = matches!(name.as_str(), "unstable" | "experimental" | "UNRELEASED");
+        let is_debians = matches!(name.as_str(), "unstable" | "experimental" | UNRELEASED);
         if is_debians && OsRelease::read(&self.os_release)?.is_ubuntu {
             let by = format!("{by}'s {name} on Ubuntu");
             return Ok(Suite::new("ubuntu-devel", by));
@@ -105,11 +118,7 @@ impl Distributions {
     /// The list of a distribution, of its base suite or else of sid.
     pub fn list_of(&self, Suite { name, by }: &Suite, notes: &mut Notes) -> Result<Chosen> {
         check_name(name).map_err(|problem| Error::at(by, problem))?;
-        let name = if name == "UNRELEASED" {
-            "unstable"
-        } else {
-            name
-        };
+        let name = if name == UNRELEASED { "unstable" } else { name };
         let base = POCKETS.iter().find_map(|pocket| name.strip_suffix(pocket));
         for name in [name]
             .into_iter()
@@ -132,14 +141,21 @@ impl Distributions {
         Ok(found)
     }
 
-    /// The list of exactly this name: that of pkg-rocm-tools, or else our own.
+    /// The file of pkg-rocm-tools with this name, in the first prefix of `PATH` that has one.
+    fn peer_list(&self, name: &str) -> Option<PathBuf> {
+        let mut folders = self.search_path.iter().map(|bin| bin.join(PEER_LISTS));
+        let folder = folders.find(|folder| !is_absent(&folder.join(name)) && folder.is_dir())?;
+        Some(folder.canonicalize().unwrap_or(folder).join(name))
+    }
+
+    /// The list that pkg-rocm-tools has under this name or for the suite that it stands for, or else
+    /// our own.
     fn named_list(&self, name: &str, by: &str, notes: &mut Notes) -> Result<Option<Chosen>> {
         let origin = format!("distribution {name} ({by})");
         let read = |path: &PathBuf| Chosen::from_file(&origin, &Input::File(path.clone()));
         let file_in = |folder: &PathBuf| Some(folder.join(name)).filter(|path| !is_absent(path));
-        let mut peers = self.search_path.iter().map(|bin| bin.join(PEER_LISTS));
-        let peer = peers.find(|folder| folder.is_dir());
-        let theirs = peer.and_then(|folder| file_in(&folder.canonicalize().unwrap_or(folder)));
+        let theirs = std::iter::successors(Some(name), |name| suite_named(name))
+            .find_map(|name| self.peer_list(name));
         let ours = self.folder.as_ref().and_then(file_in);
         let embedded = EMBEDDED
             .iter()
@@ -161,6 +177,12 @@ impl Distributions {
         chosen.title = format!("{name}'s list");
         Ok(Some(chosen))
     }
+}
+
+/// The suite that a name such as rc-buggy stands for.
+fn suite_named(name: &str) -> Option<&'static str> {
+    let mut rows = include_str!("../../data/other-names.tsv").lines();
+    rows.find_map(|row| row.strip_prefix(name)?.strip_prefix('\t'))
 }
 
 fn fallback_warning(by: &str, name: &str) -> String {

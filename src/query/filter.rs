@@ -3,7 +3,7 @@
 use super::dropped::{Cause, Dropped, Library};
 use super::options::Filters;
 use crate::diagnostic::{Error, Result, join};
-use crate::targets::{Devices, Picked, Selector, Target, TargetList, Toolchain, Vendor};
+use crate::targets::{Devices, Picked, Selector, Target, TargetList, Toolchain, Vendor, clash};
 
 /// A list on its way through the filters.
 #[derive(Debug)]
@@ -49,12 +49,32 @@ impl Filters {
         Ok(state)
     }
 
+    /// Added targets take the place of an entry that clang would refuse beside them, if they run on
+    /// all that it does. That is how gfx90a is split into gfx90a:xnack+ and gfx90a:xnack-.
     fn widened(&self, list: &TargetList) -> Result<TargetList> {
         if self.add.is_empty() {
             return Ok(list.clone());
         }
-        let all = list.iter().chain(self.add.iter().flatten());
-        TargetList::parse(&join(all, " ")).map_err(|e| Error::at("--add", e))
+        let added = || self.add.iter().flatten();
+        let mut all = Vec::new();
+        for target in list {
+            let rivals = Vec::from_iter(added().filter(|added| clash(added, target)));
+            let rest = Devices::of(rivals.iter().copied()).missing_from(target);
+            match (&rivals[..], &rest[..]) {
+                ([], _) => all.push(target),
+                (_, []) => all.extend(rivals),
+                ([rival, ..], _) => {
+                    let rest = join(rest, ",");
+                    let problem = format!(
+                        "{rival} and the list's {target} cannot be built together; \
+                         to split {target}, add {rest} too"
+                    );
+                    return Err(Error::at("--add", problem));
+                }
+            }
+        }
+        let all = join(all.into_iter().chain(added()), " ");
+        TargetList::parse(&all).map_err(|e| Error::at("--add", e))
     }
 
     /// A target that one selector would cut may be dropped or narrowed by another. So cuts are

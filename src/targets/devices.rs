@@ -95,6 +95,15 @@ impl Devices {
         }
     }
 
+    /// The IDs for those states of one processor's features that `target` has, and that are not here.
+    pub fn missing_from(&self, target: &Target) -> Vec<Target> {
+        let members = target.members();
+        let missing = members
+            .iter()
+            .map(|member| states(member) & !self.shared(member));
+        ids_for(target, missing.fold(0, |union, states| union | states))
+    }
+
     fn shared(&self, member: &Target) -> States {
         if self.has_every_amd_gpu && member.vendor() == Vendor::Amd {
             return states(member);

@@ -169,7 +169,8 @@ fn items(text: &str) -> impl Iterator<Item = Result<(usize, Target), ListError>>
     })
 }
 
-/// Whether two IDs of one processor break clang's rule, by naming different features.
-fn clash(a: &Target, b: &Target) -> bool {
-    a.sramecc.is_some() != b.sramecc.is_some() || a.xnack.is_some() != b.xnack.is_some()
+/// Whether clang refuses two IDs together: they are of one processor, and name different features.
+pub fn clash(a: &Target, b: &Target) -> bool {
+    let named = |id: &Target| (id.sramecc.is_some(), id.xnack.is_some());
+    a.name == b.name && named(a) != named(b)
 }

@@ -11,7 +11,7 @@ mod version;
 
 pub use devices::Devices;
 pub use id::{Target, Vendor};
-pub use list::TargetList;
+pub use list::{TargetList, clash};
 pub use selector::{Picked, Selector};
 pub use table::Release;
 pub use toolchain::{Toolchain, refusing_release};

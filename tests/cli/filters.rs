@@ -194,3 +194,23 @@ fn fixed_targets_turn_add_and_generic_off() {
 fn a_family_target_cannot_stand_beside_its_plain_one() {
     filter("sm_100,sm_100f", "").fails(2, &["nvcc refuses the pair"]);
 }
+
+#[test]
+fn added_targets_that_cover_an_entry_take_its_place() {
+    let pair = "gfx90a:xnack+ gfx90a:xnack-";
+    run("--dist sid --only cdna --add gfx90a:xnack+,gfx90a:xnack-")
+        .prints(&format!("gfx908 {pair}"));
+    filter("gfx90a gfx1030", "--add gfx90a:xnack+ --add gfx90a:xnack-")
+        .prints(&format!("{pair} gfx1030"));
+    filter(pair, "--add gfx90a").prints("gfx90a");
+    filter(pair, "--add gfx90a:xnack+").prints(pair);
+    filter(
+        "gfx9-generic",
+        "--add gfx9-generic:xnack-,gfx9-generic:xnack+",
+    )
+    .prints("gfx9-generic:xnack- gfx9-generic:xnack+");
+    for (half, other) in [("xnack+", "xnack-"), ("sramecc-", "sramecc+")] {
+        filter("gfx90a", &format!("--add gfx90a:{half}"))
+            .fails(2, &[&format!("add gfx90a:{other} too")]);
+    }
+}

@@ -1,5 +1,6 @@
 //! data/rocm-target-archs.mk, through real make.
 
+use crate::support::manual::page;
 use crate::support::packaging::installed;
 use crate::support::sandbox::{Outcome, Sandbox, repository};
 
@@ -265,4 +266,28 @@ fn a_filter_that_leaves_nothing_is_not_blamed_on_the_installation() {
         .gives(2, "")
         .says(&["no target is left"])
         .never_says("installed");
+}
+
+#[test]
+fn a_preset_from_outside_reaches_recipes_with_spaces() {
+    let tree = tree(&format!("{SHOW}outer:\n\t@MAKEFLAGS= make -s all\n"));
+    for command in [
+        "make ROCM_TARGET_ARCHS='gfx90a;gfx1100'",
+        "make ROCM_TARGET_ARCHS=gfx90a,GFX1100 outer",
+        "ROCM_TARGET_ARCHS='gfx90a;gfx1100' make",
+        "ROCM_TARGET_ARCHS='gfx90a;gfx1100' make -e",
+    ] {
+        tree.sh(command).prints("gfx90a\ngfx1100");
+    }
+}
+
+/// make cannot tell `+=` on a variable that is not yet set from `=`.
+#[test]
+fn appending_above_the_include_is_a_preset_as_the_manual_says() {
+    let rules = format!("ROCM_TARGET_ARCHS += gfx942\ninclude fragment.mk\n{SHOW}");
+    tree("")
+        .write("Makefile", rules)
+        .sh("make")
+        .prints("gfx942");
+    assert!(page("rocm-target-archs.mk.7").contains("Above the include, += acts as ="));
 }

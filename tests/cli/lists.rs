@@ -353,3 +353,71 @@ fn the_data_package_refuses_what_the_program_would() {
         }
     }
 }
+
+#[test]
+fn an_unreleased_entry_above_an_upload_with_another_list_draws_a_warning() {
+    let query = |suites: &[&str], options: &str| {
+        let entry = |suite| format!("a (1) {suite}; urgency=low\n\n  * b (2) bookworm; c\n\n");
+        let entries = String::from_iter(suites.iter().map(entry));
+        Sandbox::new()
+            .write("debian/changelog", entries)
+            .run(options)
+    };
+    for suites in [
+        &["UNRELEASED", "experimental", "unstable"],
+        &["UNRELEASED", "UNRELEASED", "experimental"],
+    ] {
+        query(suites, "")
+            .gives(0, SID)
+            .says(&["warning", "--dist experimental"]);
+        query(suites, "--dist sid").prints(SID);
+        query(suites, "--targets gfx900").prints("gfx900");
+    }
+    for suites in [
+        &["UNRELEASED"][..],
+        &["UNRELEASED", "trixie", "experimental"],
+        &["unstable", "experimental"],
+    ] {
+        query(suites, "").prints(SID);
+    }
+}
+
+#[test]
+fn another_name_takes_the_list_that_pkg_rocm_tools_has_for_its_suite() {
+    let tree = Sandbox::new();
+    let ask = |name: &str| tree.sh(&format!("{ALONE} --dist {name}"));
+    for (name, suite) in [
+        ("rc-buggy", "experimental"),
+        ("stable-backports", "trixie"),
+        ("plucky", "puffin"),
+        ("tenacious", "ubuntu-devel"),
+    ] {
+        ask(name).prints(ask(suite).stdout.trim_end());
+        tree.write(&format!("{PEER}/{suite}"), "gfx950\n");
+        ask(name).prints("gfx950");
+    }
+    tree.write(&format!("{PEER}/rc-buggy"), "gfx942\n");
+    ask("rc-buggy").prints("gfx942");
+}
+
+#[test]
+fn the_table_of_other_names_has_exactly_the_links() {
+    let script =
+        "for name in *; do [ ! -L $name ] || printf '%s\\t%s\\n' $name $(readlink $name); done";
+    let table = std::fs::read_to_string(repository("data/other-names.tsv")).unwrap();
+    let rows = Vec::from_iter(table.lines().filter(|row| !row.starts_with('#')));
+    let folder = repository("data/targets");
+    Sandbox::new()
+        .sh(&format!("cd '{}'; {script}", folder.display()))
+        .prints(&rows.join("\n"));
+}
+
+#[test]
+fn a_prefix_that_lacks_the_list_does_not_hide_the_next() {
+    let tree = Sandbox::new();
+    tree.write(&format!("{PEER}/sid"), "gfx942\n")
+        .write(&format!("local/{PEER}/trixie"), "gfx950\n");
+    let ask = "mkdir -p local/bin; ROCM_TARGET_ARCHS_DIR= PATH=local/bin:bin rocm-target-archs";
+    tree.sh(&format!("{ask} --dist sid")).prints("gfx942");
+    tree.sh(&format!("{ask} --dist trixie")).prints("gfx950");
+}

@@ -64,7 +64,7 @@ impl Sandbox {
     pub fn changelog(&self, distribution: &str) -> &Self {
         self.write(
             "debian/changelog",
-            format!("hello (1.0-1) {distribution}; urgency=medium\n"),
+            format!("hello (1.0-1) {distribution}; urgency=medium\n\n  * A.\n\n -- A <a@example.org>  Mon, 28 Dec 2026 12:00:00 +0000\n"),
         )
     }
 

@@ -82,7 +82,7 @@ example() {
 
 # targets_in FILE...: the AMD targets in the files' bundle tables, by grep alone.
 targets_in() {
-    cat "$@" | grep -aoE 'hipv4-amdgcn-amd-amdhsa--gfx[0-9a-f]+' | sed 's/.*--//' | sort -u | xargs
+    cat "$@" | grep -aoE 'hipv4-amdgcn-amd-amdhsa--gfx[0-9a-f]+(:[a-z]+[+-])*' | sed 's/.*--//' | sort -u | xargs
 }
 
 sorted() {

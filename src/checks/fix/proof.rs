@@ -8,7 +8,7 @@ use crate::checks::debian::field::ARCHITECTURE_SUBSTVAR;
 use crate::checks::makefile::{OFFLOAD_FLAG, Rules, Step, StepKind, is_bare_override};
 use crate::checks::targets::CMAKE_VARIABLES;
 use crate::query::question::OPTIONS;
-use crate::targets::TargetList;
+use crate::targets::{Target, TargetList};
 
 pub struct Proof<'a> {
     list: &'a TargetList,
@@ -130,7 +130,9 @@ fn take_arguments_apart(
 
 /// `text` with its targets in the order of `list`, if they are the whole of that.
 fn in_list_order(text: &str, list: &TargetList) -> String {
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "-+".contains(c);
+    let has_features = list.iter().any(Target::has_features);
+    let is_in_name =
+        |c: char| c.is_ascii_alphanumeric() || "-+".contains(c) || c == ':' && has_features;
     let names: Vec<String> = list.iter().map(ToString::to_string).collect();
     let mut parts: Vec<&str> = text.split_inclusive(|c| !is_in_name(c)).collect();
     let name_in = |part: &str| {

@@ -8,7 +8,7 @@ use crate::diagnostic::{Error, Place, Result, quote};
 use crate::input::{Input, MIB, read_text};
 use crate::query::chosen::ListFile;
 use crate::targets::list::{is_separator, list_lines};
-use crate::targets::{Target, TargetList};
+use crate::targets::{Devices, Target, TargetList};
 
 /// Reads a named file that is not a built one, if it is meant for a list.
 pub fn read(path: &Path) -> Result<ListFile> {
@@ -34,8 +34,9 @@ pub fn read(path: &Path) -> Result<ListFile> {
 }
 
 pub fn check(file: &ListFile) -> Vec<Finding> {
+    let whole = Devices::of(&TargetList::parse_field(&file.text).unwrap_or_default());
     let findings = list_lines(&file.text).filter_map(|(number, line)| {
-        let (found, fix) = deviation(line)?;
+        let (found, fix) = deviation(line, &whole)?;
         let message = format!(
             "{} has {found}, but rocm_agent_enumerator reads one bare processor a line; {fix}",
             quote(line)
@@ -45,7 +46,8 @@ pub fn check(file: &ListFile) -> Vec<Finding> {
     findings.collect()
 }
 
-fn deviation(line: &str) -> Option<(&'static str, &'static str)> {
+/// `whole` is what all the lines name together.
+fn deviation(line: &str, whole: &Devices) -> Option<(&'static str, &'static str)> {
     if line.contains('#') {
         return Some(("a comment", "remove it"));
     }
@@ -63,7 +65,8 @@ fn deviation(line: &str) -> Option<(&'static str, &'static str)> {
             "a name of another kind",
             "pass this target to the build by flag",
         ))
-    } else if target.has_features() {
+    } else if !whole.covers(&target.with_features(None, None)) {
+        // It strips the features, which does no harm if the list has both halves of a processor.
         Some(("features", "pass this target to the build by flag"))
     } else if !line.starts_with(name) {
         Some((

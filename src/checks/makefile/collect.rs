@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::expand::Expander;
 use super::facts::{Rules, Unjudged};
 use super::flag;
-use super::fragment::is_fragment;
+use super::fragment::{INPUTS, is_fragment, is_misplaced};
 use super::run::{Event, Taken, run};
 use super::setting::{self, Setting, Sink};
 use super::shell::{Script, program};
@@ -18,7 +18,6 @@ use crate::checks::targets::CMAKE_VARIABLES;
 use crate::diagnostic::{Error, Place, Result};
 use crate::input::LineIndex;
 use crate::query::question::OPTIONS;
-use crate::query::{FIXED, LIST_FILE};
 use crate::targets::TargetList;
 
 /// Stands for the central list. Two targets are enough to show a separator.
@@ -122,9 +121,9 @@ impl Collector<'_> {
             }
             Event::LateSettings => {
                 let chooses = |statement: &&Statement| {
-                    statement.assignment().is_some_and(|a| {
-                        [OPTIONS, FIXED, LIST_FILE].contains(&&*a.name) && !a.is_for_target
-                    })
+                    statement
+                        .assignment()
+                        .is_some_and(|a| INPUTS.contains(&&*a.name) && !a.is_for_target)
                 };
                 let last = taken.iter().map(|(statement, _)| *statement).rfind(chooses);
                 self.rules.late_options = last.map(|statement| statement.lines.start);
@@ -143,6 +142,10 @@ impl Collector<'_> {
                 for path in text::words(line) {
                     if is_fragment(path) {
                         self.rules.includes.insert(at);
+                        let wrong = text::known(path).filter(|path| is_misplaced(path));
+                        self.rules
+                            .wrong_includes
+                            .extend(wrong.map(|path| (at, path)));
                     } else if text::strip_prefix(path, "/usr/share/dpkg/").is_none() {
                         self.rules.unjudged.insert((at, Unjudged::Include));
                     }

@@ -31,6 +31,8 @@ pub struct Rules {
     pub cut_lists: BTreeSet<usize>,
     /// Each include of the make fragment.
     pub includes: BTreeSet<usize>,
+    /// Those of them that have a wrong path, with that path.
+    pub wrong_includes: BTreeSet<(usize, String)>,
     /// Each different way in which the rules may choose their list.
     pub choices: Vec<ListSettings>,
     /// The last setting that chooses the fragment's list, if that list was used before it.

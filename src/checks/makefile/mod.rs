@@ -19,7 +19,7 @@ mod tool_call;
 mod transcript;
 
 pub use facts::{Rules, Unjudged};
-pub use fragment::{CMAKE, CMAKE_FLAGS, FRAGMENT, OFFLOAD_FLAGS, OUTPUTS};
+pub use fragment::{CMAKE, CMAKE_FLAGS, FRAGMENT, INPUTS, OFFLOAD_FLAGS, OUTPUTS};
 pub use places::{OFFLOAD_FLAG, is_bare_override};
 pub use setting::{Setting, Sink, Unpinned};
 pub use tool_call::{Parsed, Tool, ToolCall};

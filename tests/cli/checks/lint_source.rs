@@ -495,3 +495,41 @@ fn a_thousand_packages_each_get_their_finding() {
     let outcome = tree("cmake", &stanzas, "").run("lint");
     assert_eq!(outcome.stdout.matches("missing-substvar").count(), 1000);
 }
+
+#[test]
+fn a_misspelt_variable_that_would_choose_the_list_is_named() {
+    let rules = |line: &str| format!("INCLUDE\n{line}\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n");
+    for (slip, meant) in [
+        (
+            "ROCM_TARGET_ARCH_OPTIONS = --add gfx942",
+            "ROCM_TARGET_ARCHS_OPTIONS",
+        ),
+        (
+            "a: rocm_target_archs_option += --reduce",
+            "ROCM_TARGET_ARCHS_OPTIONS",
+        ),
+        ("export ROCM_TARGET_LIST = debian/list", "ROCM_TARGET_LST"),
+    ] {
+        lint(&rules(slip))
+            .finds(&["debian/rules:2 invalid-options"])
+            .shows(&[&format!("write {meant}")]);
+    }
+    lint(&rules("ROCM_TARGET_ARCH_OPTIONS = --reduce\nROCM_TARGET_ARCHS_OPTIONS = $(ROCM_TARGET_ARCH_OPTIONS)")).is_silent();
+}
+
+#[test]
+fn a_guarded_include_of_a_wrong_path_is_a_finding() {
+    let rules =
+        |path: &str| format!("include $(wildcard {path})\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n");
+    for path in [
+        "/usr/share/rocm-target-arch/rocm-target-archs.mk",
+        "/usr/share/rocm-target-archs/rocm-target-arch.mk",
+        "/usr/share/dpkg/rocm-target-archs.mk",
+    ] {
+        lint(&rules(path)).finds(&["debian/rules:1 unpinned-targets"]);
+    }
+    lint(&rules(
+        "/usr/local/share/rocm-target-archs/rocm-target-archs.mk",
+    ))
+    .is_silent();
+}

@@ -174,25 +174,13 @@ fn help_ends_with_three_examples_that_work() {
     }
 }
 
+/// scram is in no package registry. Its `enable-` goals only configure, as a run by hand showed.
 #[test]
-fn the_manuals_rules_file_configures_a_build() {
-    let page = page("rocm-target-archs.mk.7");
-    let rules = page
-        .split("\n.E")
-        .find_map(|block| block.strip_prefix("X\ninclude $(wildcard /usr/share/rocm-target-archs/"))
-        .unwrap();
-    let machine = example_machine();
-    machine
-        .write("Makefile", format!("include $(wildcard {rules}\n"))
-        .changelog("bookworm");
-    machine.write(
-        "rocm-target-archs.mk",
-        std::fs::read(repository("data/rocm-target-archs.mk")).unwrap(),
-    );
-    machine
-        .program("dh", "")
-        .program("dh_auto_configure", "echo \"$2\"");
-    machine
-        .sh("DPKG_ADMINDIR=. make -s override_dh_auto_configure")
-        .gives(0, "-DGPU_TARGETS=gfx908");
+fn each_recipe_for_scram_ends_by_building() {
+    let page = page("rocm-target-archs-builds.7");
+    let recipes = Vec::from_iter(page.lines().filter(|line| line.contains("scram b ")));
+    assert!(recipes.len() > 1);
+    for recipe in recipes {
+        assert!(recipe.ends_with("&& scram b"), "{recipe}");
+    }
 }

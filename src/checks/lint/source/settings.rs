@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use super::equivalent_options;
 use crate::checks::lint::finding::{Code, Finding};
-use crate::checks::makefile::{FRAGMENT, OUTPUTS, Parsed, Rules, Setting, Sink, Tool, Unpinned};
+use crate::checks::makefile::{
+    FRAGMENT, INPUTS, OUTPUTS, Parsed, Rules, Setting, Sink, Tool, Unpinned,
+};
 use crate::diagnostic::{join, quote};
 use crate::query::chosen::Chosen;
 use crate::query::question::OPTIONS;
@@ -33,6 +35,14 @@ pub fn check(rules: &Rules, central: Option<&Chosen>) -> Vec<Finding> {
     findings.extend(fragment_options(rules));
     findings.extend(deprecated_variable(rules));
     findings.extend(outputs_without_fragment(rules));
+    findings.extend(misspelt_inputs(rules));
+    findings.extend(rules.wrong_includes.iter().map(|(at, path)| {
+        let message = format!(
+            "no package installs {}, so the build gets no targets; write {FRAGMENT}",
+            quote(path)
+        );
+        Code::UnpinnedTargets.at(rules.place(*at), message)
+    }));
     findings
 }
 
@@ -232,23 +242,43 @@ fn outputs_without_fragment(rules: &Rules) -> Vec<Finding> {
     findings.collect()
 }
 
+/// The variable among `names` that `name` is a slip for.
+fn meant_by(name: &str, names: &[&'static str]) -> Option<&'static str> {
+    let is_known = OUTPUTS.contains(&name) || INPUTS.contains(&name);
+    let name = name.to_ascii_uppercase();
+    if is_known || !name.contains("TARGET") || name.len() > 64 {
+        return None;
+    }
+    let distances = names
+        .iter()
+        .map(|known| (strsim::osa_distance(known, &name), *known));
+    let (distance, nearest) = distances.min()?;
+    (distance <= 2).then_some(nearest)
+}
+
 /// The first use of a variable that is nearly one of the fragment's, and what to say of it.
 pub fn misspelt_output(rules: &Rules) -> Option<(usize, String)> {
     let mut tried = HashSet::new();
-    rules.references().find_map(|(at, used)| {
-        let is_known = OUTPUTS.contains(&used) || [OPTIONS, FIXED].contains(&used);
-        if is_known || !used.starts_with("ROCM_") || !tried.insert(used) {
-            return None;
-        }
-        let meant = OUTPUTS
-            .into_iter()
-            .min_by_key(|name| strsim::osa_distance(name, used))?;
-        let is_slip = strsim::osa_distance(meant, used) <= 2 && !rules.sets(used);
-        is_slip.then(|| {
-            (
-                at,
-                format!("$({used}) is empty, as nothing sets it; write $({meant})"),
-            )
-        })
+    let mut first_uses = rules.references().filter(|(_, used)| tried.insert(*used));
+    first_uses.find_map(|(at, used)| {
+        let meant = meant_by(used, &OUTPUTS).filter(|_| !rules.sets(used))?;
+        Some((
+            at,
+            format!("$({used}) is empty, as nothing sets it; write $({meant})"),
+        ))
     })
+}
+
+/// The variables that are nearly one of those that choose the list, and that nothing reads.
+fn misspelt_inputs(rules: &Rules) -> Vec<Finding> {
+    let read: HashSet<&str> = rules.references().map(|(_, name)| name).collect();
+    let findings = rules.statements.iter().filter_map(|statement| {
+        let name = statement.variable()?;
+        let is_read = read.contains(name) || rules.shell_parameters.contains(name);
+        let meant = meant_by(name, &INPUTS).filter(|_| !is_read)?;
+        let message =
+            format!("nothing reads {name}, so it has no effect on the list; write {meant}");
+        Some(Code::InvalidOptions.at(rules.place(statement.lines.start), message))
+    });
+    findings.collect()
 }
