@@ -71,3 +71,8 @@ pub fn without_member(path: &str) -> &str {
         .and_then(|rest| rest.rsplit_once('('));
     archive.map_or(path, |(archive, _)| archive)
 }
+
+/// Targets that nobody is to paste. A long list ends in a count.
+pub fn some_targets(targets: impl IntoIterator<Item = impl Display>) -> String {
+    first_few(&Vec::from_iter(targets), 4, " ")
+}

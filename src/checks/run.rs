@@ -78,9 +78,8 @@ fn lint(args: LintArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
     read_standard_input_once(args.options.list.iter().chain(&args.packages))?;
     let variables = Variables::default();
     let environment = variables.for_query(&args.options, notes)?;
-    let fixer = Fixer {
-        environment: &environment,
-    };
+    let query = Query::new(&args.options, &environment);
+    let fixer = Fixer { query: &query };
     if args.fix || args.diff {
         let tree = match &args.paths[..] {
             [] => Path::new("."),
@@ -97,12 +96,11 @@ fn lint(args: LintArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
         fixer.fix(tree, notes)?;
     }
     let packages = args.packages.as_deref().map(Input::named);
-    let query = Query::new(&args.options, &environment);
     let mut report = Lint {
         paths: args.paths,
         packages,
         allowed: args.allow,
-        query,
+        query: query.clone(),
         walk,
     }
     .report(notes)?;
@@ -184,6 +182,9 @@ fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
         args.indices.iter().map(|path| Input::named(path)),
     ))?;
     let plan = Plan::new(&archive, &list, &from.targets, notes)?;
+    if args.format != RebuildFormat::Text {
+        plan.note_guesses(notes);
+    }
     if matches!(args.format, RebuildFormat::WannaBuild | RebuildFormat::Ben) {
         plan.note_checks(notes);
     }
@@ -193,6 +194,15 @@ fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
         RebuildFormat::WannaBuild => {
             let dist = args.options.dist.as_ref();
             let suite = environment.distributions.choose(dist, query.tree, notes)?;
+            let installed = environment.distributions.list_of(&suite, notes)?;
+            if installed.targets != list && plan.rebuilds().next().is_some() {
+                notes.warn(format!(
+                    "the planned list differs from {} on this machine, so the version that the \
+                     requests wait for may not hold it yet; \
+                     upload the new list first, and update your indices",
+                    installed.title
+                ));
+            }
             rebuild::wanna_build(&plan, &archive, &suite.name, notes)?
         }
         RebuildFormat::Ben => rebuild::ben(&plan, &archive, &list),

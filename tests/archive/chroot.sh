@@ -26,11 +26,12 @@ copy_checkout() {
     (cd "$top" && git ls-files -z | xargs -0 cp -a --parents -t "$1")
 }
 
-# sbuild_tarball FILE PACKAGES: a sid for sbuild's unshare mode, unless one is there.
+# sbuild_tarball FILE PACKAGES [SUITE]: a sid, or that suite, for sbuild's unshare mode, unless one is there.
 sbuild_tarball() {
     [ ! -e "$1" ] || return 0
     apt-config dump | grep '^Acquire::Check-' >"$scratch/apt.conf" || :
-    succeeds mmdebstrap --variant=buildd --aptopt="$scratch/apt.conf" --include="$2" sid "$1" "deb $(mirror) sid main"
+    succeeds mmdebstrap --variant=buildd --aptopt="$scratch/apt.conf" --include="$2" "${3:-sid}" "$1" \
+        "deb $(mirror) ${3:-sid} main"
 }
 
 # sbuild_in TARBALL ARGUMENT...: with sbuild's defaults, and its log on standard output.
@@ -39,3 +40,16 @@ sbuild_in() (
     shift
     sbuild --chroot-mode=unshare --chroot="$tarball" --dist=unstable --no-run-lintian --verbose "$@"
 )
+
+# lintian_in_sid FOLDER UPLOAD: sid's lintian, in a chroot in FOLDER, has no warning for the upload in
+# that other folder.
+lintian_in_sid() {
+    make_chroot sid "$1/sid" debhelper,cmake,hipcc,libamdhip64-dev
+    upload=$(mktemp -d -p "$1/sid/tmp")
+    cp "$2"/*.deb "$2"/*.dsc "$2"/*.tar.* "$2"/*.buildinfo "$2"/*.changes "$upload"
+    [ -e "$1/sid/usr/bin/lintian" ] ||
+        succeeds inside "$1/sid" sh -c 'apt-get update && apt-get -y install --no-install-recommends lintian'
+    succeeds inside "$1/sid" sh -c "lintian --allow-root --fail-on error,warning ${upload#"$1/sid"}/*.changes"
+    rm -r "$upload"
+    echo "ok: lintian"
+}

@@ -2,6 +2,7 @@
 //! `cargo test --test debhelper`.
 
 mod fix_generated;
+mod fix_under_dh;
 #[path = "../support/mod.rs"]
 pub mod support;
 

@@ -2,6 +2,12 @@
 
 use debversion::Version;
 
+pub const TOOL_PACKAGE: &str = "rocm-target-archs";
+pub const ADDON_PACKAGE: &str = "dh-sequence-rocm";
+pub const PEER_PACKAGE: &str = "pkg-rocm-tools";
+/// The version of that which our own package depends on: the first with lists that we read.
+pub const PEER_WITH_LISTS: &str = "0.9.8";
+
 pub fn is_package_name(name: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     name.starts_with(is_plain) && name.chars().all(|c| is_plain(c) || "+-.".contains(c))

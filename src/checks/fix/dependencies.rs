@@ -2,7 +2,8 @@
 
 use super::control_edits::{ControlFile, NewDependency};
 use super::edit;
-use crate::checks::lint::source::{ADDON_PACKAGE, PEER_PACKAGE, TOOL_PACKAGE, Tree};
+use crate::checks::debian::names::{ADDON_PACKAGE, PEER_PACKAGE, PEER_WITH_LISTS, TOOL_PACKAGE};
+use crate::checks::lint::source::Tree;
 use crate::checks::makefile::{Rules, Tool};
 use crate::debian::BUILD_DEPENDS;
 use crate::debian::package::ARCHITECTURE_FIELD;
@@ -45,7 +46,8 @@ pub fn edit_control(old: &Tree, tree: &Tree, suits_addon: bool) -> (Vec<u8>, Vec
         });
         steps.push(format!("added {TOOL_PACKAGE} to {}", BUILD_DEPENDS[0]));
     }
-    if tree.build_depends_on(PEER_PACKAGE) && calls_peer(old) && !may_need_peer(tree) {
+    let is_done_with_peer = calls_peer(old) && !may_need_peer(tree) && !requires_newer_list(tree);
+    if tree.build_depends_on(PEER_PACKAGE) && is_done_with_peer {
         removed.push(PEER_PACKAGE);
         steps.push(format!("removed {PEER_PACKAGE}"));
     }
@@ -60,6 +62,14 @@ pub fn edit_control(old: &Tree, tree: &Tree, suits_addon: bool) -> (Vec<u8>, Vec
         ));
     }
     (edit::apply(&tree.control_bytes, edits), steps)
+}
+
+/// Whether it asks for a later pkg-rocm-tools than our own package guarantees.
+pub fn requires_newer_list(tree: &Tree) -> bool {
+    let relations = tree.relations_to(&[PEER_PACKAGE]);
+    relations
+        .iter()
+        .any(|(_, relation)| !relation.admits(Some(PEER_WITH_LISTS)))
 }
 
 fn calls_peer(tree: &Tree) -> bool {

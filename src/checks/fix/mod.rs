@@ -6,6 +6,7 @@ mod dependencies;
 mod edit;
 mod plan;
 mod proof;
+mod reasons;
 mod rules_edits;
 mod write;
 

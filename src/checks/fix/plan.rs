@@ -1,25 +1,26 @@
 //! What is to change in a source tree.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::fmt::Display;
 use std::path::Path;
 
 use super::dependencies::edit_control;
-use super::edit;
 use super::proof::Proof;
-use super::rules_edits::{self, Reach};
+use super::rules_edits::{Reach, RulesEdits, propose};
 use super::write::{self, FileChange};
-use crate::checks::lint::source::{self, CONTROL, RULES, Tree};
+use super::{edit, reasons};
+use crate::checks::lint::source::{self, CONTROL, RULES, Tree, TreeLists};
 use crate::checks::lint::{Code, Finding};
 use crate::checks::makefile::{Rules, Sink};
 use crate::checks::verify::list_of_tree;
-use crate::diagnostic::{Error, Notes, Result, join};
-use crate::input::is_absent;
-use crate::query::{Environment, FIXED};
-use crate::targets::{TargetList, Vendor};
+use crate::diagnostic::{Error, Notes, Place, Result, join};
+use crate::query::chosen::Chosen;
+use crate::query::list_source::ListSource;
+use crate::query::{FIXED, Query};
 
-#[derive(Clone, Copy)]
 pub struct Fixer<'a> {
-    pub environment: &'a Environment,
+    /// The command line. Its filters are written into the rules.
+    pub query: &'a Query<'a>,
 }
 
 #[derive(Default)]
@@ -27,8 +28,8 @@ struct FixPlan {
     changes: Vec<FileChange>,
     /// What they do, in words.
     steps: Vec<String>,
-    /// The findings that are left afterwards.
-    remaining: Vec<Finding>,
+    /// The findings that they mend.
+    mended: BTreeSet<(Place, Code)>,
 }
 
 /// The tree with its new rules.
@@ -41,150 +42,161 @@ struct Moved {
 
 impl Fixer<'_> {
     pub fn diff(&self, path: &Path, notes: &mut Notes) -> Result<Vec<u8>> {
-        let tree = read_whole(path)?;
+        let tree = self.read(path)?;
         write::diff(&tree.path, &self.plan(&tree, notes)?.changes)
     }
 
     pub fn fix(&self, path: &Path, notes: &mut Notes) -> Result<()> {
         let _lock = write::lock(path);
-        let tree = read_whole(path)?;
-        let plan = self.plan(&tree, notes)?;
+        let tree = self.read(path)?;
+        let mut cautions = Notes::default();
+        let plan = self.plan(&tree, &mut cautions)?;
         write::write(&tree.path, &plan.changes)?;
         if plan.changes.is_empty() {
             notes.remark("--fix changed nothing".to_owned());
         }
         plan.steps.into_iter().for_each(|step| notes.remark(step));
+        notes.0.append(&mut cautions.0);
         Ok(())
     }
 
-    /// A finding is fixable if the fixed tree has none like it.
     pub fn mark_fixable(&self, tree: &Tree, findings: &mut [Finding]) {
-        let own: Vec<&mut Finding> = findings
-            .iter_mut()
-            .filter(|finding| tree.has_file(&finding.place.path))
-            .collect();
-        if own.is_empty() {
-            return;
-        }
-        let plan = self.plan(tree, &mut Notes::default()).unwrap_or_default();
-        let remaining: HashSet<(Code, &str)> = plan
-            .remaining
+        if findings
             .iter()
-            .map(|finding| (finding.code, finding.message.as_str()))
-            .collect();
-        for finding in own {
-            finding.fixable = !plan.changes.is_empty()
-                && !remaining.contains(&(finding.code, finding.message.as_str()));
+            .any(|finding| tree.has_file(&finding.place.path))
+        {
+            let plan = self.plan(tree, &mut Notes::default()).unwrap_or_default();
+            for finding in findings {
+                finding.fixable |= plan.mended.contains(&(finding.place.clone(), finding.code));
+            }
         }
     }
 
+    /// A tree with any file that cannot be read is not changed. Nor is one whose build would not get
+    /// the list that the command line names.
+    fn read(&self, path: &Path) -> Result<Tree> {
+        if !Tree::is_at(path) {
+            let problem = "no debian/control here; --fix and --diff need a source tree";
+            return Err(Error::at(path.display(), problem));
+        }
+        let mut notes = Notes::default();
+        let tree = Tree::read(path, &mut notes)?;
+        let options = self.query.options;
+        let query = Query::new(options, self.query.environment);
+        let named = match ListSource::new(options, None, None) {
+            ListSource::Distribution if options.dist.is_none() => None,
+            ListSource::Distribution => Some(query.distribution_list(&mut notes)?),
+            _ => Some(query.choose(&mut notes)?),
+        };
+        if let Some(Chosen { title, targets, .. }) = named {
+            let own = list_of_tree(query.environment, &tree.path)?;
+            if own.targets != targets {
+                return Err(Error::Invalid(format!(
+                    "--fix and --diff cannot use {title}, as the build will get {}; \
+                     change the changelog, or give filters such as --only",
+                    own.title
+                )));
+            }
+        }
+        notes.first_failure().map_or(Ok(tree), Err)
+    }
+
+    /// The `notes` say what is left and why, and what the maintainer must know of the change.
     fn plan(&self, tree: &Tree, notes: &mut Notes) -> Result<FixPlan> {
-        let Some(rules) = &tree.rules else {
+        let rules = tree
+            .rules
+            .as_deref()
+            .filter(|_| tree.build_dependencies.is_some());
+        let concerns_gpus = |rules: &&Rules| {
+            !rules.settings.is_empty()
+                || !rules.calls.is_empty()
+                || rules.uses_list()
+                || tree.runs_dh_rocm()
+        };
+        let Some(rules) = rules.filter(concerns_gpus) else {
+            notes.remark(reasons::nothing_to_move(tree));
             return Ok(FixPlan::default());
         };
-        let concerns_gpus = !rules.settings.is_empty()
-            || !rules.calls.is_empty()
-            || rules.uses_list()
-            || tree.runs_dh_rocm();
-        if !concerns_gpus || tree.build_dependencies.is_none() {
-            return Ok(FixPlan::default());
-        }
-        let central = list_of_tree(self.environment, &tree.path)?;
-        let Some(moved) = move_rules(tree, rules, &central.targets.of_vendor(Vendor::Amd), notes)
-        else {
+        let filters = &self.query.options.filters;
+        let central = list_of_tree(self.query.environment, &tree.path)?;
+        let lists = TreeLists::new(central, filters)?;
+        let (central, list) = (&lists.central, &lists.expected);
+        let Some(proof) = Proof::new(rules, central, list) else {
+            notes.warn(reasons::past_limit(rules));
             return Ok(FixPlan::default());
         };
-        let (control, control_steps) = edit_control(tree, &moved.tree, moved.suits_addon);
-        let fixed = moved.tree.with_control(control)?;
 
-        let remaining = source::check(&fixed, Some(&central));
-        let known: HashSet<Code> = source::check(tree, Some(&central))
-            .iter()
-            .map(|finding| finding.code)
-            .collect();
-        if let Some(Finding { code, message, .. }) = remaining
-            .iter()
-            .find(|finding| !known.contains(&finding.code))
-        {
-            notes.warn(format!(
-                "--fix leaves the tree, as its change would bring {code}: {message}"
-            ));
-            return Ok(FixPlan::default());
+        let (mut plan, mut fixed) = (FixPlan::default(), tree.clone());
+        if let Some(moved) = move_rules(tree, rules, &proof, |reach| {
+            propose(rules, filters, list, reach)
+        }) {
+            let (control, control_steps) = edit_control(tree, &moved.tree, moved.suits_addon);
+            fixed = moved.tree.with_control(control)?;
+            let [before, after] = [tree, &fixed].map(|tree| source::check(tree, Some(&lists)));
+            let known: HashSet<Code> = before.iter().map(|finding| finding.code).collect();
+            if let Some(Finding { code, message, .. }) =
+                after.iter().find(|new| !known.contains(&new.code))
+            {
+                notes.warn(format!(
+                    "--fix leaves the tree, as its change would bring {code}: {message}"
+                ));
+                return Ok(plan);
+            }
+            let remaining: HashSet<_> = after
+                .iter()
+                .map(|left| (left.code, &left.message))
+                .collect();
+            let mended = before
+                .iter()
+                .filter(|old| !remaining.contains(&(old.code, &old.message)));
+            plan.mended = mended.map(|old| (old.place.clone(), old.code)).collect();
+            plan.add(
+                tree,
+                RULES,
+                [&tree.rules_bytes, &fixed.rules_bytes],
+                &moved.steps,
+            );
+            plan.add(
+                tree,
+                CONTROL,
+                [&tree.control_bytes, &fixed.control_bytes],
+                &control_steps,
+            );
         }
-
-        let mut plan = FixPlan {
-            remaining,
-            ..FixPlan::default()
-        };
-        plan.add(
-            tree,
-            RULES,
-            &tree.rules_bytes,
-            &fixed.rules_bytes,
-            join(moved.steps, "; "),
-        );
-        plan.add(
-            tree,
-            CONTROL,
-            &tree.control_bytes,
-            &fixed.control_bytes,
-            join(control_steps, "; "),
-        );
-        plan.say_what_follows(tree, &fixed, notes);
+        reasons::say_what_is_left(&fixed, filters, &lists, notes);
+        reasons::say_what_follows(tree, &fixed, filters, notes);
         Ok(plan)
     }
 }
 
 impl FixPlan {
-    fn add(&mut self, tree: &Tree, name: &'static str, before: &[u8], after: &[u8], steps: String) {
+    fn add(
+        &mut self,
+        tree: &Tree,
+        name: &'static str,
+        [before, after]: [&[u8]; 2],
+        steps: &[impl Display],
+    ) {
         if before != after {
+            let path = tree.path.join(name);
             self.steps
-                .push(format!("{}: {steps}", tree.path.join(name).display()));
+                .push(format!("{}: {}", path.display(), join(steps, "; ")));
+            let (before, after) = (before.to_vec(), after.to_vec());
             self.changes.push(FileChange {
                 name,
-                before: before.to_vec(),
-                after: after.to_vec(),
+                before,
+                after,
             });
         }
     }
-
-    fn say_what_follows(&mut self, old: &Tree, new: &Tree, notes: &mut Notes) {
-        if new.runs_dh_rocm() && !old.runs_dh_rocm() {
-            self.steps.push(
-                "dh_rocm will now stop a build that lacks a target or has no device code at all; \
-                 if the GPU code is off on purpose, put no-device-code in debian/rocm-overrides"
-                    .to_owned(),
-            );
-        }
-        let template = old.path.join("debian/control.in");
-        if old.control_bytes != new.control_bytes && !is_absent(&template) {
-            notes.warn(format!(
-                "{}: make the same change there, or it will undo that of {CONTROL}",
-                template.display()
-            ));
-        }
-    }
-}
-
-/// A tree with any file that cannot be read is not changed.
-fn read_whole(path: &Path) -> Result<Tree> {
-    if !Tree::is_at(path) {
-        return Err(Error::at(
-            path.display(),
-            "no debian/control here; --fix and --diff need a source tree",
-        ));
-    }
-    let mut notes = Notes::default();
-    let tree = Tree::read(path, &mut notes)?;
-    notes.first_failure().map_or(Ok(tree), Err)
 }
 
 /// The furthest move that is proved: to the addon if the rules suit it, and else to the fragment alone.
 fn move_rules(
     tree: &Tree,
     rules: &Rules,
-    central: &TargetList,
-    notes: &mut Notes,
+    proof: &Proof,
+    propose: impl Fn(Reach) -> RulesEdits,
 ) -> Option<Moved> {
     // A substvar with a literal list, and nothing else, says nothing of what the build does.
     let declares_list = rules
@@ -192,17 +204,16 @@ fn move_rules(
         .iter()
         .any(|setting| matches!(setting.sink, Sink::Substvar(_)) && setting.follows_list);
     let wants_addon = rules.runs_dh && !tree.overrides.has(Code::MissingArchitectureField);
-    let proof = Proof::new(rules, central)?;
 
     for (suits_addon, sets_all_three) in [(true, true), (true, false), (false, false)] {
         let reach = Reach {
             sets_all_three,
             removes_substvar: suits_addon || tree.runs_dh_rocm(),
         };
-        let proposal = rules_edits::propose(rules, central, reach);
         if suits_addon && !wants_addon {
             continue;
         }
+        let proposal = propose(reach);
         if !suits_addon && proposal.edits.is_empty() {
             return None;
         }
@@ -217,11 +228,6 @@ fn move_rules(
             });
         }
     }
-    notes.warn(format!(
-        "{}: --fix leaves it, \
-         as the fragment's variables cannot be proved to give the same commands; move it by hand",
-        rules.name
-    ));
     None
 }
 

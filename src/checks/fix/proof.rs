@@ -11,6 +11,9 @@ use crate::query::question::OPTIONS;
 use crate::targets::{Target, TargetList};
 
 pub struct Proof<'a> {
+    /// The distribution's list.
+    central: &'a TargetList,
+    /// The list that the fragment will give.
     list: &'a TargetList,
     before: Vec<Essence>,
 }
@@ -24,15 +27,16 @@ struct Essence {
 
 impl<'a> Proof<'a> {
     /// `None` if the rules are past a limit.
-    pub fn new(rules: &Rules, list: &'a TargetList) -> Option<Self> {
+    pub fn new(rules: &Rules, central: &'a TargetList, list: &'a TargetList) -> Option<Self> {
         Some(Self {
+            central,
             list,
-            before: essences(rules, list)?,
+            before: essences(rules, central, list)?,
         })
     }
 
     pub fn holds_for(&self, edited: &Rules) -> bool {
-        essences(edited, self.list).is_some_and(|after| {
+        essences(edited, self.central, self.list).is_some_and(|after| {
             after.len() == self.before.len()
                 && self
                     .before
@@ -60,9 +64,9 @@ impl Essence {
     }
 }
 
-fn essences(rules: &Rules, list: &TargetList) -> Option<Vec<Essence>> {
+fn essences(rules: &Rules, central: &TargetList, list: &TargetList) -> Option<Vec<Essence>> {
     let mut essences = Vec::new();
-    for mut step in rules.transcript(list)? {
+    for mut step in rules.transcript(central)? {
         let mut definitions = BTreeMap::new();
         match &step.role {
             StepKind::Exported(name) | StepKind::Unseen(name)
@@ -71,7 +75,7 @@ fn essences(rules: &Rules, list: &TargetList) -> Option<Vec<Essence>> {
                 continue;
             }
             StepKind::Line if is_bare_override(&step.words.concat(), GENCONTROL) => continue,
-            StepKind::Line | StepKind::Stop => {}
+            StepKind::Line | StepKind::Skipped(_) | StepKind::Stop => {}
             // A recipe that reads the variable may cut it up.
             StepKind::Exported(name) if rules.shell_parameters.contains(name) => {}
             StepKind::Exported(_) => step.words = vec![in_list_order(&step.words.join(" "), list)],

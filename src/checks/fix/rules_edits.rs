@@ -11,10 +11,10 @@ use crate::checks::makefile::{
     ToolCall,
 };
 use crate::format::{Format, Style};
+use crate::query::Options;
 use crate::query::list_source::ListSource;
 use crate::query::options::Filters;
 use crate::query::question::{OPTIONS, PRESET};
-use crate::query::{FIXED, Options};
 use crate::targets::{AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, GPU_TARGETS, TargetList};
 
 /// The variable for a comma, which make cannot spell within the arguments of a function.
@@ -37,7 +37,8 @@ pub struct RulesEdits {
     pub steps: Vec<&'static str>,
 }
 
-pub fn propose(rules: &Rules, central: &TargetList, reach: Reach) -> RulesEdits {
+/// `typed` are the filters on the command line, and `list` is what they make of the distribution's.
+pub fn propose(rules: &Rules, typed: &Filters, list: &TargetList, reach: Reach) -> RulesEdits {
     let mut proposal = RulesEdits::default();
     // Such a variable would be a preset for the fragment.
     if OUTPUTS.iter().any(|name| rules.sets(name)) {
@@ -50,28 +51,38 @@ pub fn propose(rules: &Rules, central: &TargetList, reach: Reach) -> RulesEdits 
     };
     let is_kept = |at: usize| !removals.iter().any(|edit| edit.range.contains(&at));
 
-    // The fragment has one set of options: its own, or else those of the first call.
+    // The fragment has one set of options: its own, else those that were typed, else the first call's.
     let calls = rules.calls.iter().filter(|call| is_kept(call.at));
     let calls: Vec<(&ToolCall, String)> = calls
         .filter_map(|call| Some((call, spelt(&call.listing.as_ref()?.valid()?.options)?)))
         .collect();
-    let is_new = rules.includes.is_empty() && !rules.sets(OPTIONS);
+    let is_free = !rules.sets(OPTIONS);
+    let own = rules
+        .choices
+        .first()
+        .and_then(|settings| spelt(settings.options.valid()?));
     let options = match calls.first() {
-        Some((_, options)) if is_new => Some(options.clone()),
-        _ => rules
-            .choices
-            .first()
-            .and_then(|settings| spelt(settings.options.valid()?)),
+        _ if is_free && !typed.is_empty() => Some(typed.recorded(None)),
+        Some((_, options)) if is_free && rules.includes.is_empty() => Some(options.clone()),
+        _ => own,
     };
-    let has_no_options = options == Some(Filters::default().recorded(None));
+    let gives_list = options == Some(typed.recorded(None));
 
-    let alike = calls
-        .iter()
-        .filter(|(_, own)| Some(own) == options.as_ref());
-    let mut sites: Vec<Site> = alike.filter_map(|(call, _)| of_call(rules, call)).collect();
-    if has_no_options {
+    // With the shell of one line going on into the next, anything may steer a recipe's call.
+    let shares_shell = rules.mentions(".ONESHELL");
+    let suits = |(call, own): &&(&ToolCall, String)| {
+        (Some(own) == options.as_ref() || gives_list && !typed.is_empty())
+            && (call.is_run_by_make || !shares_shell)
+    };
+    let mut sites = Vec::from_iter(
+        calls
+            .iter()
+            .filter(suits)
+            .filter_map(|(call, _)| of_call(rules, call)),
+    );
+    if gives_list {
         let settings = rules.settings.iter().filter(|setting| is_kept(setting.at));
-        sites.extend(settings.filter_map(|setting| of_literal(rules, setting, central)));
+        sites.extend(settings.filter_map(|setting| of_literal(rules, setting, list)));
     }
     let sites = BTreeMap::from_iter(sites.into_iter().map(|site| (site.range.start, site)));
 
@@ -81,8 +92,8 @@ pub fn propose(rules: &Rules, central: &TargetList, reach: Reach) -> RulesEdits 
             lines.push(guarded_include(FRAGMENT));
         }
         if let Some(options) = options
-            && is_new
-            && !has_no_options
+            && is_free
+            && options != Filters::default().recorded(None)
         {
             lines.push(format!("{OPTIONS} = {options}"));
         }
@@ -106,11 +117,11 @@ pub fn propose(rules: &Rules, central: &TargetList, reach: Reach) -> RulesEdits 
         proposal.edits.extend(sites.values().map(Site::edit));
     }
 
-    for (range, path) in rules
+    let includes = rules
         .includes
         .iter()
-        .filter_map(|at| rules.written_include(*at))
-    {
+        .filter_map(|at| rules.written_include(*at));
+    for (range, path) in includes {
         proposal
             .edits
             .push(Edit::replace(range, guarded_include(path)));
@@ -252,10 +263,8 @@ fn of_call(rules: &Rules, call: &ToolCall) -> Option<Site> {
     ))
 }
 
-fn of_literal(rules: &Rules, setting: &Setting, central: &TargetList) -> Option<Site> {
-    let is_fixed =
-        matches!(&setting.sink, Sink::Variable(name) | Sink::Other(name) if name == FIXED);
-    if is_fixed || setting.follows_list || setting.literal_list() != *central {
+fn of_literal(rules: &Rules, setting: &Setting, list: &TargetList) -> Option<Site> {
+    if setting.is_fixed() || setting.follows_list || setting.literal_list() != *list {
         return None;
     }
     let (range, separator) = rules.written_list(setting)?;

@@ -46,6 +46,8 @@ pub fn diff(tree: &Path, changes: &[FileChange]) -> Result<Vec<u8>> {
         let [before, after] = [&change.before, &change.after]
             .map(|file| Vec::from_iter(file.split_inclusive(|byte| *byte == b'\n')));
         let diff = TextDiff::configure()
+            // The default algorithm takes quadratic time over many changed lines.
+            .algorithm(similar::Algorithm::Patience)
             .newline_terminated(true)
             .diff_slices(&before, &after);
         // The crate's writer for a whole diff would replace the bytes that are not UTF-8.

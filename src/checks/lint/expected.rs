@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 
 use super::source::Tree;
+use crate::checks::lint::source::TreeLists;
 use crate::checks::makefile::Parsed;
-use crate::checks::verify::replay;
+use crate::checks::verify::{list_of_tree, replay, title_under};
 use crate::diagnostic::{Notes, Result};
 use crate::query::chosen::{Chosen, ListFile};
 use crate::query::distribution::Suite;
@@ -15,7 +16,7 @@ use crate::query::dropped::Library;
 use crate::query::list_source::ListSource;
 use crate::query::options::Filters;
 use crate::query::{Options, Query};
-use crate::targets::TargetList;
+use crate::targets::{TargetList, Vendor};
 
 /// The targets that a build should have.
 #[derive(Clone, Debug)]
@@ -72,7 +73,27 @@ impl<'a> Lists<'a> {
         })
     }
 
-    pub fn has_typed_filters(&self) -> bool {
+    /// The lists for the literal ones in a tree's rules. `None` if its own cannot be had.
+    pub fn for_rules(&mut self, tree: &Tree, notes: &mut Notes) -> Result<Option<TreeLists>> {
+        let central = list_of_tree(self.query.environment, &tree.path);
+        let mut lists = central
+            .and_then(|list| TreeLists::new(list, &Filters::default()))
+            .ok();
+        if self.named.is_some() || self.query.options.dist.is_some() || self.has_typed_filters() {
+            let provenance = Provenance {
+                tree: Some(tree),
+                upload: None,
+            };
+            let typed = self.expected(provenance, Some(Options::default()), notes)?;
+            if let Some(lists) = &mut lists {
+                (lists.expected, lists.title) =
+                    (typed.required.of_vendor(Vendor::Amd), typed.title);
+            }
+        }
+        Ok(lists)
+    }
+
+    fn has_typed_filters(&self) -> bool {
         !self.query.options.filters.is_empty()
     }
 
@@ -216,14 +237,10 @@ impl Expected {
         filters: &Filters,
         uncertainty: Option<String>,
     ) -> Self {
-        let mut title = chosen.title.clone();
-        if !filters.is_empty() {
-            title += &format!(" under {}", filters.recorded(None));
-        }
         Self {
             required: targets.clone(),
             allowed: targets,
-            title,
+            title: title_under(chosen, filters),
             uncertainty,
         }
     }

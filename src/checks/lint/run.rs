@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::built::{Binaries, PackageCheck, check_loose, index_entries};
-use super::expected::{Lists, Provenance};
+use super::expected::Lists;
 use super::finding::{Code, Finding};
 use super::list_file;
 use super::report::{Report, Tally};
 use super::source::{self, Tree};
 use crate::checks::container::{Walk, note_unread};
 use crate::checks::makefile::Unjudged;
-use crate::checks::verify::{PackageSet, list_of_tree};
+use crate::checks::verify::PackageSet;
 use crate::debian::Packages;
 use crate::debian::package::Package;
 use crate::diagnostic::{Error, Notes, Result, some_of};
@@ -52,6 +52,14 @@ impl Lint<'_> {
         let mut list_files = Vec::from_iter(lists.named_file.clone());
         for path in &binaries.unrelated {
             list_files.extend(notes.recover(list_file::read(path)));
+        }
+        if let Some(upload) = binaries.source_uploads.first()
+            && binaries.source_uploads.len() == self.paths.len()
+            && self.packages.is_none()
+        {
+            let problem =
+                "a source-only upload has no package to check; name its source tree instead";
+            return Err(Error::at(upload.display(), problem));
         }
         let mut findings: Vec<Finding> = list_files.iter().flat_map(list_file::check).collect();
         let files = binaries
@@ -113,19 +121,7 @@ impl Lint<'_> {
         lists: &mut Lists,
         notes: &mut Notes,
     ) -> Result<Vec<Finding>> {
-        if lists.has_typed_filters() {
-            // Filters that were asked for and cannot be applied must not pass in silence.
-            lists.expected(
-                Provenance {
-                    tree: Some(tree),
-                    upload: None,
-                },
-                None,
-                notes,
-            )?;
-        }
-        let central = list_of_tree(self.query.environment, &tree.path).ok();
-        let mut findings = source::check(tree, central.as_ref());
+        let mut findings = source::check(tree, lists.for_rules(tree, notes)?.as_ref());
         findings.retain(|finding| !tree.overrides.excuse(finding, tree.source_name()));
 
         let debs: Vec<_> = binaries
@@ -174,6 +170,9 @@ fn unjudged(tree: &Tree, notes: &mut Notes) -> Vec<String> {
                  so some were not judged"
             )),
         }
+    }
+    if let Some(name) = source::unjudged_export(tree) {
+        parts.push(format!("whether the build reads the exported {name}"));
     }
     let unchecked = tree.unchecked_packages();
     if !unchecked.is_empty() {

@@ -106,7 +106,7 @@ impl Collector<'_> {
         run(taken, make, &mut |event, make| match event {
             Event::Line(statement, line) => self.line(statement, &line),
             Event::Recipe { target, script } => self.recipe(target, script),
-            Event::Variable { name: OPTIONS, .. } => {}
+            Event::Variable { name: OPTIONS, .. } | Event::EmptyOverride(_) => {}
             Event::Variable {
                 name,
                 at,

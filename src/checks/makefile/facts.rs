@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::branches::Branches;
 use super::expand::Expander;
 use super::run::Taken;
-use super::setting::Setting;
+use super::setting::{Literal, Setting};
 use super::syntax::{Statement, StatementKind};
 use super::text::Text;
 use super::tool_call::{ListSettings, Parsed, ToolCall};
@@ -92,10 +92,14 @@ impl Rules {
         !self.targets_with_list.is_empty() || !self.exports_with_list.is_empty()
     }
 
-    /// Whether the statement at `offset` counts only under a build profile or option.
-    pub fn needs_profile(&self, offset: usize) -> bool {
-        self.branches
-            .needs_profile(self.statements[self.statement_at(offset)].branch)
+    /// Whether a setting has targets that are written in the rules. `ROCM_TARGET_ARCH_FIXED` under a
+    /// build profile does not count, as quick builds are what that variable is for.
+    pub fn is_hardcoded(&self, setting: &Setting) -> bool {
+        let is_for_quick_build = |literal: &Literal| {
+            let statement = &self.statements[self.statement_at(literal.range.start)];
+            setting.is_fixed() && self.branches.needs_profile(statement.branch)
+        };
+        !setting.literals.iter().all(is_for_quick_build)
     }
 
     /// Calls `visit` with the statements of each world, until a limit is reached. The tools print

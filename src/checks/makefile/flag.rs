@@ -26,12 +26,13 @@ const COMPILER_OPTIONS: [&str; 7] = [
 /// No name before an `=` that matters is longer.
 const NAME_LIMIT: usize = 128;
 
-/// Whether a command only prints or edits text.
+/// Whether a command only prints or edits text, by itself or through find or xargs.
 fn is_text_tool(command: &ShellCommand) -> bool {
-    let is_sed = |word: &Text| word.len() < 16 && string(word).rsplit('/').next() == Some("sed");
-    // sed is often run by find or xargs.
-    command.words.iter().any(is_sed)
-        || program(command).is_some_and(|(name, _)| TEXT_TOOLS.contains(&name.as_str()))
+    let Some((name, words)) = program(command) else {
+        return false;
+    };
+    let is_sed = |word: &Text| matches!(&*string(word), "sed" | "/bin/sed" | "/usr/bin/sed");
+    TEXT_TOOLS.contains(&&*name) || matches!(&*name, "find" | "xargs") && words.iter().any(is_sed)
 }
 
 /// The settings in one command. `substvars` are those that feed the architecture field.

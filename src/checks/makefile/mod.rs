@@ -22,5 +22,5 @@ pub use facts::{Rules, Unjudged};
 pub use fragment::{CMAKE, CMAKE_FLAGS, FRAGMENT, INPUTS, OFFLOAD_FLAGS, OUTPUTS};
 pub use places::{OFFLOAD_FLAG, is_bare_override};
 pub use setting::{Setting, Sink, Unpinned};
-pub use tool_call::{Parsed, Tool, ToolCall};
+pub use tool_call::{ListSettings, Parsed, Tool, ToolCall};
 pub use transcript::{Step, StepKind};

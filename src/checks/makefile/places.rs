@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::facts::Rules;
-use super::setting::{Literal, Setting};
+use super::setting::{Literal, Setting, Sink};
 use super::syntax::{Statement, StatementKind};
 use crate::input::without_bom;
 
@@ -29,6 +29,14 @@ impl Rules {
                 "" => " ".to_owned(),
                 OFFLOAD_FLAG => OFFLOAD_FLAG.to_owned(),
                 _ => gap,
+            });
+        }
+        // A single target shows no separator, but what takes it may need one.
+        if gaps.is_empty() {
+            gaps.insert(match setting.sink {
+                Sink::Cmake(_) | Sink::Environment(_) => ";".to_owned(),
+                Sink::OffloadArch => OFFLOAD_FLAG.to_owned(),
+                _ => return None,
             });
         }
         let range = setting.literals.first()?.range.start..setting.literals.last()?.range.end;
@@ -112,6 +120,23 @@ impl Rules {
         if !is_alone
             || heading.kind != StatementKind::Heading
             || !is_bare_override(self.body(heading).trim_end(), program)
+        {
+            return None;
+        }
+        // dh would skip the command if the target were still named, and would run a plain override
+        // in place of one for some packages.
+        let (name, plain) = (
+            self.body(heading).trim_end().trim_end_matches(':'),
+            format!("override_{program}"),
+        );
+        let words = self
+            .bodies()
+            .flat_map(|body| body.split([' ', '\t', '\r', '\n', ':', '\\']));
+        if self.is_partial()
+            || words
+                .filter(|word| *word == name || *word == plain)
+                .nth(1)
+                .is_some()
         {
             return None;
         }

@@ -6,7 +6,7 @@ use super::text::{Char, Mark, Origin, Text, chosen_by, is_known, known, string};
 use super::tool_call::{ListSettings, Parsed, ToolCall};
 use crate::diagnostic::Notes;
 use crate::format::{Format, Style};
-use crate::query::options::split_words;
+use crate::query::options::{Filters, split_words};
 use crate::query::question::OPTIONS;
 use crate::query::{FIXED, LIST_FILE, Options, Question};
 use crate::targets::TargetList;
@@ -40,6 +40,7 @@ impl Expander<'_> {
             range: first.offset()..end,
             is_quoted: true,
             is_split: false,
+            is_steered: false,
         };
         let command = self.expand(command);
         let earlier = self.calls.len();
@@ -83,7 +84,8 @@ impl Expander<'_> {
             let is_alone = command.words[0]
                 .first()
                 .is_some_and(|ch| ch.offset() == call.at);
-            if is_alone && substitution.range.contains(&call.at) && call.is_plain {
+            let is_usual = is_alone && call.is_plain && !substitution.is_steered;
+            if is_usual && substitution.range.contains(&call.at) {
                 call.substitution = Some(substitution.clone());
             }
         }
@@ -118,28 +120,36 @@ impl Expander<'_> {
         }
     }
 
-    /// The mark for the list of a program that has these options and sees these variables. The
-    /// distribution's list as it is has none, and so equals a literal list of the same targets.
+    /// The mark for the list of a program that has these options and sees these variables.
     fn mark_for(&mut self, options: &Options, variables: &[&str]) -> Mark {
         let values = variables
             .iter()
             .filter_map(|name| Some((*name, self.value(name)?)));
         let values = Vec::from_iter(values.filter(|(_, value)| !value.is_empty()));
         let source = (&options.dist, &options.list, &options.native);
-        if values.is_empty() && options.filters.is_empty() && source == (&None, &None, &None) {
-            return Mark::None;
+        if values.is_empty() && source == (&None, &None, &None) {
+            return mark_of_filters(&options.filters);
         }
         chosen_by((options.filters.recorded(None), source, values))
     }
 
-    /// What a tool prints. Filters may need a build to work out, so the list stands as it is, with
-    /// `mark` on the digits of each target.
+    /// What a tool prints. Where that cannot be worked out, the list stands as it is, with `mark` on
+    /// the digits of each target.
     fn printed(&self, options: &Options, mark: Mark, style: &Style, at: u32) -> Option<Text> {
-        let (list, origin) = match &options.targets {
-            Some(literal) => (&TargetList::parse(literal).ok()?, Origin::Literal),
-            None => (self.list, Origin::Listed),
+        // Only the proof has the real list to filter, and `--reduce` needs a build.
+        let filters = &options.filters;
+        let can_filter =
+            self.assumption.is_none() && !filters.reduce && mark == mark_of_filters(filters);
+        let (list, origin, mark) = match &options.targets {
+            Some(literal) => (TargetList::parse(literal).ok()?, Origin::Literal, mark),
+            None if can_filter => (
+                filters.apply(self.list, &[]).ok()?.targets,
+                Origin::Listed,
+                Mark::None,
+            ),
+            None => (self.list.clone(), Origin::Listed, mark),
         };
-        let output = style.render(list, &[], &mut Notes::default()).ok()?;
+        let output = style.render(&list, &[], &mut Notes::default()).ok()?;
         let marked = |c: char| {
             let mark = if c.is_ascii_digit() { mark } else { Mark::None };
             Char {
@@ -177,5 +187,13 @@ impl Expander<'_> {
             fixed: value(FIXED),
             list_file: value(LIST_FILE),
         }
+    }
+}
+
+/// The distribution's list as it is has no mark, and so equals a literal list of the same targets.
+fn mark_of_filters(filters: &Filters) -> Mark {
+    match filters.is_empty() {
+        true => Mark::None,
+        false => chosen_by(filters.recorded(None)),
     }
 }

@@ -1,6 +1,6 @@
 //! Goes through the statements of one world as make would, and tells what they come to.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -28,6 +28,8 @@ pub enum Event<'a> {
         value: Text,
         is_exported: bool,
     },
+    /// An override target that is named, as by `.PHONY`, and has no recipe. dh then skips its command.
+    EmptyOverride(&'a str),
     /// One line of a recipe.
     Recipe { target: &'a str, script: Script },
 }
@@ -60,6 +62,9 @@ pub fn run(taken: &[Taken], make: &mut Expander, visit: &mut dyn FnMut(Event, &m
     let first_mark = make.first_mark.take();
     if first_mark.is_some_and(|first| first != make.fragments_options().1) {
         visit(Event::LateSettings, make);
+    }
+    for target in graph.empty_overrides() {
+        visit(Event::EmptyOverride(target), make);
     }
     let mut maker = Maker {
         graph: &graph,
@@ -138,6 +143,19 @@ impl<'a> Graph<'a> {
             prerequisites,
             ..Rule::default()
         });
+    }
+
+    fn empty_overrides(&self) -> BTreeSet<&str> {
+        let prerequisites = self.rules.iter().flat_map(|rule| &rule.prerequisites);
+        let is_empty_override = |name: &&String| {
+            let mut rules = self.by_target.get(*name).into_iter().flatten();
+            name.starts_with("override_dh_") && rules.all(|id| self.rules[*id].recipe.is_empty())
+        };
+        let names = self.by_target.keys().chain(prerequisites);
+        names
+            .filter(is_empty_override)
+            .map(String::as_str)
+            .collect()
     }
 
     /// The rules for `target`, and whether each names it. Those of the patterns come first.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::text::{Char, Origin, as_target, follows_list, has, known, string, strip_prefix};
+use crate::query::FIXED;
 use crate::targets::list::is_separator;
 use crate::targets::{Target, TargetList, Vendor};
 
@@ -136,6 +137,11 @@ impl Setting {
             unpinned: None,
             separators: Vec::new(),
         })
+    }
+
+    /// Whether it sets `ROCM_TARGET_ARCH_FIXED`.
+    pub fn is_fixed(&self) -> bool {
+        matches!(&self.sink, Sink::Variable(name) | Sink::Other(name) if name == FIXED)
     }
 
     pub fn literal_list(&self) -> TargetList {

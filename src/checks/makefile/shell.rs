@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::text::{Char, Mark, Text, closing_bracket, is_known, starts_with_target, string};
+use super::text::{
+    Char, Mark, Text, closing_bracket, is_known, starts_with_target, string, strip_prefix,
+};
 
 /// Command substitutions deeper than this are not looked into.
 const DEPTH_LIMIT: usize = 8;
@@ -27,6 +29,8 @@ pub struct Substitution {
     pub is_quoted: bool,
     /// Whether the shell splits its output into words.
     pub is_split: bool,
+    /// Whether an earlier command of the same shell may have changed which list a tool would read.
+    pub is_steered: bool,
 }
 
 /// Says what the commands of a substitution print.
@@ -53,6 +57,7 @@ impl Script {
             extent: 0..0,
             word: None,
             is_list: false,
+            is_steered: false,
             quote: None,
             prints,
             depth,
@@ -85,6 +90,14 @@ pub fn program(command: &ShellCommand) -> Option<(String, &[Text])> {
     Some((name, &command.words[at..]))
 }
 
+/// Whether a command may set one of the tools' variables, or leave the folder with the changelog.
+fn steers_list(command: &ShellCommand) -> bool {
+    let names_variable = |word: &Text| strip_prefix(word, "ROCM_TARGET_").is_some();
+    let changes_shell =
+        |(name, _): (String, _)| matches!(&*name, "cd" | "pushd" | "." | "source" | "eval");
+    command.words.iter().any(names_variable) || program(command).is_some_and(changes_shell)
+}
+
 fn is_assignment(word: &str) -> bool {
     let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     word.split_once('=').is_some_and(|(name, _)| is_name(name))
@@ -99,6 +112,7 @@ struct Lexer<'a> {
     word: Option<Text>,
     /// Whether `word` has had a bare `;` between targets.
     is_list: bool,
+    is_steered: bool,
     quote: Option<char>,
     prints: Prints<'a>,
     depth: usize,
@@ -187,6 +201,7 @@ impl Lexer<'_> {
             range: first.offset()..rest.first().unwrap_or(&first).offset() + 1,
             is_quoted: self.quote.is_some(),
             is_split: self.quote.is_none() && !self.is_in_whole_word(),
+            is_steered: self.is_steered,
         };
         for ch in (self.prints)(&inner.commands, &substitution) {
             if substitution.is_split && ch.c.is_whitespace() {
@@ -233,6 +248,7 @@ impl Lexer<'_> {
     fn end_command(&mut self) {
         self.end_word();
         if !self.command.words.is_empty() {
+            self.is_steered |= steers_list(&self.command);
             self.script.commands.push(std::mem::take(&mut self.command));
         }
     }

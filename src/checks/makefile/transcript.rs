@@ -30,6 +30,8 @@ pub enum StepKind {
     Exported(String),
     /// A variable that a makefile which was not seen may use, read as arguments.
     Unseen(String),
+    /// dh skips the command that this target overrides.
+    Skipped(String),
     /// make stops.
     Stop,
 }
@@ -59,6 +61,10 @@ impl Rules {
                     && words(&line).all(is_fragment) => {}
             Event::Line(_, line) => steps.push(Step::new(StepKind::Line, words(&line))),
             Event::LateSettings => steps.push(Step::new(StepKind::Stop, [].into_iter())),
+            Event::EmptyOverride(target) => steps.push(Step::new(
+                StepKind::Skipped(target.to_owned()),
+                [].into_iter(),
+            )),
             Event::Recipe { target, script } => {
                 steps.extend(commands(script, &|| StepKind::Command(target.to_owned())))
             }

@@ -12,6 +12,6 @@ mod wrapper;
 pub use coverage::{Coverage, Demand, Fault, Gap};
 pub use links::follow_links;
 pub use package_set::{PackageSet, is_toolchains_own};
-pub use record::{list_of_tree, narrowed_record, recorded_options, replay};
+pub use record::{list_of_tree, narrowed_record, recorded_options, replay, title_under};
 pub use tensile::{Flaw, is_table as is_tensile_table, read as read_tensile_table};
 pub use wrapper::{Contents, Wrapped, is_rocm_library};

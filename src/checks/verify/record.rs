@@ -130,6 +130,14 @@ pub fn replay(options: &Options, list: &TargetList, libraries: &[Library]) -> Re
     Ok(filtered.targets)
 }
 
+/// What a sentence calls a list once it is filtered.
+pub fn title_under(chosen: &Chosen, filters: &Filters) -> String {
+    match filters.is_empty() {
+        true => chosen.title.clone(),
+        false => format!("{} under {}", chosen.title, filters.recorded(None)),
+    }
+}
+
 /// The list that a build of `tree` starts from: that of the distribution in its changelog.
 pub fn list_of_tree(environment: &Environment, tree: &Path) -> Result<Chosen> {
     let (all, quiet) = (&environment.distributions, &mut Notes::default());

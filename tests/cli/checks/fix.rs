@@ -7,20 +7,20 @@ use crate::support::sandbox::Sandbox;
 const FIELDS: &str = "XB-X-ROCm-GPU-Architecture: ${rocm:GPU-Architecture}\n\
                       XB-X-ROCm-GPU-Options: ${rocm:GPU-Options}\n";
 const ADDON: &str = "Build-Depends-Arch: dh-sequence-rocm\n";
-const INCLUDE: &str = "include $(wildcard /usr/share/rocm-target-archs/rocm-target-archs.mk)\n";
-const DH: &str = "%:\n\tdh $@\n\n";
-const CALL: &str = "ARGS -DGPU_TARGETS=\"$(shell rocm-target-arch --sep ';')\"\n";
-const FLAGS: &str = "ARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n";
+pub const INCLUDE: &str = "include $(wildcard /usr/share/rocm-target-archs/rocm-target-archs.mk)\n";
+pub const DH: &str = "%:\n\tdh $@\n\n";
+pub const CALL: &str = "ARGS -DGPU_TARGETS=\"$(shell rocm-target-arch --sep ';')\"\n";
+pub const FLAGS: &str = "ARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n";
 
 fn control(depends: &str, fields: &str) -> String {
     format!("Source: foo\nBuild-Depends:{depends}\n{fields}\nPackage: foo\nArchitecture: any\n")
 }
 
-fn rules(body: &str) -> String {
+pub fn rules(body: &str) -> String {
     spelt_out(&format!("#!/usr/bin/make -f\n{body}"))
 }
 
-fn tree(depends: &str, body: &str) -> Sandbox {
+pub fn tree(depends: &str, body: &str) -> Sandbox {
     let tree = Sandbox::new();
     tree.changelog("sid")
         .write("debian/control", control(depends, ""))
@@ -33,7 +33,7 @@ fn peer_user() -> Sandbox {
     tree(" hipcc, pkg-rocm-tools", &format!("{DH}{CALL}"))
 }
 
-fn files(tree: &Sandbox) -> [String; 2] {
+pub fn files(tree: &Sandbox) -> [String; 2] {
     ["debian/rules", "debian/control"].map(|name| tree.read(name))
 }
 
@@ -41,12 +41,12 @@ fn files(tree: &Sandbox) -> [String; 2] {
 #[track_caller]
 fn fixed(tree: &Sandbox) -> [String; 2] {
     tree.run("lint --fix").says(&["debian/rules: "]);
-    tree.run("lint --diff").is_silent();
+    tree.run("lint --diff").gives(0, "");
     files(tree)
 }
 
 #[track_caller]
-fn assert_left(tree: &Sandbox, command: &str, status: i32, reason: &str) {
+pub fn assert_left(tree: &Sandbox, command: &str, status: i32, reason: &str) {
     let before = files(tree);
     let outcome = tree.sh(command);
     assert!(
@@ -76,6 +76,7 @@ fn a_call_becomes_the_fragment_and_the_old_substvar_goes() {
         ]
     );
     tree.run("lint").is_silent();
+    tree.run("lint --diff").is_silent();
 }
 
 #[test]
@@ -97,7 +98,7 @@ fn a_literal_list_moves_only_if_it_is_the_distributions() {
         &with(&format!("{SID} gfx942")),
         "rocm-target-archs lint --fix",
         1,
-        "OPTIONS = --add gfx942",
+        "lint --fix --add gfx942",
     );
 }
 
@@ -354,7 +355,7 @@ fn diff_writes_nothing_and_applies_as_a_patch() {
         1,
         "--- a/debian/rules",
     );
-    tree.sh(r"printf '# caf\351\n' >>debian/rules; rocm-target-archs lint --diff | patch -F0 -s -p1 && sed -i '$d' debian/rules").is_silent();
+    tree.sh(r"printf '# caf\351\n' >>debian/rules; rocm-target-archs lint --diff 2>/dev/null | patch -F0 -s -p1 && sed -i '$d' debian/rules").is_silent();
     assert_eq!(files(&tree), fixed(&peer_user()));
 }
 

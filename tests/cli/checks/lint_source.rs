@@ -84,7 +84,7 @@ fn hardcoded_targets() {
         .finds(&["debian/rules:3 hardcoded-targets"])
         .shows(&["'gfx120X' is not a GPU target"]);
     lint("ifeq (,$(filter pkg.a.full,$(DEB_BUILD_PROFILES)))\nROCM_TARGET_ARCH_FIXED = gfx1030\nendif").finds(&["debian/rules:2 hardcoded-targets"]);
-    lint("export F = --offload-arch=gfx900 --offload-arch=gfx906").shows(&["gfx900 gfx906"]);
+    lint("export F = --offload-arch=gfx900 --offload-arch=gfx906").shows(&["--only gfx900,gfx906"]);
 }
 
 #[test]
@@ -367,8 +367,8 @@ fn a_literal_list_comes_with_the_options_that_would_give_it() {
         crate::support::SID.trim_start_matches("gfx803")
     );
     lint(&fewer).shows(&[
-        ", and following sid's list would add gfx803; ",
-        "ROCM_TARGET_ARCHS_OPTIONS = --exclude gfx803",
+        "lacks gfx803, compared with sid's list; ",
+        "lint --fix --exclude gfx803",
     ]);
 }
 
@@ -532,4 +532,37 @@ fn a_guarded_include_of_a_wrong_path_is_a_finding() {
         "/usr/local/share/rocm-target-archs/rocm-target-archs.mk",
     ))
     .is_silent();
+}
+
+#[test]
+fn a_word_that_names_sed_does_not_hide_its_command() {
+    lint("ARGS -DSED=/bin/sed -DGPU_TARGETS=\"$(shell rocm-target-archs --sep ,)\"\n")
+        .shows(&["wrong-separator"]);
+}
+
+#[test]
+fn an_export_is_called_unread_only_where_cmake_alone_builds() {
+    for name in ["PYTORCH_ROCM_ARCH", "CMAKE_ARGS"] {
+        let rules = format!("{INCLUDE}export {name} = $(ROCM_TARGET_ARCHS_CMAKE)\n%:\n\tdh $@\n");
+        let tree = tree("dh-sequence-rocm", "", &rules);
+        tree.write("CMakeLists.txt", "project(a)\n");
+        tree.run("lint")
+            .finds(&["debian/rules:1 unused-target-list"]);
+        tree.write("pyproject.toml", "");
+        tree.run("lint").finds(&[]).says(&[&format!(
+            "did not judge whether the build reads the exported {name}"
+        )]);
+    }
+}
+
+#[test]
+fn a_source_upload_by_itself_is_no_pass() {
+    let tree = tree("cmake", "", "");
+    tree.write(
+        "foo_1_source.changes",
+        "Source: foo\nFiles:\n 0 1 devel optional foo_1.dsc\n",
+    );
+    tree.run("lint foo_1_source.changes")
+        .fails(2, &["name its source tree"]);
+    tree.run("lint . foo_1_source.changes").is_silent();
 }

@@ -4,6 +4,7 @@ mod containers;
 mod damage;
 mod declared;
 mod fix;
+mod fix_reasons;
 mod gpus;
 mod gpus_verdicts;
 mod hip_runtime;

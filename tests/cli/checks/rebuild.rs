@@ -96,7 +96,7 @@ fn the_status_says_whether_anything_is_to_be_rebuilt() {
     };
     ask("gfx900").gives(
         1,
-        "rebuild 1  aa 1-1: drops gfx1100\nrebuild 1  bb 1-1: drops gfx1100",
+        "rebuild 1  aa 1-1: drops gfx1100\nrebuild 1  bb 1-1: it has no field, so its targets are a guess: may drop gfx1100",
     );
     assert_eq!(
         ask("gfx1100,gfx900")
@@ -205,11 +205,9 @@ fn binnmus_go_to_every_architecture_and_wait_for_the_list_and_the_libraries() {
         plan(&tree, "arm64 lists --format wanna-build").gives(
             1,
             &format!(
-                "nmu base_1-1 . ANY . unstable . -m \"Rebuild to add GPU targets gfx1101\"\n\
-             dw base_1-1 . ANY . unstable . -m \"{wait}\"\n\
-             nmu top_1-1 . ANY . unstable . -m \"Rebuild to add GPU targets gfx1101\"\n\
-             dw top_1-1 . ANY . unstable . -m \"{wait}\"\n\
-             dw top_1-1 . amd64 . unstable . -m \"{wait}, libbase (>= 1-1+b3)\""
+                "nmu base_1-1 . ANY . unstable . -m \"Rebuild to add GPU targets gfx1101\" --extra-depends \"{wait}\"\n\
+                 nmu top_1-1 . ANY . unstable . -m \"Rebuild to add GPU targets gfx1101\" --extra-depends \"{wait}\"\n\
+                 dw top_1-1 . amd64 . unstable . -m \"libbase (>= 1-1+b3)\""
             ),
         );
     }
@@ -296,4 +294,24 @@ fn bad_names_never_reach_the_output() {
             plan(&tree, &format!("--format {format}")).fails(2, &[file]);
         }
     }
+}
+
+#[test]
+fn the_plan_for_a_source_with_no_field_is_called_a_guess() {
+    let tree = archive(&[("bare", ADDON, ""), ("declared", ADDON, OLD)]);
+    plan(&tree, "").shows(&[
+        "bare 1-1: it has no field, so its targets are a guess: may add gfx1101",
+        "declared 1-1: adds gfx1101",
+    ]);
+    for format in ["json", "wanna-build", "ben"] {
+        plan(&tree, &format!("--format {format}")).says(&["the sources that have no field: bare;"]);
+    }
+}
+
+#[test]
+fn requests_for_a_list_that_is_not_installed_draw_a_warning() {
+    let (tree, warning) = (archive(&[("a", ADDON, OLD)]), "may not hold it yet");
+    plan(&tree, "--format wanna-build").says(&[warning]);
+    let installed = tree.run("rebuild --dist sid --from old --format wanna-build Packages Sources");
+    installed.shows(&["nmu a_1-1"]).never_says(warning);
 }

@@ -11,7 +11,9 @@ use crate::checks::container::Walk;
 use crate::checks::lint::source::CONTROL;
 use crate::checks::lint::{Code, Report};
 use crate::checks::verify::narrowed_record;
-use crate::debian::Control;
+use crate::debian::control::Stanza;
+use crate::debian::relation::Dependency;
+use crate::debian::{BuildContext, Control};
 use crate::diagnostic::{Notes, Result, printable};
 use crate::query::Build;
 use crate::targets::TargetList;
@@ -71,7 +73,7 @@ pub fn reply(
     }
     if !is_for_gpus && let Some(finding) = findings::no_device_code(&staging)? {
         report.findings = vec![finding];
-        match package_left_out(&staging) {
+        match package_left_out(&control, &build.context) {
             Some(name) => reply.warnings.push(format!(
                 "the build goes on, as a build profile has turned off {name}"
             )),
@@ -119,19 +121,19 @@ fn declaration(
 }
 
 /// A package that a build profile has turned off, and that may be the one with the kernels.
-fn package_left_out<'a>(staging: &Staging<'a>) -> Option<&'a str> {
-    let is_staged = |name: &str| {
-        staging
-            .staged
-            .iter()
-            .any(|staged| staged.request.name == name)
+fn package_left_out<'a>(control: &'a Control, context: &BuildContext) -> Option<&'a str> {
+    let without_profiles = BuildContext {
+        profiles: Vec::new(),
+        ..context.clone()
     };
-    let with_profile = staging
-        .control
-        .binaries()
-        .iter()
-        .filter(|stanza| stanza.get("Build-Profiles").is_some());
-    with_profile
-        .map(|stanza| stanza.value("Package"))
-        .find(|name| !is_staged(name) && !name.ends_with("-doc"))
+    let turned_off = |stanza: &'a Stanza| {
+        let name = stanza.value("Package");
+        // The field is written as the restrictions of a relation are.
+        let relation =
+            Dependency::parse(&format!("{name} {}", stanza.value("Build-Profiles"))).ok()?;
+        let is_off =
+            relation.applied(&without_profiles).is_some() && relation.applied(context).is_none();
+        (is_off && !name.ends_with("-doc")).then_some(name)
+    };
+    control.binaries().iter().find_map(turned_off)
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
+use crate::checks::debian::names::{ADDON_PACKAGE, PEER_PACKAGE, PEER_WITH_LISTS, TOOL_PACKAGE};
 use crate::checks::debian::{names, read_index};
 use crate::debian::index::IndexEntry;
 use crate::debian::package::Package;
@@ -12,10 +13,7 @@ use crate::diagnostic::{Error, Place, Result, quote};
 use crate::input::Input;
 
 const COMPILER: &str = "hipcc";
-const LIST_TOOLS: [&str; 3] = ["rocm-target-archs", "dh-sequence-rocm", PEER];
-const PEER: &str = "pkg-rocm-tools";
-/// As in this program's own debian/control.
-const PEER_WITH_LISTS: &str = "0.9.8";
+const LIST_TOOLS: [&str; 3] = [TOOL_PACKAGE, ADDON_PACKAGE, PEER_PACKAGE];
 const DATA: &str = "rocm-target-archs-data";
 
 pub struct Archive {
@@ -121,7 +119,7 @@ impl Archive {
                 }
             })
         };
-        let peer = newest(PEER);
+        let peer = newest(PEER_PACKAGE);
         if source.uses_peer {
             return peer;
         }
@@ -313,7 +311,7 @@ impl Source {
             name: name.into(),
             version: listed.version.to_string(),
             uses_list_tool: !tools.is_empty(),
-            uses_peer: !on(&[PEER]).is_empty() && on(&LIST_TOOLS[..2]).is_empty(),
+            uses_peer: !on(&[PEER_PACKAGE]).is_empty() && on(&LIST_TOOLS[..2]).is_empty(),
             declaring,
             builds,
         }))

@@ -75,6 +75,18 @@ impl Plan {
         Ok(Self { sources: steps })
     }
 
+    /// For the formats whose lines cannot say so.
+    pub fn note_guesses(&self, notes: &mut Notes) {
+        let guesses = self.rebuilds().filter(|step| step.is_guess);
+        let names = join(guesses.map(|step| &step.source), " ");
+        if !names.is_empty() {
+            notes.warn(format!(
+                "the plan is a guess for the sources that have no field: {names}; \
+                 see whether their rules follow the list"
+            ));
+        }
+    }
+
     /// For the formats that have a place only for rebuilds.
     pub fn note_checks(&self, notes: &mut Notes) {
         let checks = self

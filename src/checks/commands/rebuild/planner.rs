@@ -150,6 +150,7 @@ impl<'a> Planner<'a> {
             drops: gather(|old, new| old.outside(new)),
             architectures: source.builds.keys().cloned().collect(),
             reason,
+            is_guess: source.declaring.is_empty(),
             index,
             changing,
         })

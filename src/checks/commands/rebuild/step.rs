@@ -17,6 +17,9 @@ pub struct SourcePlan {
     pub drops: TargetList,
     pub architectures: Vec<String>,
     pub reason: String,
+    /// Whether it has no field, so that nothing shows which targets it has.
+    #[serde(skip)]
+    pub is_guess: bool,
     /// Its position in the archive's sources.
     #[serde(skip)]
     pub index: usize,
@@ -38,9 +41,17 @@ impl fmt::Display for SourcePlan {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (action, what) = match (self.action, self.level) {
             (Action::Rebuild, level) => {
+                let (guess, adds, drops) = match self.is_guess {
+                    true => (
+                        "it has no field, so its targets are a guess: ",
+                        "may add",
+                        "may drop",
+                    ),
+                    false => ("", "adds", "drops"),
+                };
                 let parts = [
-                    ("adds", self.adds.to_string()),
-                    ("drops", self.drops.to_string()),
+                    (adds, self.adds.to_string()),
+                    (drops, self.drops.to_string()),
                     ("after", self.after.join(" ")),
                 ];
                 let parts = parts
@@ -49,7 +60,7 @@ impl fmt::Display for SourcePlan {
                     .map(|(word, text)| format!("{word} {text}"));
                 (
                     format!("rebuild {}", level.unwrap_or_default()),
-                    join(parts, "; "),
+                    format!("{guess}{}", join(parts, "; ")),
                 )
             }
             (Action::Check, _) => ("check".to_owned(), printable(&self.reason)),

@@ -58,9 +58,11 @@ pub fn wanna_build(
             )
         };
         // Multi-Arch: same packages need one version on every architecture, GPU code or not.
-        lines.push(request("nmu", "ANY", &reason(step)));
-        let for_list = wait_for_list(archive, step, notes)?;
-        lines.extend(for_list.iter().map(|wait| request("dw", "ANY", wait)));
+        let nmu = request("nmu", "ANY", &reason(step));
+        lines.push(match wait_for_list(archive, step, notes)? {
+            Some(list) => format!("{nmu} --extra-depends \"{list}\""),
+            None => nmu,
+        });
 
         // The libraries exist only on some architectures, and the others would wait for ever.
         let is_earlier = |source: &str| levels.get(source).is_some_and(|level| *level < step.level);
@@ -68,8 +70,7 @@ pub fn wanna_build(
         for (architecture, reached) in builds {
             let for_libraries = waits(archive, reached, is_earlier);
             if !for_libraries.is_empty() {
-                let all = join(for_list.iter().chain([&for_libraries]), ", ");
-                by_wait.entry(all).or_default().push(architecture);
+                by_wait.entry(for_libraries).or_default().push(architecture);
             }
         }
         lines.extend(
@@ -81,7 +82,8 @@ pub fn wanna_build(
     Ok(lines.join("\n"))
 }
 
-/// A builder whose mirror is late would otherwise rebuild with the old list.
+/// A builder whose mirror is late would otherwise rebuild with the old list. A `dw` line would not
+/// stop it: that wait ends once the archive has the version, and never reaches the builder.
 fn wait_for_list(
     archive: &Archive,
     step: &SourcePlan,

@@ -43,6 +43,8 @@ pub struct Binaries {
     pub loose: Vec<Container>,
     /// The named files of no kind that is built.
     pub unrelated: Vec<PathBuf>,
+    /// The .changes files that list no binary package.
+    pub source_uploads: Vec<PathBuf>,
 }
 
 impl Deb {
@@ -69,6 +71,9 @@ impl Binaries {
             {
                 binaries.unrelated.push(path.to_path_buf());
                 continue;
+            }
+            if containers.is_empty() {
+                binaries.source_uploads.push(path.to_path_buf());
             }
             let name = path.to_string_lossy();
             let is_only_packages =

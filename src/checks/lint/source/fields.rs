@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
-use super::tree::{ADDON_PACKAGE, Tree};
+use super::tree::Tree;
 use crate::checks::debian::field;
+use crate::checks::debian::names::ADDON_PACKAGE;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::makefile::{Rules, Sink};
 use crate::debian::control::Field;

@@ -1,11 +1,12 @@
 //! The findings on a source tree.
 
-mod equivalent_options;
 mod fields;
+mod literal_list;
 mod packaging;
 mod settings;
 mod tree;
 mod upstream;
 
-pub use packaging::check;
-pub use tree::{ADDON_PACKAGE, CONTROL, PEER_PACKAGE, RULES, TOOL_PACKAGE, Tree, tree_of};
+pub use literal_list::{GENERIC_CAUTION, TreeLists, fix_command, is_whole_list};
+pub use packaging::{check, unjudged_export};
+pub use tree::{CONTROL, RULES, Tree, tree_of};

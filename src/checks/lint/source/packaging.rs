@@ -1,22 +1,24 @@
 //! A source tree: its rules, its control file and upstream's CMake files, against each other.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
-use super::tree::{ADDON_PACKAGE, CONTROL, PEER_PACKAGE, RULES, TOOL_PACKAGE, Tree};
+use super::literal_list::TreeLists;
+use super::tree::{CONTROL, RULES, Tree};
 use super::{fields, settings, upstream};
 use crate::checks::debian::field;
+use crate::checks::debian::names::{ADDON_PACKAGE, PEER_PACKAGE, TOOL_PACKAGE};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::makefile::{FRAGMENT, OUTPUTS, Rules, Sink, Tool};
 use crate::checks::verify::is_rocm_library;
 use crate::debian::BUILD_DEPENDS;
 use crate::diagnostic::join;
-use crate::query::chosen::Chosen;
 
 /// One finding for each line and code, in the order of the files. Overrides are not applied.
-pub fn check(tree: &Tree, central: Option<&Chosen>) -> Vec<Finding> {
+pub fn check(tree: &Tree, lists: Option<&TreeLists>) -> Vec<Finding> {
     let mut findings = fields::check_fields(tree);
     if let Some(rules) = &tree.rules {
-        findings.extend(settings::check(rules, central));
+        findings.extend(settings::check(rules, lists));
         findings.extend(ignored_variable(tree, rules));
         if tree.build_dependencies.is_some() {
             findings.extend(missing_build_dependencies(tree, rules));
@@ -146,7 +148,9 @@ fn unused_list(tree: &Tree, rules: &Rules) -> Option<Finding> {
         .iter()
         .any(|setting| !matches!(setting.sink, Sink::Substvar(_)) && !setting.follows_list);
     let is_read = |name: &String| {
-        rules.shell_parameters.contains(name) || upstream::may_read_variable(&tree.path, name)
+        rules.shell_parameters.contains(name)
+            || !is_built_by_cmake_alone(tree)
+            || upstream::may_read_variable(&tree.path, name)
     };
     let is_used =
         !rules.targets_with_list.is_empty() || rules.exports_with_list.iter().any(is_read);
@@ -163,6 +167,37 @@ fn unused_list(tree: &Tree, rules: &Rules) -> Option<Finding> {
                    pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS) or another of the fragment's variables"
     );
     Some(Code::UnusedTargetList.at(place, message))
+}
+
+/// The variable in which the rules export the list, if that is its only use and lint cannot tell
+/// whether the build reads it.
+pub fn unjudged_export(tree: &Tree) -> Option<&String> {
+    let rules = tree.rules.as_ref()?;
+    let name = rules.exports_with_list.first()?;
+    (rules.targets_with_list.is_empty() && !is_built_by_cmake_alone(tree)).then_some(name)
+}
+
+/// Other build systems bring in code that reads the environment and is not in the tree, as
+/// setuptools does with PyTorch's.
+fn is_built_by_cmake_alone(tree: &Tree) -> bool {
+    let others = [
+        "setup.py",
+        "pyproject.toml",
+        "meson.build",
+        "configure",
+        "configure.ac",
+        "Makefile",
+        "Cargo.toml",
+    ];
+    let has = |name: &str| tree.path.join(name).exists();
+    let names_other = |rules: &Rc<Rules>| {
+        ["pybuild", "python3"]
+            .iter()
+            .any(|name| rules.mentions(name))
+    };
+    has("CMakeLists.txt")
+        && !others.into_iter().any(has)
+        && !tree.rules.as_ref().is_some_and(names_other)
 }
 
 /// A wrapper compiles no device code, and needs the addon only to declare what is below it.

@@ -2,24 +2,24 @@
 
 use std::collections::HashSet;
 
-use super::equivalent_options;
+use super::literal_list::{TreeLists, is_whole_list};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::makefile::{
     FRAGMENT, INPUTS, OUTPUTS, Parsed, Rules, Setting, Sink, Tool, Unpinned,
 };
-use crate::diagnostic::{join, quote};
-use crate::query::chosen::Chosen;
+use crate::checks::messages::some_targets;
+use crate::diagnostic::quote;
 use crate::query::question::OPTIONS;
 use crate::query::{FIXED, Options};
-use crate::targets::{AMDGPU_TARGETS, GPU_TARGETS, Target, TargetList, Vendor};
+use crate::targets::{AMDGPU_TARGETS, GPU_TARGETS, Target};
 
-/// `central` is the distribution's list, if it can be had. It only makes a remedy more exact.
-pub fn check(rules: &Rules, central: Option<&Chosen>) -> Vec<Finding> {
+/// `lists` only make the advice on a literal list more exact.
+pub fn check(rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for setting in &rules.settings {
         let problems = [
             misspelt(setting),
-            hardcoded(rules, setting, central),
+            hardcoded(rules, setting, lists),
             unpinned(setting),
             wrong_separator(setting),
         ];
@@ -77,54 +77,27 @@ fn misspelt(setting: &Setting) -> Option<(Code, String)> {
     ))
 }
 
-fn hardcoded(rules: &Rules, setting: &Setting, central: Option<&Chosen>) -> Option<(Code, String)> {
+fn hardcoded(
+    rules: &Rules,
+    setting: &Setting,
+    lists: Option<&TreeLists>,
+) -> Option<(Code, String)> {
     let (own, name) = (setting.literal_list(), name(&setting.sink));
-    // A profile for quick builds is what the variable is for.
-    let is_quick_build = || {
-        setting
-            .literals
-            .iter()
-            .all(|literal| rules.needs_profile(literal.range.start))
-    };
-    if own.is_empty() || name == FIXED && is_quick_build() {
-        return None;
-    }
-    let remedy = if name == FIXED {
-        "remove it".to_owned()
-    } else {
-        remedy(&setting.sink)
-    };
-    let is_whole_list = !setting.follows_list && !matches!(setting.sink, Sink::Substvar(_));
-    let message = match central {
-        Some(central) if is_whole_list => format!(
-            "{name} has the literal list {own}{}",
-            how_to_follow(&own, central, &remedy)
+    let message = match lists {
+        _ if !rules.is_hardcoded(setting) => return None,
+        Some(lists) if is_whole_list(setting) => {
+            format!(
+                "the literal list in {name} {}",
+                lists.advice(&own, setting.is_fixed())
+            )
+        }
+        _ => format!(
+            "{name} has the literal list {}; {}",
+            some_targets(&own),
+            remedy(&setting.sink)
         ),
-        _ => format!("{name} has the literal list {own}; {remedy}"),
     };
     Some((Code::HardcodedTargets, message))
-}
-
-/// What following the list would change comes first, as that is usually what is wanted.
-fn how_to_follow(own: &TargetList, central: &Chosen, remedy: &str) -> String {
-    let (title, list) = (&central.title, central.targets.of_vendor(Vendor::Amd));
-    let options = equivalent_options::options_for(own, &list);
-    if options.is_empty() {
-        return format!("; {remedy}, as {title} is the same");
-    }
-    let changes = [
-        ("add", list.unserved_by(own)),
-        ("drop", own.unserved_by(&list)),
-    ];
-    let changes = changes.iter().filter(|(_, targets)| !targets.is_empty());
-    let change = match join(
-        changes.map(|(verb, targets)| format!("{verb} {targets}")),
-        " and ",
-    ) {
-        text if text.is_empty() => text,
-        text => format!(", and following {title} would {text}"),
-    };
-    format!("{change}; {remedy}, and to keep these very targets set {OPTIONS} = {options}")
 }
 
 fn unpinned(setting: &Setting) -> Option<(Code, String)> {

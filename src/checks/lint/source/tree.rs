@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::checks::debian::field;
+use crate::checks::debian::names::ADDON_PACKAGE;
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::makefile::{Rules, Tool};
 use crate::debian::control::{CONTROL_LIMIT, Field, Stanza};
@@ -17,10 +18,6 @@ use crate::input::{MIB, is_absent, read_bytes, with_same_offsets};
 pub const RULES: &str = "debian/rules";
 pub const CONTROL: &str = "debian/control";
 const RULES_LIMIT: u64 = MIB;
-
-pub const TOOL_PACKAGE: &str = "rocm-target-archs";
-pub const ADDON_PACKAGE: &str = "dh-sequence-rocm";
-pub const PEER_PACKAGE: &str = "pkg-rocm-tools";
 
 #[derive(Clone, Debug)]
 pub struct Tree {

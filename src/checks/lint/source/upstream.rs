@@ -34,8 +34,7 @@ impl Upstream {
     }
 }
 
-/// Whether the build may read this variable from its environment. It may, if upstream's build
-/// files are not there to tell.
+/// Whether the toolchain, or one of the tree's build files, may read this variable from its environment.
 pub fn may_read_variable(tree: &Path, name: &str) -> bool {
     let is_for_toolchain = name.ends_with("FLAGS")
         || ["DEB_", "HIP", "HCC_", "ROCM_TARGET_ARCH_FIXED"]
@@ -44,7 +43,6 @@ pub fn may_read_variable(tree: &Path, name: &str) -> bool {
     if is_for_toolchain {
         return true;
     }
-    let mut has_upstream = false;
     let tree = Path::new(".").join(tree);
     let is_visible = |entry: &DirEntry| is_upstream(entry) || entry.file_name() == "debian";
     for entry in WalkDir::new(&tree)
@@ -59,7 +57,6 @@ pub fn may_read_variable(tree: &Path, name: &str) -> bool {
         if !may_build || !entry.file_type().is_file() {
             continue;
         }
-        has_upstream |= !in_debian;
         let text = read_text(entry.path(), 16 * MIB).unwrap_or_default();
         let is_read = if is_cmake(&entry) {
             text.contains(&format!("ENV{{{name}}}"))
@@ -70,7 +67,7 @@ pub fn may_read_variable(tree: &Path, name: &str) -> bool {
             return true;
         }
     }
-    !has_upstream
+    false
 }
 
 fn is_build_script(entry: &DirEntry) -> bool {

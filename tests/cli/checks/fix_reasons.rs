@@ -1,0 +1,157 @@
+//! `lint --fix` with options, and what it says of the things that it leaves.
+
+use super::fix::{CALL, DH, FLAGS, INCLUDE, assert_left, files, rules, tree};
+use crate::support::SID;
+use crate::support::sandbox::Sandbox;
+
+fn with_list(list: &str) -> Sandbox {
+    let list = list.replace(' ', ";");
+    tree(" hipcc", &format!("{DH}ARGS -DGPU_TARGETS=\"{list}\"\n"))
+}
+
+#[test]
+fn a_list_of_its_own_moves_with_the_command_that_its_finding_gives() {
+    for (list, options) in [
+        (&*format!("gfx942 {SID}"), "--add gfx942"),
+        ("gfx906", "--only gfx906"),
+        (SID.trim_start_matches("gfx803 "), "--exclude gfx803"),
+        ("gfx1200 gfx90a", "--add gfx1200 --only gfx1200,gfx90a"),
+        (
+            &SID.replace("gfx90a", "gfx90a:xnack- gfx90a:xnack+"),
+            "--add gfx90a:xnack-,gfx90a:xnack+",
+        ),
+    ] {
+        let (tree, command) = (
+            with_list(list),
+            format!("rocm-target-archs lint --fix {options}"),
+        );
+        tree.run("lint").shows(&[&format!("run '{command}'")]);
+        tree.run("lint --diff")
+            .fails(0, &["differs from sid's list", &command]);
+        tree.sh(&command).gives(0, "").never_says("warning");
+        let moved = format!("{INCLUDE}ROCM_TARGET_ARCHS_OPTIONS = {options}\n{DH}{FLAGS}");
+        assert_eq!(files(&tree)[0], rules(&moved));
+        tree.run(&format!("lint --diff {options}")).is_silent();
+    }
+}
+
+#[test]
+fn filters_that_would_change_the_targets_are_not_written() {
+    let moved = tree(" dh-sequence-rocm", &format!("{INCLUDE}{DH}{FLAGS}"));
+    moved.run("lint --fix");
+    for (tree, reason) in [
+        (with_list(SID), "differs from sid's list under --add gfx942"),
+        (
+            tree(" pkg-rocm-tools", &format!("{DH}{CALL}")),
+            "cannot be proved",
+        ),
+        (moved, "does not write --add gfx942"),
+    ] {
+        assert_left(
+            &tree,
+            "rocm-target-archs lint --diff --add gfx942",
+            0,
+            reason,
+        );
+    }
+}
+
+#[test]
+fn generic_comes_with_its_caution() {
+    let tree = with_list(
+        "gfx803 gfx9-generic gfx908 gfx90a gfx10-1-generic gfx10-3-generic gfx11-generic",
+    );
+    tree.run("lint").shows(&["--fix --generic", "rocPRIM 7.2"]);
+    tree.run("lint --fix --generic")
+        .gives(0, "")
+        .says(&["rocPRIM 7.2"]);
+}
+
+#[test]
+fn a_named_list_applies_to_the_findings_and_never_to_an_edit() {
+    let tree = with_list(SID);
+    tree.run("lint --dist experimental")
+        .shows(&["lacks gfx942", "experimental's list"]);
+    tree.run("lint --targets gfx900").shows(&["adds gfx803"]);
+    for command in ["--fix --dist experimental", "--diff --targets gfx900"] {
+        assert_left(
+            &tree,
+            &format!("rocm-target-archs lint {command}"),
+            2,
+            "the build will get sid's list",
+        );
+    }
+    tree.sh("ROCM_TARGET_ARCH_FIXED=gfx900 rocm-target-archs lint --fix --dist unstable")
+        .gives(0, "");
+}
+
+#[test]
+fn a_dependency_that_asks_for_a_newer_list_stays() {
+    for (version, stays) in [(">= 0.9.9~", true), (">> 0.9.8", true), (">= 0.9.8", false)] {
+        let tree = tree(
+            &format!(" hipcc, pkg-rocm-tools ({version})"),
+            &format!("{DH}{CALL}"),
+        );
+        let outcome = tree.run("lint --fix");
+        assert_eq!(outcome.stderr.contains("pkg-rocm-tools stays"), stays);
+        assert_eq!(files(&tree)[1].contains("pkg-rocm-tools"), stays);
+    }
+}
+
+#[test]
+fn diff_says_what_it_leaves_and_gives_the_cautions() {
+    let doubling = String::from_iter((1..40).map(|n| format!("V{n} := $(V{0}) $(V{0})\n", n - 1)));
+    for (body, reason) in [
+        (DH.to_owned(), "nothing to move"),
+        (format!("{DH}{CALL}"), "no-device-code"),
+        (
+            "ARGS -DA=gfx900 -DGPU_TARGETS=gfx906\n".to_owned(),
+            "differ from each other",
+        ),
+        (CALL.to_owned(), "the rules do not use dh"),
+        (
+            format!("{DH}ARGS -DA=\"$(filter $(SUPPORTED),$(shell rocm-target-arch))\"\n"),
+            "put --only",
+        ),
+        (
+            format!("export ROCM_TARGET_ARCH_FIXED = gfx900\n{DH}{CALL}"),
+            "leaves ROCM_TARGET_ARCH_FIXED",
+        ),
+        (format!("V0 := x\n{doubling}{DH}{CALL}"), "past a limit"),
+        (
+            format!("L = $(shell rocm-target-arch)\n{DH}ARGS $(L)\nV0 := x\n{doubling}"),
+            "past a limit",
+        ),
+    ] {
+        tree(" pkg-rocm-tools", &body)
+            .run("lint --diff")
+            .says(&[reason]);
+    }
+}
+
+#[test]
+fn a_call_that_its_own_shell_steers_is_left() {
+    for before in [
+        "export ROCM_TARGET_ARCH_FIXED=gfx90a;",
+        ". debian/settings &&",
+        "cd other;",
+    ] {
+        let tree = tree(
+            " pkg-rocm-tools",
+            &format!("{DH}a:\n\t{before} b $$(rocm-target-arch)\n"),
+        );
+        assert_left(
+            &tree,
+            "rocm-target-archs lint --diff",
+            0,
+            "cannot be proved",
+        );
+    }
+    let body = ".ONESHELL:\na:\n\t. debian/settings\n\tb $$(rocm-target-arch)\n";
+    assert_left(
+        &tree(" pkg-rocm-tools", body),
+        "rocm-target-archs lint --diff",
+        0,
+        "cannot be proved",
+    );
+}
