@@ -71,7 +71,7 @@ pub struct GpusArgs {
     #[arg(value_name = "PATH", conflicts_with_all = ["targets", "list", "native", "dist", "Filters"])]
     pub paths: Vec<PathBuf>,
 
-    /// Ask about these GPUs, in place of this machine's: gfx1100,sm_89
+    /// Ask about these GPUs, in place of this machine's: gfx1100,sm_89 or "RX 6600 XT"
     #[arg(long, value_name = "TARGETS", conflicts_with = "native")]
     pub gpu: Vec<String>,
 

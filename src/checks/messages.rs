@@ -1,4 +1,4 @@
-//! Helpers that keep a message short when it speaks of many things.
+//! Helpers for paths, and for keeping a message short when it speaks of many things.
 
 use std::fmt::Display;
 use std::hash::Hash;
@@ -50,11 +50,9 @@ pub fn first_of_each<T, K: Hash + Eq>(
     groups.into_values()
 }
 
-/// The folder or archive that a file lies in.
+/// The folder or archive that a file lies in, or that its static library does.
 pub fn folder_of(path: &str) -> &str {
-    without_member(path)
-        .rsplit_once(['/', ':'])
-        .map_or("", |(folder, _)| folder)
+    split_path(without_member(path)).0
 }
 
 pub fn likewise(number: usize) -> String {
@@ -75,4 +73,13 @@ pub fn without_member(path: &str) -> &str {
 /// Targets that nobody is to paste. A long list ends in a count.
 pub fn some_targets(targets: impl IntoIterator<Item = impl Display>) -> String {
     first_few(&Vec::from_iter(targets), 4, " ")
+}
+
+/// A path's folder or archive, with its separator, and its name.
+pub fn split_path(path: &str) -> (&str, &str) {
+    path.split_at(path.rfind(['/', ':']).map_or(0, |at| at + 1))
+}
+
+pub fn file_name(path: &str) -> &str {
+    split_path(path).1
 }

@@ -11,12 +11,12 @@ pub fn remedy(name: &str) -> Option<String> {
     pasted(name)
         .or_else(|| bare_number(name))
         .or_else(|| group(name))
-        .or_else(|| product(name))
+        .or_else(|| Some(format!("did you mean {}?", product(name)?.name)))
         .or_else(|| misspelt(name, PROCESSORS.iter().flat_map(Processor::names)))
 }
 
 /// `mi300` or `RX 7900 XTX`: the name of a product in the table.
-pub fn product(name: &str) -> Option<String> {
+pub fn product(name: &str) -> Option<&'static Processor> {
     // Letters and digits are words of their own, so that MI300 is in MI300X, and MI25 not in MI250.
     fn words(text: &str) -> Vec<Vec<u8>> {
         let text = text.to_ascii_lowercase().into_bytes();
@@ -42,10 +42,9 @@ pub fn product(name: &str) -> Option<String> {
             .windows(wanted.len())
             .any(|part| part == wanted)
     };
-    let row = PROCESSORS
+    PROCESSORS
         .iter()
-        .find(|row| row.cell("products").split(", ").any(is_it))?;
-    Some(format!("did you mean {}?", row.name))
+        .find(|row| row.cell("products").split(", ").any(is_it))
 }
 
 /// A target with something around it, from a command line, JSON or a web page.

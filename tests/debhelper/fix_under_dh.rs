@@ -37,7 +37,7 @@ fn rules(rng: &mut Rng, mention: &str) -> String {
         false => ["dh_gencontrol", "dh_gencontrol-arch"][rng.usize(..2)],
     };
     let mut parts = [
-        "override_dh_auto_configure:\n\t@echo ran cmake -DA=\"$(shell rocm-target-arch --sep ';')\"\n",
+        "override_dh_auto_configure:\n\t@cmake -DA=\"$(shell rocm-target-arch --sep ';')\"\n",
         "TARGET:\n\tdh_gencontrol -- -Vrocm:GPU-Architecture=\"$(shell rocm-target-arch)\"\n",
         mention,
     ];
@@ -67,6 +67,7 @@ fn dh_runs_the_same_commands_afterwards() {
     tree.changelog("sid")
         .write("perl/Debian/Debhelper/Sequence/rocm.pm", addon)
         .program("rocm-target-arch", "rocm-target-archs \"$@\"")
+        .program("cmake", "echo ran cmake \"$@\"")
         .program("dh_rocm", "");
     // The other helpers would only take time.
     tree.sh(

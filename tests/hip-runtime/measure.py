@@ -7,6 +7,11 @@ It builds in the current folder, and prints rows of these kinds, with a tab betw
     unlisted  GPU                       HIP does not list this GPU at all
     loads     FORM  GPU  CODE=ENTRY...  each bundle that loads, and the entry that HIP takes from it
     pair      GPUS  VISIBLE  WHEN  ANSWER   whether a gfx1100's library loads beside another GPU
+
+With the argument "visible" it prints only rows of another kind. They are for two GPUs, and for each
+line of visible-values.txt. That has its value between equals signs, and UUID0 for GPU 0's UUID.
+
+    visible   SETTING...  GPUS          the numbers of the GPUs that HIP shows, or -
 """
 
 import itertools
@@ -146,8 +151,32 @@ def pairs() -> list[str]:
     return rows
 
 
+def visible() -> list[str]:
+    run("gcc", "-D__HIP_PLATFORM_AMD__", HERE / "list.c", "-lamdhip64", "-o", "list")
+    gpus = ["gfx1100", "gfx1030"]
+    values = [line[1:-1] for line in (HERE / "visible-values.txt").read_text().splitlines()]
+    hip, cuda = "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"
+    settings = [{name: value} for name in [hip, cuda] for value in values]
+    settings += [{hip: "", cuda: "1"}, {hip: "0", cuda: "1"}, {hip: "0", cuda: ""}]
+    settings += [{"GPU_DEVICE_ORDINAL": "1"}]
+    rows = []
+    for setting in settings:
+        variables = {"STAND_IN_GPUS": ",".join(gpus), "LD_LIBRARY_PATH": os.getcwd()}
+        for name, value in setting.items():
+            variables[name] = value.replace("UUID0", f"GPU-{2:016x}").replace(
+                "UUID1", f"GPU-{3:016x}"
+            )
+        seen = re.findall("^sees (.*)", run("./list", **variables), re.MULTILINE)
+        numbers = ",".join(str(gpus.index(name)) for name in seen) or "-"
+        rows.append("\t".join(["visible", *map("=".join, setting.items()), numbers]))
+    return rows
+
+
 def main() -> None:
     build_stand_in()
+    if sys.argv[1:] == ["visible"]:
+        print(*visible(), sep="\n")
+        return
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         built = {}
         for form in FORMS:

@@ -38,7 +38,8 @@ pub fn replay(version: &str, wanted: impl Fn(&str) -> bool) -> usize {
         repository("data/rocm-target-archs.mk"),
     ];
     let files = files.map(|path| format!("'{}'", path.display()));
-    tree.sh(&format!("cp -R {} .", files.join(" "))).is_silent();
+    tree.sh(&format!("touch status && cp -R {} .", files.join(" ")))
+        .is_silent();
     let dh_rocm = repository("data/dh_rocm");
     tree.sh(&format!("install '{}' bin", dh_rocm.display()))
         .is_silent();

@@ -33,11 +33,8 @@ pub fn files(paths: &[PathBuf], walk: Walk, notes: &mut Notes) -> Vec<Member> {
             });
         }
         for container in containers {
+            container.note_damage(notes);
             files.extend(container.members);
-            container
-                .errors
-                .into_iter()
-                .for_each(|error| notes.fail(error));
         }
     }
     files

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::location::Location;
 use crate::checks::device_code::DeviceCode;
 use crate::checks::messages::{first_of_each, folder_of, likewise};
+use crate::checks::targets::Image;
 use crate::debian::Control;
 use crate::diagnostic::{Error, Notes};
 use crate::targets::{TargetList, Vendor};
@@ -22,7 +23,8 @@ pub struct Container {
     /// Whether any file is a program, a library or an object.
     pub has_compiled_files: bool,
     /// What was left out as damaged.
-    pub errors: Vec<Error>,
+    pub errors: Vec<Damage>,
+    pub tensile: TensileParts,
     /// The Debian packages within, whose files are not among `files`.
     pub packages: Vec<Container>,
 }
@@ -48,6 +50,42 @@ pub struct Member {
     pub code: DeviceCode,
     /// For a file with no device code, what the walk's reader made of it, or why it failed.
     pub parsed: Option<Result<Vec<String>, String>>,
+}
+
+/// A file that could not be read.
+#[derive(Clone, Debug)]
+pub struct Damage {
+    pub path: String,
+    pub problem: String,
+}
+
+/// What ties a container to Tensile's files elsewhere. `verify::kernels` fills in all but the loaders.
+#[derive(Debug, Default)]
+pub struct TensileParts {
+    pub loaders: Vec<Loader>,
+    /// The files that other packages add to its Tensile folders.
+    pub borrowed: Vec<Member>,
+    /// Whether it needs a package of its own source that is not at hand.
+    pub lacks_sibling: bool,
+}
+
+/// A library that loads Tensile's kernels.
+#[derive(Debug)]
+pub struct Loader {
+    pub path: String,
+    pub inner_path: String,
+    pub library: &'static str,
+    pub kernels: Kernels,
+}
+
+#[derive(Debug)]
+pub enum Kernels {
+    /// They may be somewhere that was not looked at.
+    Unread,
+    /// They are in a folder that is judged by itself.
+    Judged,
+    /// Other packages have them for these targets. It is empty if they are nowhere.
+    Elsewhere(Vec<Image>),
 }
 
 #[derive(Debug)]
@@ -111,9 +149,10 @@ impl Container {
         }
     }
 
-    pub(super) fn of_error(error: Error) -> Self {
+    pub fn of_damage(path: impl ToString, problem: impl ToString) -> Self {
+        let (path, problem) = (path.to_string(), problem.to_string());
         Self {
-            errors: vec![error],
+            errors: vec![Damage { path, problem }],
             ..Self::default()
         }
     }
@@ -124,6 +163,15 @@ impl Container {
             ..Self::default()
         };
         let (path, inner_path) = (at.path.clone(), at.inner_path.clone());
+        found
+            .tensile
+            .loaders
+            .extend(code.tensile_library.map(|library| Loader {
+                path: path.clone(),
+                inner_path: inner_path.clone(),
+                library,
+                kernels: Kernels::Unread,
+            }));
         if code.is_empty() {
             found.other_files.push(inner_path);
         } else {
@@ -181,7 +229,8 @@ impl Container {
     }
 
     pub fn may_hold(&self, vendor: Vendor) -> bool {
-        self.files().any(|file| file.code.may_hold(vendor))
+        let loads_kernels = vendor == Vendor::Amd && !self.tensile.loaders.is_empty();
+        loads_kernels || self.files().any(|file| file.code.may_hold(vendor))
     }
 
     /// What any of its files has code for, in the table's order.
@@ -191,6 +240,16 @@ impl Container {
         targets.of_vendor(vendor).sorted()
     }
 
+    /// Makes the run fail if any file is damaged. Files of one folder with one problem share a line.
+    pub fn note_damage(&self, notes: &mut Notes) {
+        let groups = first_of_each(&self.errors, |damage| {
+            (folder_of(&damage.path), &damage.problem)
+        });
+        for (Damage { path, problem }, number) in groups {
+            notes.fail(Error::at(path, format!("{problem}{}", likewise(number))));
+        }
+    }
+
     /// Takes in what was found in one of its members.
     pub fn absorb(&mut self, member: Self) {
         self.members.extend(member.members);
@@ -198,6 +257,7 @@ impl Container {
         self.has_compiled_files |= member.has_compiled_files;
         self.links.extend(member.links);
         self.errors.extend(member.errors);
+        self.tensile.loaders.extend(member.tensile.loaders);
         self.packages.extend(member.packages);
     }
 }

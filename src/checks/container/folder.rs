@@ -6,8 +6,6 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::diagnostic::{Error, Result};
-
 pub struct FolderMember {
     pub path: PathBuf,
     /// Its path below the folder.
@@ -18,7 +16,7 @@ pub struct FolderMember {
 
 /// The files and links below `folder`, in the order of their names. If it `follows_links`, one that
 /// leads out of the folder stands for what is there.
-pub fn members(folder: &Path, follows_links: bool) -> Vec<Result<FolderMember>> {
+pub fn members(folder: &Path, follows_links: bool) -> Vec<walkdir::Result<FolderMember>> {
     let root = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
     let mut members = Vec::new();
     let mut followed = HashSet::new();
@@ -31,7 +29,7 @@ pub fn members(folder: &Path, follows_links: bool) -> Vec<Result<FolderMember>> 
             let (kind, path) = match entry {
                 Ok(entry) => (entry.file_type(), entry.into_path()),
                 Err(e) => {
-                    members.push(Err(Error::at(start.display(), e)));
+                    members.push(Err(e));
                     continue;
                 }
             };

@@ -58,13 +58,17 @@ impl Kind {
         !could_be_text && magics.any(|magic| magic.starts_with(file))
     }
 
-    /// Whether a Debian build makes such files. A damaged one means a damaged build, whereas
-    /// a damaged zip may be somebody's test data.
-    pub fn is_build_product(self) -> bool {
-        use Form::{Bundle, Elf, Offloading};
-        matches!(
-            self,
-            Self::Ar | Self::Deb | Self::Code(Elf | Bundle | Offloading)
-        )
+    /// Whether a damaged file that starts with `head` may be somebody's test data, and is only unread.
+    /// Damage to anything that a build makes is an error.
+    pub fn may_be_test_data(head: &[u8], path: &str) -> bool {
+        match Self::of(head) {
+            Some(Self::Zip | Self::Tar | Self::Compressed) => {
+                ![".whl", ".conda"].iter().any(|end| path.ends_with(end))
+                    && !path.contains(".conda:pkg-")
+            }
+            // Other data may start as a Windows object does.
+            Some(Self::Code(Form::Windows)) => !head.starts_with(b"MZ") && !path.contains(".obj"),
+            _ => false,
+        }
     }
 }

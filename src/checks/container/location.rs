@@ -11,23 +11,12 @@ pub struct Location<'a> {
     pub path: String,
     /// The end of `path` that lies within its package, or within what the user named.
     pub inner_path: String,
-    pub role: Role,
+    /// Whether the user named this very file.
+    pub is_named: bool,
     /// The layers of archive and of compression around it.
     pub depth: usize,
     /// That of the outermost zip, tar or compressed file around it.
     pub budget: Option<&'a Budget>,
-}
-
-/// What a file is to the user, which decides what damage to it means.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    /// The user named this very file. Any damage is an error.
-    Named,
-    /// It is in a folder or an archive that was named. Damage is an error if a build makes such files.
-    Shipped,
-    /// It is in a zip, tar or compressed file that is shipped, and may be somebody's test data.
-    /// Damage only leaves it unread.
-    Data,
 }
 
 impl Location<'_> {
@@ -35,7 +24,7 @@ impl Location<'_> {
     pub fn named(path: &Path) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         Self {
-            role: Role::Named,
+            is_named: true,
             ..Self::shipped(path, &name)
         }
     }
@@ -45,7 +34,7 @@ impl Location<'_> {
         Self {
             path: path.display().to_string(),
             inner_path: inner_path.to_owned(),
-            role: Role::Shipped,
+            is_named: false,
             depth: 0,
             budget: None,
         }
@@ -57,7 +46,7 @@ impl Location<'_> {
             Kind::Ar => format!("({name})"),
             _ => format!(":{name}"),
         };
-        let starts_afresh = archive == Kind::Deb || self.role == Role::Named && archive != Kind::Ar;
+        let starts_afresh = archive == Kind::Deb || self.is_named && archive != Kind::Ar;
         Self {
             path: format!("{}{suffix}", self.path),
             inner_path: if starts_afresh {
@@ -65,22 +54,9 @@ impl Location<'_> {
             } else {
                 format!("{}{suffix}", self.inner_path)
             },
-            role: if self.role == Role::Named {
-                Role::Shipped
-            } else {
-                self.role
-            },
+            is_named: false,
             depth: self.depth + 1,
             budget: self.budget,
-        }
-    }
-
-    /// Whether damage to a file of this kind is an error here. `None` is a file of no known kind.
-    pub fn must_be_sound(&self, kind: Option<Kind>) -> bool {
-        match self.role {
-            Role::Named => true,
-            Role::Shipped => kind.is_none_or(Kind::is_build_product),
-            Role::Data => kind.is_none(),
         }
     }
 

@@ -9,15 +9,15 @@ use std::path::Path;
 use super::ar::DebParts;
 use super::budget::Budget;
 use super::contents::{Container, Member, Shape};
+use super::folder::FolderMember;
 use super::kind::Kind;
-use super::location::{Location, Role};
+use super::location::Location;
 use super::stream::{FileContents, Inspected};
 use super::zip::Zip;
 use super::{ar, folder, parallel, tar};
 use crate::checks::device_code::{DeviceCode, Form, Unread};
 use crate::checks::input::{Cores, Region, damaged, decompress, refused, within};
 use crate::debian::Control;
-use crate::diagnostic::Error;
 use crate::input::{MIB, open_regular};
 
 /// Packages smaller than this are read before anyone could wonder.
@@ -77,8 +77,8 @@ impl Walk<'_> {
             let path = path.to_string_lossy();
             self.excluded.iter().any(|part| path.contains(part))
         };
-        let read = |member: &Result<folder::FolderMember, Error>| match member {
-            Err(error) => Container::of_error(error.clone()),
+        let read = |member: &walkdir::Result<FolderMember>| match member {
+            Err(error) => Container::of_damage(path.display(), error),
             Ok(member) if !self.excluded.is_empty() && is_excluded(&member.path) => {
                 Container::default()
             }
@@ -106,18 +106,18 @@ impl Walk<'_> {
     fn on_disk(&self, path: &Path, at: &Location) -> Container {
         let read = || {
             // The others are known to be regular files.
-            let file = if at.role == Role::Named {
+            let file = if at.is_named {
                 open_regular(path)?
             } else {
                 File::open(path)?
             };
             let region = Region::of_file(&file, file.metadata()?.len());
-            if at.role == Role::Named {
+            if at.is_named {
                 refuse_impostor(path, &region.head(Kind::HEAD)?)?;
             }
             self.file(at, FileContents::Region(region))
         };
-        read().unwrap_or_else(|e| Container::of_error(Error::at(&at.path, e)))
+        read().unwrap_or_else(|e| Container::of_damage(&at.path, e))
     }
 
     /// What one file holds. Damage within it is part of that answer. The error is for what ends
@@ -179,7 +179,7 @@ impl Walk<'_> {
             });
         }
 
-        let is_foreign = !kind.is_build_product();
+        let is_foreign = !matches!(kind, Kind::Ar | Kind::Deb);
         let own = match is_foreign {
             true => Budget::for_archive(source.size()),
             false => Budget::for_package(),
@@ -187,11 +187,6 @@ impl Walk<'_> {
         let budget = at.budget.unwrap_or(&own);
         budget.check_depth(at.depth + 1)?;
         let at = &Location {
-            role: if is_foreign && at.role == Role::Shipped {
-                Role::Data
-            } else {
-                at.role
-            },
             budget: if is_foreign { Some(budget) } else { at.budget },
             ..at.clone()
         };
@@ -354,7 +349,7 @@ impl Walk<'_> {
         };
         let found = self.file(&inside, FileContents::Stream(&mut contents, 0))?;
         // A damaged bzip2 block comes out as noise of no known kind, before its checksum is reached.
-        if at.role == Role::Named || at.path.contains(".tar.") {
+        if at.is_named || at.path.contains(".tar.") {
             io::copy(&mut contents, &mut io::sink())?;
         }
         Ok(found)
@@ -365,17 +360,15 @@ impl Walk<'_> {
 fn settle(at: &Location, head: &[u8], result: io::Result<Container>) -> io::Result<Container> {
     match result {
         Err(e) if at.is_spent() => Err(e),
-        Err(e) if !at.must_be_sound(Kind::of(head)) => Ok(Container::of_file(
+        Err(e) if !at.is_named && Kind::may_be_test_data(head, &at.path) => Ok(Container::of_file(
             at,
             Unread::new(&[], e.to_string()).into(),
         )),
-        Err(e) if e.kind() == io::ErrorKind::Unsupported => {
-            Ok(Container::of_error(Error::at(&at.path, e)))
-        }
-        Err(e) => Ok(Container::of_error(Error::at(
+        Err(e) if e.kind() == io::ErrorKind::Unsupported => Ok(Container::of_damage(&at.path, e)),
+        Err(e) => Ok(Container::of_damage(
             &at.path,
             format!("{e}; build or fetch the file again"),
-        ))),
+        )),
         sound => sound,
     }
 }

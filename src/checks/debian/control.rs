@@ -4,10 +4,18 @@ use std::fmt;
 
 use crate::debian::Control;
 use crate::debian::control::Stanza;
+use crate::debian::package::Package;
 use crate::debian::relation::{Relation, Restriction};
 use crate::diagnostic::join;
 
 impl Control {
+    /// The package that a .deb's control file describes.
+    pub fn package(&self) -> Package {
+        Package::new(&self.name.as_str().into(), self.head().line(), |name| {
+            self.head().value(name)
+        })
+    }
+
     /// The stanzas of the binary packages.
     pub fn binaries(&self) -> &[Stanza] {
         &self.stanzas[1..]

@@ -7,7 +7,7 @@ use crate::checks::input::{Cores, decompress};
 use crate::debian::index;
 use crate::debian::index::IndexEntry;
 use crate::debian::package::{ARCHITECTURE_FIELD, Package};
-use crate::debian::relation::Relation;
+use crate::debian::relation::Dependency;
 use crate::diagnostic::{Error, Result};
 use crate::input::{Input, MIB, read_text};
 
@@ -35,13 +35,15 @@ impl Package {
         self.value("Depends").contains("libamdhip64")
     }
 
-    /// Whether `relation` asks for its own version, as one on a package of the same source does.
-    /// After a binNMU, the packages that were not rebuilt have the source's version.
-    pub fn is_tied_to(&self, relation: &Relation) -> bool {
+    /// Whether an entry of a Depends asks for its own version, as one on a package of the same source
+    /// does. After a binNMU, the packages that were not rebuilt have the source's version.
+    pub fn is_tied_to(&self, entry: &str) -> bool {
         let own = [self.version(), self.source().1];
-        relation
-            .exact_version()
-            .is_some_and(|version| own.contains(&version.as_str()))
+        let relations = Dependency::parse(entry)
+            .into_iter()
+            .flat_map(|found| found.0);
+        let mut versions = relations.filter_map(|relation| relation.exact_version());
+        versions.any(|version| own.contains(&version.as_str()))
     }
 
     /// The paths that dpkg's database in `folder` lists for it.

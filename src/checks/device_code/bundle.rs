@@ -1,6 +1,6 @@
 //! Offload bundles (LLVM's ClangOffloadBundler): a table of entry IDs, then the code objects.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 
 use super::code::{DeviceCode, TARGET_LIMIT, Unread, each_bundle};
 use super::compressed;
@@ -11,11 +11,16 @@ pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 
 const ID_LIMIT: u64 = 1024;
 
+/// The image of each entry ID that has been met. A library has the same few in hundreds of bundles.
+type KnownIds = Vec<(Vec<u8>, Option<Image>)>;
+
 /// Reads the bundles of a `.hip_fatbin` section or of a bundle file, plain or compressed.
 pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<()> {
-    each_bundle(section, |bundle| {
-        if bundle.head(compressed::MAGIC.len())? != compressed::MAGIC {
-            return read_table(BufReader::with_capacity(1024, bundle), bundle.len(), code);
+    let known = &mut KnownIds::new();
+    each_bundle(section, |bundle, head| {
+        let whole = head.chain(bundle.after(head.len() as u64)?);
+        if !head.starts_with(compressed::MAGIC) {
+            return read_table(whole, bundle.len(), known, code);
         }
         let Some(compressed) = compressed::open(bundle)? else {
             let (version, method) = (bundle.integer(4, 2)?, bundle.integer(6, 2)?);
@@ -24,14 +29,20 @@ pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<()> {
             return Ok(bundle.len());
         };
         // The table comes first, so little is ever decompressed.
-        read_table(compressed.contents, compressed.raw_size, code)?;
+        read_table(compressed.contents, compressed.raw_size, known, code)?;
         Ok(compressed.size)
     })
 }
 
 /// Reads the table of a plain bundle that has `room` bytes, and returns the bundle's size.
-fn read_table(mut table: impl Read, room: u64, code: &mut DeviceCode) -> io::Result<u64> {
-    if take(&mut table, MAGIC.len() as u64)? != MAGIC {
+fn read_table(
+    mut table: impl Read,
+    room: u64,
+    known: &mut KnownIds,
+    code: &mut DeviceCode,
+) -> io::Result<u64> {
+    let mut buffer = [0; ID_LIMIT as usize];
+    if take(&mut table, &mut buffer[..MAGIC.len()])? != MAGIC {
         return Err(damaged("not an offload bundle"));
     }
     let count = take_u64(&mut table)?;
@@ -43,21 +54,25 @@ fn read_table(mut table: impl Read, room: u64, code: &mut DeviceCode) -> io::Res
 
     // No total is recorded: the bundle ends with its table or with its last code object.
     let (mut table_end, mut code_end) = (MAGIC.len() as u64 + 8, 0);
-    let mut images = Vec::new();
+    let mut images = Vec::with_capacity(count as usize);
     for _ in 0..count {
-        let (offset, size, id_length) = (
-            take_u64(&mut table)?,
-            take_u64(&mut table)?,
-            take_u64(&mut table)?,
-        );
+        let (offset, size) = (take_u64(&mut table)?, take_u64(&mut table)?);
+        let id_length = take_u64(&mut table)?;
         if id_length > ID_LIMIT {
             return Err(refused(format!(
                 "an entry ID is past the limit of {ID_LIMIT} bytes"
             )));
         }
-        let id = take(&mut table, id_length)?;
-        if size > 0 {
-            images.extend(entry_image(&id, code)?);
+        let id = take(&mut table, &mut buffer[..id_length as usize])?;
+        match known.iter().find(|(other, _)| other == id) {
+            _ if size == 0 => {}
+            Some((_, image)) => images.extend(image.clone()),
+            None => {
+                let image = entry_image(id, code)?;
+                images.extend(image.clone());
+                known.push((id.to_owned(), image));
+                known.truncate(TARGET_LIMIT);
+            }
         }
         table_end += 24 + id_length;
         code_end = code_end.max(offset.saturating_add(size));
@@ -84,14 +99,17 @@ pub fn entry_image(id: &[u8], code: &mut DeviceCode) -> io::Result<Option<Image>
     code.image(triple, target)
 }
 
-fn take(table: &mut impl Read, length: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if (table.take(length).read_to_end(&mut bytes)? as u64) < length {
-        return Err(damaged("truncated inside its table"));
+fn take<'a>(table: &mut impl Read, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
+    match table.read_exact(buffer) {
+        Err(e) if e.kind() == io::ErrorKind::UnexpectedEof => {
+            Err(damaged("truncated inside its table"))
+        }
+        result => result.map(|()| &*buffer),
     }
-    Ok(bytes)
 }
 
 fn take_u64(table: &mut impl Read) -> io::Result<u64> {
-    Region::of_bytes(&take(table, 8)?).integer(0, 8)
+    let mut bytes = [0; 8];
+    take(table, &mut bytes)?;
+    Ok(u64::from_le_bytes(bytes))
 }

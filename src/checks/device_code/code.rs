@@ -11,6 +11,9 @@ use crate::targets::{Release, Target, TargetList, Vendor};
 /// The most entries in one bundle, and the most different bundles in one file.
 pub const TARGET_LIMIT: usize = 256;
 
+/// The libraries that load kernels from a folder of Tensile's files.
+pub const TENSILE_LIBRARIES: [&str; 3] = ["rocblas", "hipblaslt", "hipsparselt"];
+
 /// The device code of one file.
 #[derive(Clone, Debug, Default)]
 pub struct DeviceCode {
@@ -22,6 +25,10 @@ pub struct DeviceCode {
     pub unread: Option<Unread>,
     /// The release of the libcudart that the file links, if it has fatbins.
     pub cuda_runtime: Option<Release>,
+    /// The major release of the libamdhip64 that it links.
+    pub hip_runtime: Option<u16>,
+    /// Which of `TENSILE_LIBRARIES` it is, if it was built to load Tensile's kernels.
+    pub tensile_library: Option<&'static str>,
 }
 
 /// Why a file may hold more than was read.
@@ -101,6 +108,10 @@ impl DeviceCode {
     }
 
     pub(super) fn add_bundle(&mut self, images: Vec<Image>) -> io::Result<()> {
+        if let Some(count) = self.bundles.get_mut(&images) {
+            *count += 1;
+            return Ok(());
+        }
         let images: IndexSet<Image> = images.into_iter().collect();
         if images.len() > TARGET_LIMIT || self.bundles.len() > TARGET_LIMIT {
             return Err(refused(format!(
@@ -141,24 +152,29 @@ pub fn split_by_kpack() -> Unread {
 /// The most bundles, or offloading images, in one file.
 pub const BUNDLE_LIMIT: usize = 20_000;
 
-/// Calls `read` at the start of each bundle in `section`, and has it return the bundle's size.
+/// Bundles start at multiples of this, so fewer zeros lie between them.
+const PADDING: usize = 4096;
+
+/// Calls `read` with each bundle in `section` and its first bytes. It returns the bundle's size.
 /// Zeros lie between bundles. How many depends on the compiler, so they are skipped rather than
 /// computed from an alignment.
 pub fn each_bundle(
     mut section: Region,
-    mut read: impl FnMut(Region) -> io::Result<u64>,
+    mut read: impl FnMut(Region, &[u8]) -> io::Result<u64>,
 ) -> io::Result<()> {
     let (mut count, size) = (0, section.len());
     while section.len() > 0 {
-        let head = section.head(4096)?;
-        let zeros = head.iter().take_while(|&&byte| byte == 0).count();
+        // One read takes in the usual zeros and the table after them.
+        let head = section.head(PADDING + 1024)?;
+        let zeros = leading_zeros(&head[..head.len().min(PADDING)]);
         section = section.after(zeros as u64)?;
-        if zeros < head.len() {
+        if head.get(zeros).is_some_and(|byte| *byte != 0) {
             count += 1;
             if count > BUNDLE_LIMIT {
                 return Err(refused(format!("past the limit of {BUNDLE_LIMIT} bundles")));
             }
-            let size = read(section).map_err(|e| within(format!("bundle {count}"), e))?;
+            let size =
+                read(section, &head[zeros..]).map_err(|e| within(format!("bundle {count}"), e))?;
             section = section.after(size)?;
         }
     }
@@ -166,4 +182,17 @@ pub fn each_bundle(
         return Err(damaged("it holds nothing but zeros"));
     }
     Ok(())
+}
+
+fn leading_zeros(bytes: &[u8]) -> usize {
+    let in_blocks = bytes
+        .chunks(32)
+        .take_while(|block| *block == [0; 32])
+        .count()
+        * 32;
+    in_blocks
+        + bytes[in_blocks..]
+            .iter()
+            .take_while(|byte| **byte == 0)
+            .count()
 }

@@ -6,7 +6,7 @@ use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, ReadRef};
 
-use super::code::{DeviceCode, Unread, split_by_kpack};
+use super::code::{DeviceCode, TENSILE_LIBRARIES, Unread, split_by_kpack};
 use super::{bundle, fatbin, offloading};
 use crate::checks::input::{Region, damaged, refused, within};
 use crate::checks::targets::Image;
@@ -26,6 +26,7 @@ const NV_RELOCATABLE: &[u8] = b"__nv_relfatbin";
 const GCC_OFFLOAD: &[u8] = b".gnu.offload_funcs";
 const DYNAMIC: &[u8] = b".dynamic";
 const DYNAMIC_STRINGS: &[u8] = b".dynstr";
+const CONSTANTS: &[u8] = b".rodata";
 const STRINGS: &[u8] = b".strtab";
 const NV_COMPAT: &[u8] = b".nv.compat";
 
@@ -94,7 +95,7 @@ fn read_class<Elf: FileHeader<Endian = Endianness>>(
         let name = name.ok_or_else(|| damaged("a section's name is out of bounds"))?;
         let name = name[..name.len().min(NAME_LIMIT)].split(|&b| b == 0).next();
         let name = name.unwrap_or_default();
-        if SECTIONS.iter().any(|prefix| name.starts_with(prefix)) {
+        if name == CONSTANTS || SECTIONS.iter().any(|prefix| name.starts_with(prefix)) {
             let range = section.file_range(endian);
             let contents = range.map(|(offset, size)| file.slice(offset, size));
             let contents = contents
@@ -110,8 +111,8 @@ fn read_class<Elf: FileHeader<Endian = Endianness>>(
         }
         _ => {
             read_host(&sections, code)?;
-            if code.holds(Vendor::Nvidia) && header.is_type_64() && header.is_little_endian() {
-                code.cuda_runtime = cuda_runtime(&sections)?;
+            if header.is_type_64() && header.is_little_endian() {
+                read_linking(&sections, code)?;
             }
             Ok(())
         }
@@ -125,34 +126,42 @@ fn contents_of<'a>(sections: &[Section<'a>], name: &[u8]) -> Option<Region<'a>> 
         .contents
 }
 
-/// The release in the name of the libcudart that a file needs.
-fn cuda_runtime(sections: &[Section]) -> io::Result<Option<Release>> {
-    let (Some(dynamic), Some(strings)) = (
-        contents_of(sections, DYNAMIC),
-        contents_of(sections, DYNAMIC_STRINGS),
-    ) else {
-        return Ok(None);
+/// Notes the runtimes that a file needs, and whether it loads Tensile's kernels.
+fn read_linking(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
+    let [Some(dynamic), Some(strings)] =
+        [DYNAMIC, DYNAMIC_STRINGS].map(|name| contents_of(sections, name))
+    else {
+        return Ok(());
     };
     for entry in dynamic.head(4096)?.chunks_exact(16).map(Region::of_bytes) {
-        if entry.integer(0, 8)? == u64::from(elf::DT_NEEDED) {
-            let name = strings.after(entry.integer(8, 8)?)?.head(NAME_LIMIT)?;
-            let name = String::from_utf8_lossy(name.split(|&b| b == 0).next().unwrap_or_default());
-            // A wheel's copy has a hash before `.so`.
-            if let Some((stem, version)) = name.split_once(".so.")
-                && stem.starts_with("libcudart")
+        let (tag, offset) = (entry.integer(0, 8)?, entry.integer(8, 8)?);
+        if tag == u64::from(elf::DT_SONAME) {
+            let name = strings.after(offset)?.string()?;
+            let is_it = |library: &&str| name.starts_with(&format!("lib{library}"));
+            if let Some(library) = TENSILE_LIBRARIES.into_iter().find(is_it)
+                && let Some(constants) = contents_of(sections, CONSTANTS)
+                // rocBLAS can be built without Tensile, and then lacks this variable's name.
+                && constants.contains(b"_TENSILE_LIBPATH\0")?
             {
-                let major = version
-                    .split('.')
-                    .next()
-                    .and_then(|major| major.parse().ok());
-                return Ok(major.map(|major| Release {
+                code.tensile_library = Some(library);
+            }
+        } else if tag == u64::from(elf::DT_NEEDED) && !code.is_empty() {
+            let name = strings.after(offset)?.string()?;
+            // A wheel's copy of a library has a hash before `.so`.
+            let major = name
+                .split_once(".so.")
+                .and_then(|(_, version)| version.split('.').next()?.parse().ok());
+            if name.starts_with("libcudart") && code.holds(Vendor::Nvidia) {
+                code.cuda_runtime = major.map(|major| Release {
                     major,
                     minor: Some(0),
-                }));
+                });
+            } else if name.starts_with("libamdhip64") {
+                code.hip_runtime = major;
             }
         }
     }
-    Ok(None)
+    Ok(())
 }
 
 fn read_host(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {

@@ -105,8 +105,8 @@ impl<'a> FatbinEntry<'a> {
 
 /// Reads the fatbins of a section, or of a `.fatbin` file.
 pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<()> {
-    each_bundle(section, |fatbin| {
-        if fatbin.head(MAGIC.len())? != MAGIC {
+    each_bundle(section, |fatbin, head| {
+        if !head.starts_with(MAGIC) {
             return Err(damaged("not a fatbin"));
         }
         let version = fatbin.integer(4, 2)?;

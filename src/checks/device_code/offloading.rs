@@ -12,8 +12,6 @@ use crate::targets::Vendor;
 pub const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 
 const STRING_COUNT_LIMIT: u64 = 64;
-/// Only the triple and the target ID are wanted, and both are far shorter.
-const STRING_LIMIT: usize = 256;
 /// The tables of a compressed binary come before its images, and only this much is inflated.
 const INFLATE_LIMIT: u64 = MIB;
 
@@ -80,11 +78,11 @@ impl OffloadingEntry {
         for index in 0..self.num_strings {
             let item = map.after(index * item_size)?;
             let (key_offset, value_offset) = (item.integer(0, 8)?, item.integer(8, 8)?);
-            if text(binary.after(key_offset)?)? == key {
-                return text(match has_value_size {
-                    true => binary.slice(value_offset, item.integer(16, 8)?)?,
-                    false => binary.after(value_offset)?,
-                });
+            if binary.after(key_offset)?.string()? == key {
+                return match has_value_size {
+                    true => binary.slice(value_offset, item.integer(16, 8)?)?.string(),
+                    false => binary.after(value_offset)?.string(),
+                };
             }
         }
         Ok(String::new())
@@ -95,8 +93,8 @@ impl OffloadingEntry {
 pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<Vec<Image>> {
     let mut images = Vec::new();
     let mut count = 0u64;
-    each_bundle(section, |binary| {
-        if binary.head(MAGIC.len())? != MAGIC {
+    each_bundle(section, |binary, head| {
+        if !head.starts_with(MAGIC) {
             return Err(damaged("not an offload binary"));
         }
         let version = binary.integer(4, 4)?;
@@ -156,10 +154,4 @@ fn read_images(
         }
     }
     Ok(images)
-}
-
-fn text(from: Region) -> io::Result<String> {
-    let bytes = from.head(STRING_LIMIT)?;
-    let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
-    Ok(String::from_utf8_lossy(text).into_owned())
 }

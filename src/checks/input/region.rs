@@ -88,6 +88,23 @@ impl<'a> Region<'a> {
         Ok(bytes)
     }
 
+    /// The text up to its first NUL. Only names are read this way, so 256 bytes are enough.
+    pub fn string(self) -> io::Result<String> {
+        let bytes = self.head(256)?;
+        let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+        Ok(String::from_utf8_lossy(text).into_owned())
+    }
+
+    pub fn contains(self, text: &[u8]) -> io::Result<bool> {
+        const STEP: usize = 64 << 10;
+        for offset in (0..self.len).step_by(STEP) {
+            if memchr::memmem::find(&self.after(offset)?.head(STEP + text.len())?, text).is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// The little-endian integer of `size` bytes, 8 at most, at `offset`.
     pub fn integer(self, offset: u64, size: usize) -> io::Result<u64> {
         let mut bytes = [0; 8];

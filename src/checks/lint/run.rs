@@ -10,7 +10,7 @@ use super::report::{Report, Tally};
 use super::source::{self, Tree};
 use crate::checks::container::{Walk, note_unread};
 use crate::checks::makefile::Unjudged;
-use crate::checks::verify::PackageSet;
+use crate::checks::verify::{PackageSet, unread_kernels};
 use crate::debian::Packages;
 use crate::debian::package::Package;
 use crate::diagnostic::{Error, Notes, Result, some_of};
@@ -79,6 +79,13 @@ impl Lint<'_> {
                 .flat_map(|tree| unjudged(tree, notes))
                 .collect(),
         };
+
+        tally.unjudged.extend(
+            binaries
+                .containers()
+                .filter_map(unread_kernels)
+                .map(|kernels| format!("{kernels}, which was not read")),
+        );
 
         for tree in &trees {
             findings.extend(self.check_tree(tree, &binaries, &mut lists, notes)?);

@@ -81,6 +81,15 @@ impl Gpu {
         value.is_empty().then_some(variable)
     }
 
+    /// The same GPU, if the runtime took it for another processor.
+    pub fn taken_for(&self, processor: &Target) -> Self {
+        let (sramecc, xnack) = self.device.features();
+        Self {
+            device: processor.with_features(sramecc, xnack),
+            ..self.clone()
+        }
+    }
+
     pub fn processor(&self) -> Target {
         self.device.with_features(None, None)
     }

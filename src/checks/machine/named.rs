@@ -1,41 +1,100 @@
-//! The GPUs that `--gpu` names.
+//! The GPUs that `--gpu` names, by their targets or by the names in data/cards.tsv.
 
-use crate::diagnostic::{Error, Result, quote};
+use indexmap::IndexSet;
+
+use crate::diagnostic::{Error, Result, join, quote};
 use crate::machine::Card;
 use crate::machine::card::RuntimeSettings;
+use crate::targets::list::ListError;
 use crate::targets::suggest::product;
-use crate::targets::{Target, TargetList};
+use crate::targets::{Target, TargetList, Vendor};
 
-/// The GPUs that `--gpu` names. No hardware is asked, but the runtimes' settings hold for them.
+/// No hardware is asked, but the runtimes' settings hold for them.
 pub fn named_cards(text: &str, settings: &RuntimeSettings) -> Result<Vec<Card>> {
     let fail = |problem: String| Error::at("--gpu", problem);
-    let targets = TargetList::parse_field(text).map_err(|e| match product(text) {
-        Some(remedy) => fail(format!("{} is not a GPU target; {remedy}", quote(text))),
-        None => fail(e.to_string()),
-    })?;
-    let mut gpus = Vec::new();
-    for target in &targets {
+    let mut named = IndexSet::new();
+    for item in text.split(',').map(str::trim) {
+        match TargetList::parse_field(item) {
+            Ok(targets) => named.extend(targets.iter().map(|target| (target.clone(), None))),
+            Err(error) => {
+                let (target, name) = by_name(item, error).map_err(fail)?;
+                named.insert((target, Some(name.to_owned())));
+            }
+        }
+    }
+    let mut cards = Vec::new();
+    for (target, product) in named {
         if target.version().is_none() {
             return Err(fail(format!(
                 "{target} is no single GPU; name a processor, such as gfx1100"
             )));
         }
         // sm_90a is code for the GPU sm_90.
-        let plain: Option<Target> = target.processor().strip_prefix("sm_").and_then(|number| {
-            format!("sm_{}", number.trim_end_matches(['a', 'f']))
-                .parse()
-                .ok()
-        });
-        gpus.extend(Card::new(
-            Some(plain.unwrap_or_else(|| target.clone())),
-            None,
-            settings,
-        )?);
+        let hardware = match target.vendor() {
+            Vendor::Nvidia => {
+                Target::named(target.processor().trim_end_matches(['a', 'f']).to_owned())
+            }
+            Vendor::Amd => target,
+        };
+        cards.extend(
+            Card::new(Some(hardware), None, settings)?.map(|card| Card { product, ..card }),
+        );
     }
-    if gpus.is_empty() {
+    if cards.is_empty() {
         return Err(fail(
             "name at least one GPU, such as gfx1100 or sm_90".to_owned(),
         ));
     }
-    Ok(gpus)
+    Ok(cards)
+}
+
+/// Each card's target and name.
+fn known_cards() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let rows = include_str!("../../../data/cards.tsv")
+        .lines()
+        .filter_map(|line| line.split_once('\t'));
+    rows.flat_map(|(target, names)| names.split(", ").map(move |name| (target, name)))
+}
+
+fn simplified(name: &str) -> String {
+    let name = join(name.to_ascii_lowercase().split_whitespace(), "");
+    ["amd", "radeon", "instinct"]
+        .iter()
+        .fold(name, |name, word| name.replace(word, ""))
+}
+
+/// `error` is why `text` is no target.
+fn by_name(text: &str, error: ListError) -> std::result::Result<(Target, &'static str), String> {
+    let wanted = simplified(text);
+    let found = Vec::from_iter(known_cards().filter(|(_, name)| simplified(name) == wanted));
+    let text = quote(text);
+    match (&found[..], product(&text)) {
+        ([(target, name)], _) => Ok((Target::named(*target), name)),
+        ([_, _, ..], _) => {
+            let targets = join(found.iter().map(|(target, _)| target), " or ");
+            Err(format!(
+                "{text} may be {targets}; give the target that rocminfo prints"
+            ))
+        }
+        ([], Some(row)) if row.name.starts_with("sm_") => Err(format!(
+            "only AMD's cards are known by name; for {text}, write {}",
+            row.name
+        )),
+        _ if ["gf", "gx", "sm", "compute"]
+            .iter()
+            .any(|start| wanted.starts_with(start))
+            || wanted.len() > 64 =>
+        {
+            Err(error.to_string())
+        }
+        _ => {
+            let mut names = Vec::from_iter(known_cards().map(|(_, name)| name));
+            names.sort_by_cached_key(|name| strsim::osa_distance(&simplified(name), &wanted));
+            let nearest = join(&names[..3], ", ");
+            Err(format!(
+                "{text} is not a known card, and the nearest are {nearest}; \
+                 or give a target, such as gfx1100"
+            ))
+        }
+    }
 }

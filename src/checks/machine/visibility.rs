@@ -1,8 +1,11 @@
-//! The variables that hide GPUs from a program. Each lists those that stay, by index or UUID.
+//! The variables that hide GPUs from a program. Each lists those that stay, by number or by UUID.
+//! tests/hip-runtime/answers has what the real HIP and CUDA make of odd values.
+
+use indexmap::IndexSet;
 
 use super::gpu::Gpu;
 use super::nvidia_smi;
-use crate::diagnostic::{Notes, quote};
+use crate::diagnostic::Notes;
 use crate::machine::card::RuntimeSettings;
 use crate::targets::Vendor;
 
@@ -10,90 +13,115 @@ const ROCR: &str = "ROCR_VISIBLE_DEVICES";
 const HIP: &str = "HIP_VISIBLE_DEVICES";
 const CUDA: &str = "CUDA_VISIBLE_DEVICES";
 
+/// The libraries that read such a list. For all three, an item that names no GPU ends it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layer {
+    /// The layer below HIP. A repeated item ends the list.
+    Rocr,
+    /// It takes a number only in its plainest form, and passes over a repeated one.
+    Hip,
+    /// It takes the number with which an item starts. A repeated number hides every GPU.
+    Cuda,
+}
+
 pub fn hide(gpus: &mut [Gpu], settings: &RuntimeSettings, notes: &mut Notes) {
-    let (mut amd, mut nvidia): (Vec<&mut Gpu>, Vec<&mut Gpu>) = gpus
+    let (amd, mut nvidia): (Vec<&mut Gpu>, Vec<&mut Gpu>) = gpus
         .iter_mut()
         .partition(|gpu| gpu.device.vendor() == Vendor::Amd);
 
     // HIP counts what ROCr has left, and takes CUDA's variable if its own is not set.
-    amd = keep_listed(amd, ROCR, settings, notes);
+    let mut amd = Layer::Rocr.keep_listed(amd, ROCR, settings);
     let of_hip = [HIP, CUDA]
         .into_iter()
-        .find(|name| settings.get(*name).is_some_and(|value| !value.is_empty()));
+        .find(|name| settings.contains_key(*name));
     let is_first_setting = of_hip.is_none() && !settings.contains_key(ROCR);
-    for (index, gpu) in amd.iter_mut().enumerate() {
-        gpu.alone_with = Some(format!(
-            "{}={index}",
-            if is_first_setting { ROCR } else { HIP }
-        ));
+    for (number, gpu) in amd.iter_mut().enumerate() {
+        let name = if is_first_setting { ROCR } else { HIP };
+        gpu.alone_with = Some(format!("{name}={number}"));
     }
-    if let Some(name) = of_hip {
-        keep_listed(amd, name, settings, notes);
-    }
+    Layer::Hip.keep_listed(amd, of_hip.unwrap_or(HIP), settings);
 
     let Some(value) = settings.get(CUDA) else {
         return;
     };
+    let is_in_bus_order = settings
+        .get("CUDA_DEVICE_ORDER")
+        .is_some_and(|order| order == "PCI_BUS_ID");
     if value.contains("GPU-") && !nvidia.is_empty() {
-        nvidia
-            .iter_mut()
-            .zip(nvidia_smi::uuids())
-            .for_each(|(gpu, uuid)| gpu.uuid = Some(uuid));
-    } else if nvidia.iter().any(|gpu| gpu.name != nvidia[0].name)
-        && settings
-            .get("CUDA_DEVICE_ORDER")
-            .is_none_or(|order| order != "PCI_BUS_ID")
-    {
+        for (gpu, uuid) in nvidia.iter_mut().zip(nvidia_smi::uuids()) {
+            gpu.uuid = Some(uuid);
+        }
+    } else if !is_in_bus_order && nvidia.iter().any(|gpu| gpu.name != nvidia[0].name) {
         notes.warn(format!(
             "{CUDA} is read in nvidia-smi's order, which CUDA may not follow; \
              set CUDA_DEVICE_ORDER=PCI_BUS_ID"
         ));
     }
-    keep_listed(nvidia, CUDA, settings, notes);
+    Layer::Cuda.keep_listed(nvidia, CUDA, settings);
 }
 
-/// The GPUs that the variable `name` leaves, in its order. The others are marked as hidden.
-fn keep_listed<'a>(
-    gpus: Vec<&'a mut Gpu>,
-    name: &str,
-    settings: &RuntimeSettings,
-    notes: &mut Notes,
-) -> Vec<&'a mut Gpu> {
-    let Some(value) = settings.get(name).filter(|_| !gpus.is_empty()) else {
-        return gpus;
-    };
-    let mut listed = Vec::new();
-    for item in value.split_terminator(',').map(str::trim) {
-        let has_uuid = |gpu: &&mut Gpu| {
-            item.len() > "GPU-".len()
-                && gpu.uuid.as_ref().is_some_and(|uuid| uuid.starts_with(item))
+impl Layer {
+    /// The GPUs that the variable `name` leaves, in its order. The others are marked as hidden.
+    fn keep_listed<'a>(
+        self,
+        gpus: Vec<&'a mut Gpu>,
+        name: &str,
+        settings: &RuntimeSettings,
+    ) -> Vec<&'a mut Gpu> {
+        let Some(value) = settings.get(name) else {
+            return gpus;
         };
-        let index = match item.parse::<i64>() {
-            Ok(number) => usize::try_from(number).unwrap_or(usize::MAX),
-            Err(_) => match gpus.iter().position(has_uuid) {
-                Some(index) => index,
-                None => {
-                    notes.warn(format!(
-                        "{name}: {} names no known GPU, so the variable is ignored",
-                        quote(item)
-                    ));
-                    return gpus;
-                }
-            },
+        let listed = self.listed(value, &gpus);
+        let mut kept = Vec::new();
+        for (number, gpu) in gpus.into_iter().enumerate() {
+            match listed.get_index_of(&number) {
+                Some(position) => kept.push((position, gpu)),
+                None => gpu.hidden_by = Some(format!("{name}={value}")),
+            }
+        }
+        kept.sort_by_key(|(position, _)| *position);
+        kept.into_iter().map(|(_, gpu)| gpu).collect()
+    }
+
+    fn listed(self, value: &str, gpus: &[&mut Gpu]) -> IndexSet<usize> {
+        let value = if self == Self::Hip {
+            value.trim_matches('"')
+        } else {
+            value
         };
-        // An index that is out of range ends the list, and for ROCr so does a repeated one.
-        if index >= gpus.len() || name == ROCR && listed.contains(&index) {
-            break;
+        let mut listed = IndexSet::new();
+        for item in value.split(',') {
+            let has_uuid = |gpu: &&mut Gpu| {
+                item.len() > "GPU-".len()
+                    && gpu.uuid.as_ref().is_some_and(|uuid| uuid.starts_with(item))
+            };
+            let by_number = self.number(item).filter(|number| *number < gpus.len());
+            let Some(number) = by_number.or(gpus.iter().position(has_uuid)) else {
+                break;
+            };
+            match (listed.insert(number), self) {
+                (false, Self::Rocr) => break,
+                (false, Self::Cuda) if by_number.is_some() => return IndexSet::new(),
+                _ => {}
+            }
         }
-        listed.push(index);
+        listed
     }
-    let mut kept = Vec::new();
-    for (index, gpu) in gpus.into_iter().enumerate() {
-        match listed.iter().position(|other| *other == index) {
-            Some(position) => kept.push((position, gpu)),
-            None => gpu.hidden_by = Some(format!("{name}={value}")),
+
+    fn number(self, item: &str) -> Option<usize> {
+        match self {
+            Self::Rocr => item.trim().parse().ok(),
+            Self::Hip => item
+                .parse()
+                .ok()
+                .filter(|number: &usize| number.to_string() == item),
+            Self::Cuda => {
+                let item = item.trim_start().trim_start_matches('+');
+                item.split(|c: char| !c.is_ascii_digit())
+                    .next()?
+                    .parse()
+                    .ok()
+            }
         }
     }
-    kept.sort_by_key(|(position, _)| *position);
-    kept.into_iter().map(|(_, gpu)| gpu).collect()
 }

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::per_gpu::{self, LAZY_INDEX, Named, Set, named_by, processors_in};
 use super::tensile::{self, Flaw};
-use crate::checks::container::{Container, Member, Shape};
+use crate::checks::container::{Container, Kernels, Loader, Member, Shape};
 use crate::checks::targets::Image;
 use crate::targets::{Target, TargetList, Vendor};
 
@@ -52,6 +52,8 @@ pub enum Fault {
         entry_files: Vec<(&'static str, TargetList)>,
         flaws: IndexMap<Flaw, Vec<Target>>,
     },
+    /// A library has no Tensile kernels for these targets. It is empty if none were asked for.
+    Kernels { missing: TargetList },
     /// A folder for `named` lacks libraries that the folders for other GPUs have.
     Libraries {
         named: TargetList,
@@ -78,11 +80,10 @@ impl Demand<'_> {
             let has_index = self.vendor == Vendor::Amd && set.entry_files.contains_key(LAZY_INDEX);
             if has_index || set.files.iter().any(|file| file.code.holds(self.vendor)) {
                 coverage.parts += 1;
-                coverage.gaps.extend(
-                    set.files
-                        .iter()
-                        .filter_map(|file| self.against_name(file, set)),
-                );
+                let files = set.files.iter();
+                coverage
+                    .gaps
+                    .extend(files.filter_map(|file| self.against_name(file, set)));
                 if is_whole {
                     coverage
                         .gaps
@@ -90,7 +91,26 @@ impl Demand<'_> {
                 }
             }
         }
+        if self.vendor == Vendor::Amd && container.errors.is_empty() {
+            let loaders = container.tensile.loaders.iter();
+            coverage
+                .gaps
+                .extend(loaders.filter_map(|loader| self.in_kernels(loader)));
+        }
         coverage
+    }
+
+    fn in_kernels(&self, loader: &Loader) -> Option<Gap> {
+        let Kernels::Elsewhere(images) = &loader.kernels else {
+            return None;
+        };
+        let missing = self.unserved(images);
+        (images.is_empty() || !missing.is_empty()).then(|| Gap {
+            path: loader.path.clone(),
+            inner_paths: vec![loader.inner_path.clone()],
+            held: images.clone(),
+            fault: Fault::Kernels { missing },
+        })
     }
 
     fn unserved(&self, images: &[Image]) -> TargetList {

@@ -3,11 +3,12 @@
 //! Most links, such as libfoo.so, are another name for a file that is judged anyway. A link matters
 //! only where its name does: as a file for one GPU, or as one of Tensile's.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::per_gpu::{names_gpu, processors_in};
 use super::tensile;
 use crate::checks::container::{Container, Link, Member};
+use crate::checks::messages::folder_of;
 
 /// As in Linux.
 const HOP_LIMIT: usize = 40;
@@ -45,7 +46,22 @@ pub fn follow_links(containers: &mut [&mut Container]) {
         Vec::from_iter(links.filter_map(twins_of).flatten().take(TWIN_LIMIT))
     };
     let twins = Vec::from_iter(containers.iter().map(twins_in));
+
+    // Tables may be kept apart from the code, as under usr/share. They count only where they are linked.
+    let with_code = members.iter().filter(|file| file.parsed.is_none());
+    let folders_with_code: HashSet<&str> =
+        with_code.map(|file| folder_of(&file.inner_path)).collect();
+    let links = containers.iter().flat_map(|container| &container.links);
+    let linked = links
+        .filter_map(|link| resolve(link, &targets).filter(|_| tensile::is_table(&link.inner_path)));
+    let moved: HashSet<String> = linked
+        .filter(|path| !folders_with_code.contains(folder_of(path)))
+        .collect();
     for (container, twins) in containers.iter_mut().zip(twins) {
+        container
+            .members
+            .retain(|file| !moved.contains(&file.inner_path));
+        container.other_files.retain(|path| !moved.contains(path));
         container.members.extend(twins);
     }
 }

@@ -2,6 +2,7 @@
 //! lint, dh_rocm, gpus and rebuild all ask here. These are facts, with no lint codes and no wording.
 
 mod coverage;
+mod kernels;
 mod links;
 mod package_set;
 mod per_gpu;
@@ -10,7 +11,10 @@ mod tensile;
 mod wrapper;
 
 pub use coverage::{Coverage, Demand, Fault, Gap};
-pub use links::follow_links;
+pub use kernels::{
+    Joining, connect_loose, connect_packages, has_kernels, has_lazy_index, is_from_same_source,
+    unread_kernels,
+};
 pub use package_set::{PackageSet, is_toolchains_own};
 pub use record::{list_of_tree, narrowed_record, recorded_options, replay, title_under};
 pub use tensile::{Flaw, is_table as is_tensile_table, read as read_tensile_table};

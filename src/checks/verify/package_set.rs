@@ -100,7 +100,11 @@ impl<'a> PackageSet<'a> {
     pub fn declaring_dependencies(&self, id: usize) -> Result<Wrapped> {
         let (package, mut below) = (&self.packages.all[id], Wrapped::default());
         let native = package.runs_as(self.native);
-        for entry in package.dependencies() {
+        // A later alternative may never be installed.
+        for entry in package
+            .dependencies()
+            .filter_map(|entry| entry.split('|').next())
+        {
             for &other in &*self
                 .packages
                 .resolve_entry(package, entry, native, native)?

@@ -10,7 +10,8 @@ use crate::checks::targets::Image;
 use crate::targets::{Target, TargetList};
 
 /// rocBLAS and hipBLASLt open these first, so a GPU without them cannot use its other files.
-const ENTRY_FILES: [&str; 2] = [LAZY_INDEX, "Kernels.so-000-"];
+const ENTRY_FILES: [&str; 2] = [LAZY_INDEX, KERNELS];
+pub const KERNELS: &str = "Kernels.so-000-";
 pub const LAZY_INDEX: &str = "TensileLibrary_lazy_";
 
 /// What a path says that its file is for.
@@ -86,6 +87,14 @@ pub fn group(container: &Container) -> Grouped<'_> {
         {
             Some(folder) => sets.entry(folder).or_default().add(file),
             None => general.push(file),
+        }
+    }
+    for file in &container.tensile.borrowed {
+        if let Some(cut) = Cut::new(&file.inner_path)
+            && let Some(set) = sets.get_mut(cut.folder)
+        {
+            set.note_names(&cut, true);
+            set.files.extend(file.parsed.is_none().then_some(file));
         }
     }
     Grouped { sets, general }
@@ -205,6 +214,12 @@ fn xnack_in(name: &str) -> Option<bool> {
     Some(name.split_once("-xnack")?.1.starts_with('+'))
 }
 
+/// hipBLASLt has a folder such as gfx1250v0 for an early revision of a processor.
+fn without_revision(name: &str) -> &str {
+    let without_number = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    without_number.strip_suffix('v').unwrap_or(name)
+}
+
 /// The processors that a path names.
 pub fn processors_in(path: &str) -> TargetList {
     let path = path.to_ascii_lowercase();
@@ -215,7 +230,7 @@ pub fn processors_in(path: &str) -> TargetList {
             .map(|(end, _)| end);
         // `gfx10-3-generic` has the most words.
         let ends = word_ends.chain([rest.len()]).take(3);
-        ends.filter_map(|end| rest[..end].parse::<Target>().ok())
+        ends.filter_map(|end| without_revision(&rest[..end]).parse::<Target>().ok())
             .last()
     };
     path.match_indices("gfx")

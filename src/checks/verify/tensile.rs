@@ -14,23 +14,27 @@ use serde::Deserialize;
 
 use super::per_gpu::{LAZY_INDEX, processors_in};
 use crate::checks::container::{Container, Member};
-use crate::checks::input::damaged;
+use crate::checks::input::{damaged, refused};
+use crate::checks::messages::{file_name, split_path};
 use crate::checks::targets::Image;
 use crate::input::MIB;
 use crate::input::text::bytes_within;
 use crate::targets::{Target, TargetList};
 
-const PREFIX: &str = "TensileLibrary";
+pub const PREFIX: &str = "TensileLibrary";
 
 /// Real indices have up to 110 kB, and nest 22 deep.
 const INDEX_LIMIT: u64 = 4 * MIB;
 const DEPTH_LIMIT: usize = 128;
 
+const DAMAGED: &str = "is cut short or is not MessagePack";
+
 /// Why a GPU cannot use a folder. The text is the name of a file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Flaw {
     Absent(String),
-    Damaged(String),
+    /// With what is wrong with it.
+    Damaged(String, String),
     /// An index that names another GPU's libraries.
     Foreign(String),
     /// Code that no index leads to.
@@ -39,7 +43,7 @@ pub enum Flaw {
 
 /// Whether it is an index or a table.
 pub fn is_table(path: &str) -> bool {
-    table_stem(path).is_some_and(|stem| split(stem).1.starts_with(PREFIX))
+    table_stem(path).is_some_and(|stem| file_name(stem).starts_with(PREFIX))
 }
 
 /// The libraries that a lazy index names, or the extensions of the code that another table needs.
@@ -49,12 +53,13 @@ pub fn read(path: &str, stream: &mut dyn Read) -> io::Result<Vec<String>> {
     } else {
         Box::new(stream)
     };
-    if split(path).1.starts_with(LAZY_INDEX) {
+    if file_name(path).starts_with(LAZY_INDEX) {
         let mut libraries = Vec::new();
-        find_libraries(
-            &parse(&bytes_within(stream, INDEX_LIMIT)?[..])?,
-            &mut libraries,
-        );
+        let bytes = bytes_within(stream, INDEX_LIMIT).map_err(|e| match e.kind() {
+            io::ErrorKind::Unsupported => refused("is past the limit of 4 MiB for an index"),
+            _ => damaged(DAMAGED),
+        })?;
+        find_libraries(&parse(&bytes[..])?, &mut libraries);
         return Ok(libraries);
     }
     let table: Table = parse(BufReader::with_capacity(64 << 10, stream))?;
@@ -87,16 +92,19 @@ struct SizeMapping {
 
 /// The whole of `stream` must be one map. Zeros and text would pass for a row of numbers.
 fn parse<T: for<'de> Deserialize<'de>>(mut stream: impl io::BufRead) -> io::Result<T> {
-    if !matches!(stream.fill_buf()?.first(), Some(0x80..=0x8f | 0xde | 0xdf)) {
-        return Err(damaged("not a MessagePack map"));
+    if !matches!(stream.fill_buf(), Ok([0x80..=0x8f | 0xde | 0xdf, ..])) {
+        return Err(damaged(DAMAGED));
     }
     let mut decoder = rmp_serde::Deserializer::new(&mut stream);
-    decoder.set_max_depth(DEPTH_LIMIT);
-    let value = T::deserialize(&mut decoder).map_err(damaged)?;
-    if !stream.fill_buf()?.is_empty() {
-        return Err(damaged("more follows its end"));
+    // rmp_serde refuses the very depth that it is given.
+    decoder.set_max_depth(DEPTH_LIMIT + 1);
+    match T::deserialize(&mut decoder) {
+        Ok(value) if matches!(stream.fill_buf(), Ok([])) => Ok(value),
+        Err(rmp_serde::decode::Error::DepthLimitExceeded) => Err(refused(format!(
+            "nests past the limit of {DEPTH_LIMIT} levels"
+        ))),
+        _ => Err(damaged(DAMAGED)),
     }
-    Ok(value)
 }
 
 /// A container's Tensile files, by their paths without the extension.
@@ -109,28 +117,26 @@ pub struct Folders<'a> {
 #[derive(Clone, Copy)]
 struct TableFile<'a> {
     name: &'a str,
-    /// What `read` made of it. `None` if it is damaged, or is device code under a table's name.
-    contents: Option<&'a [String]>,
+    /// What `read` made of it, or what is wrong with it.
+    contents: Result<&'a [String], &'a str>,
 }
 
 impl<'a> Folders<'a> {
     pub fn new(container: &'a Container) -> Self {
-        let tables = container
-            .members
-            .iter()
-            .filter(|file| is_table(&file.inner_path));
+        let members = container.members.iter().chain(&container.tensile.borrowed);
+        let tables = members.clone().filter(|file| is_table(&file.inner_path));
         let tables = tables.filter_map(|file| {
-            let name = split(&file.inner_path).1;
-            let contents = file
-                .parsed
-                .as_ref()
-                .and_then(|parsed| parsed.as_deref().ok());
+            let contents = match &file.parsed {
+                Some(parsed) => parsed.as_deref().map_err(String::as_str),
+                // It is device code under a table's name.
+                None => Err(DAMAGED),
+            };
+            let name = file_name(&file.inner_path);
             Some((table_stem(&file.inner_path)?, TableFile { name, contents }))
         });
         let mut code: HashMap<&str, Vec<&Member>> = HashMap::new();
-        for file in container
-            .files()
-            .filter(|file| split(&file.inner_path).1.starts_with(PREFIX))
+        for file in members
+            .filter(|file| file.parsed.is_none() && file_name(&file.inner_path).starts_with(PREFIX))
         {
             let stem = file
                 .inner_path
@@ -174,7 +180,7 @@ impl<'a> Folders<'a> {
             flaws.insert(Flaw::NoIndex);
         }
         for (stem, index) in indices {
-            let (place, name) = split(stem);
+            let (place, name) = split_path(stem);
             let named = processors_in(name);
             if named.is_empty()
                 || named
@@ -182,11 +188,13 @@ impl<'a> Folders<'a> {
                     .any(|gpu| Image::Object(gpu.clone()).runs_on(target))
             {
                 match index.contents {
-                    Some(_) if !name.starts_with(LAZY_INDEX) => {}
-                    Some(libraries) => flaws.extend(libraries.iter().filter_map(|library| {
+                    Ok(_) if !name.starts_with(LAZY_INDEX) => {}
+                    Ok(libraries) => flaws.extend(libraries.iter().filter_map(|library| {
                         self.flaw_in(index, &format!("{place}{library}"), &named, &is_served)
                     })),
-                    None => flaws.extend([Flaw::Damaged(index.name.into())]),
+                    Err(problem) => {
+                        flaws.extend([Flaw::Damaged(index.name.into(), problem.into())])
+                    }
                 }
             }
         }
@@ -201,15 +209,19 @@ impl<'a> Folders<'a> {
         named: &TargetList,
         is_served: impl Fn(&[&Member]) -> bool,
     ) -> Option<Flaw> {
-        let name = split(library).1;
+        let name = file_name(library);
         let its_gpus = processors_in(name);
         if !named.is_empty() && !its_gpus.is_empty() && its_gpus.outside(named) == its_gpus {
             return Some(Flaw::Foreign(index.name.into()));
         }
         let extensions = match self.tables.get(library).map(|table| table.contents) {
+            // A table for all GPUs may be in the package that is not at hand.
+            None if its_gpus.is_empty() && self.container.tensile.lacks_sibling => &[],
             None => return Some(Flaw::Absent(format!("{name}.dat"))),
-            Some(None) => return Some(Flaw::Damaged(format!("{name}.dat"))),
-            Some(Some(extensions)) => extensions,
+            Some(Err(problem)) => {
+                return Some(Flaw::Damaged(format!("{name}.dat"), problem.into()));
+            }
+            Some(Ok(extensions)) => extensions,
         };
         let stems = named
             .iter()
@@ -240,7 +252,7 @@ impl<'a> Folders<'a> {
 
 /// A lazy index, the one index of all GPUs, or the whole index of one GPU.
 fn is_index(stem: &str) -> bool {
-    let Some(rest) = split(stem).1.strip_prefix(PREFIX) else {
+    let Some(rest) = file_name(stem).strip_prefix(PREFIX) else {
         return false;
     };
     rest.is_empty() || rest.starts_with("_lazy_") || rest.starts_with("_gfx")
@@ -250,11 +262,6 @@ fn table_stem(path: &str) -> Option<&str> {
     [".dat", ".dat.gz", ".dat.zlib"]
         .into_iter()
         .find_map(|extension| path.strip_suffix(extension))
-}
-
-/// A path's folder, with its separator, and its name.
-fn split(path: &str) -> (&str, &str) {
-    path.split_at(path.rfind(['/', ':']).map_or(0, |at| at + 1))
 }
 
 /// Adds the value of each map in `node` whose type is Placeholder.

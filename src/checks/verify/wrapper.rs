@@ -3,7 +3,7 @@
 
 use crate::debian::Packages;
 use crate::debian::package::{OPTIONS_FIELD, Package};
-use crate::debian::relation::{Dependency, name_in};
+use crate::debian::relation::name_in;
 use crate::diagnostic::Result;
 use crate::targets::TargetList;
 
@@ -104,11 +104,8 @@ impl Wrapped {
             contents == Contents::NoCode && !package.value(OPTIONS_FIELD).is_empty();
         let may_bring_code = |entry: &&str| {
             let name = name_in(entry);
-            let relations = Dependency::parse(entry).map_or_else(|_| Vec::new(), |found| found.0);
             is_rocm_library(name)
-                || relations
-                    .iter()
-                    .any(|relation| package.is_tied_to(relation))
+                || package.is_tied_to(entry)
                 || is_known_wrapper && !RUNTIMES.iter().any(|runtime| name.starts_with(runtime))
         };
         let mut unmet = reached.unmet.iter().map(|(_, entry)| entry.as_str());

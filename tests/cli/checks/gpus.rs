@@ -21,7 +21,8 @@ fn an_uncovered_gpu_gets_a_hint_where_an_override_would_serve() {
     machine.run("gpus --targets gfx1030").gives(
         1,
         "0  gfx1031  RDNA2: Radeon RX 6700 XT, RX 6750 XT  \
-         not covered by the list from --targets; try HSA_OVERRIDE_GFX_VERSION=10.3.0",
+         not covered by the list from --targets; try HSA_OVERRIDE_GFX_VERSION=10.3.0, \
+         which AMD does not support",
     );
     machine
         .run("gpus --targets gfx1100")

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::support::fixtures::{cuda_library, elf_with, fatbin, library, sample, zip};
+use crate::support::fixtures::{cuda_library, deb, elf_with, fatbin, library, sample, tar, zip};
 use crate::support::machine::{H100, machine};
-use crate::support::sandbox::{Outcome, Sandbox, run};
+use crate::support::sandbox::{Outcome, Sandbox, repository, run};
 
 /// The status, and then each GPU's verdict.
 fn verdicts(tree: &Sandbox, settings: &str, arguments: &str) -> String {
@@ -60,7 +60,12 @@ fn a_mistake_is_answered_with_what_to_type() {
     tree.write("a.whl", zip(&[]));
     tree.run("gpus a.whl").fails(1, &["no GPU found", "--gpu"]);
     tree.run("a.whl").fails(2, &["inspect", "gpus"]);
-    tree.run("gpus --gpu 'RX 7900 XTX'").fails(2, &["gfx1100"]);
+    tree.run("gpus --gpu 'RX 7900 XTZ'")
+        .fails(2, &["nearest are RX 7900 XT, RX 7900 XTX"]);
+    tree.run("gpus --gpu 840M")
+        .fails(2, &["gfx1152 or gfx1153"]);
+    tree.run("gpus --gpu gxf900")
+        .fails(2, &["did you mean gfx900"]);
     tree.run("gpus --gpu 'RTX 4090'").fails(2, &["sm_89"]);
     tree.run("gpus --gpu gfx11-generic")
         .fails(2, &["gfx11-generic"]);
@@ -83,12 +88,13 @@ fn some_files_of_many_are_partly_in_a_short_line() {
     let outcome = tree
         .write("a.whl", zip(&files))
         .run("gpus --gpu sm_120 a.whl");
-    outcome.shows(&["partly", "10 of 30 files", "more"]);
-    assert_eq!(
-        (outcome.stdout.matches("a.whl").count(), outcome.status),
-        (1, Some(1))
-    );
-    assert!(outcome.stdout.len() < 250, "{outcome:#?}");
+    outcome.shows(&[
+        "partly",
+        "10 of 30 files",
+        "libbitsandbytes_cuda0.so and 19 more",
+    ]);
+    assert_eq!(outcome.status, Some(1));
+    assert!(outcome.stdout.len() < 200, "{outcome:#?}");
 }
 
 #[test]
@@ -123,17 +129,11 @@ fn a_hidden_gpu_does_not_count() {
             "0: runs hidden unused",
         ),
         ("ROCR_VISIBLE_DEVICES=1", "1: hidden no unused"),
+        ("ROCR_VISIBLE_DEVICES=GPU-1234,0", "1: hidden hidden unused"),
         ("ROCR_VISIBLE_DEVICES=", "1: hidden hidden unused"),
     ] {
         assert_eq!(verdicts(&tree, settings, "f"), expected, "{settings}");
     }
-    let outcome = tree.sh("ROCR_VISIBLE_DEVICES=GPU-1234 rocm-target-archs gpus f");
-    assert!(
-        !outcome
-            .says(&["names no known GPU"])
-            .stdout
-            .contains("hidden")
-    );
 }
 
 #[test]
@@ -207,4 +207,139 @@ fn a_wrapper_points_to_the_libraries_below() {
         .write("f", sample("nokernel.o"))
         .run("gpus --gpu gfx1100 f")
         .shows(&["the libraries below it were not named"]);
+}
+
+#[test]
+fn every_card_gives_its_target() {
+    let table = std::fs::read_to_string(repository("data/cards.tsv")).unwrap();
+    for (target, names) in table.lines().filter_map(|line| line.split_once('\t')) {
+        // That name has two targets.
+        let names = Vec::from_iter(names.split(", ").filter(|name| *name != "840M"));
+        let report = run(&format!(
+            "gpus --dist sid --format json --gpu '{}'",
+            names.join(",")
+        ))
+        .json();
+        let targets = report["gpus"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|gpu| &gpu["target"]);
+        assert_eq!(Vec::from_iter(targets), vec![target; names.len()]);
+    }
+    for name in ["AMD Radeon RX 6600 XT", "rx6600xt"] {
+        run(&format!("gpus --dist sid --gpu '{name}'")).shows(&["0  gfx1032  RX 6600 XT  "]);
+    }
+}
+
+#[test]
+fn a_verdict_follows_the_runtime_that_the_code_needs() {
+    let ask = |runtime: &str, gpu: &str, code: &str| {
+        let files = [("usr/lib/liba.so", library(&[code]))];
+        let package = deb(&format!("Depends: libamdhip64-{runtime} (>= 5)"), &files);
+        Sandbox::new()
+            .write("a.deb", package)
+            .run(&format!("gpus --gpu {gpu} a.deb"))
+            .stdout
+    };
+    assert!(ask("5", "gfx1035", "gfx1030").ends_with("  runs, with code for gfx1030\n"));
+    assert!(ask("5", "gfx1103", "gfx1100").contains("does not run"));
+    let line = ask("6", "gfx1035", "gfx1030");
+    assert!(
+        line.contains("does not run") && !line.contains("5.7"),
+        "{line}"
+    );
+    assert!(ask("6", "gfx1152", "gfx11-generic").contains("HIP 6.4 refuses"));
+    assert!(!ask("7", "gfx1152", "gfx11-generic").contains("refuses"));
+}
+
+#[test]
+fn an_override_is_suggested_exactly_where_the_verdict_with_it_is_runs() {
+    gpus_on(110003, "", "gfx1100 gfx1101 gfx1102")
+        .shows(&["try HSA_OVERRIDE_GFX_VERSION=11.0.2, which AMD does not support"]);
+    let codes = [
+        ("gfx900", "9.0.0"),
+        ("gfx908", "9.0.8"),
+        ("gfx942", "9.4.2"),
+        ("gfx1030", "10.3.0"),
+        ("gfx1100", "11.0.0"),
+    ];
+    for version in [90006, 90010, 90500, 100100, 100305, 110501, 120001] {
+        for (code, value) in codes {
+            let setting = format!("HSA_OVERRIDE_GFX_VERSION={value}");
+            let is_hinted = gpus_on(version, "", code).stdout.contains(&setting);
+            assert_eq!(
+                is_hinted,
+                gpus_on(version, &setting, code).status == Some(0),
+                "{version} {code}"
+            );
+        }
+    }
+}
+
+#[test]
+fn no_driver_is_asked_for_that_only_one_of_several_libraries_needs() {
+    let with_runtime = |major: &str| {
+        let (needed, names) = (
+            [1u64, 1].map(u64::to_le_bytes).concat(),
+            format!("\0libcudart.so.{major}\0"),
+        );
+        elf_with(&[
+            (".nv_fatbin", &fatbin("sm_75")),
+            (".dynamic", &needed),
+            (".dynstr", names.as_bytes()),
+        ])
+    };
+    let wheel = zip(&[("a.so", with_runtime("11")), ("b.so", with_runtime("13"))]);
+    Sandbox::new()
+        .write("a.whl", wheel)
+        .run("gpus --gpu sm_75 a.whl")
+        .shows(&["needs a driver for CUDA 11.0 or later"]);
+}
+
+#[test]
+fn a_damaged_file_is_status_2_in_any_container_and_never_runs() {
+    for (name, whole) in [
+        ("a.so", sample("mixed.so")),
+        ("a.pyd", sample("windows.dll")),
+    ] {
+        let files = [
+            (name, whole[..whole.len() / 2].to_vec()),
+            ("whole.so", library(&["gfx1030"])),
+        ];
+        let tree = Sandbox::new();
+        tree.write("a.whl", zip(&files))
+            .write("dist/a.whl", zip(&files))
+            .write("a.conda", zip(&[("pkg-a.tar", tar(&files))]))
+            .write("a.deb", deb("", &files));
+        for path in ["a.whl", "dist", "a.conda", "a.deb"] {
+            assert_eq!(
+                verdicts(&tree, "", &format!("--gpu gfx1030 {path}")),
+                "2: unknown",
+                "{name} {path}"
+            );
+        }
+    }
+}
+
+#[test]
+fn stripped_code_objects_are_one_line_of_error() {
+    let mut stripped = sample("bare.hsaco");
+    let name = stripped
+        .windows(8)
+        .position(|bytes| bytes == b".strtab\0")
+        .unwrap();
+    stripped[name + 1] = b'x';
+    let tree = Sandbox::new();
+    tree.write("d/a.hsaco", &stripped)
+        .write("d/b.hsaco", &stripped)
+        .write("d/c.hsaco", sample("bare.hsaco"));
+    let outcome = tree.run("gpus --gpu gfx1100 d");
+    outcome
+        .shows(&["cannot tell"])
+        .says(&["do not strip it (the first of 2 such files)"]);
+    assert_eq!(
+        (outcome.status, outcome.stderr.lines().count()),
+        (Some(2), 1)
+    );
 }

@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::support::fixtures::library;
-use crate::support::machine::machine;
+use crate::support::machine::{H100, NODES, machine};
 use crate::support::sandbox::{Sandbox, repository};
 
 /// Each suite, and its release of HIP.
@@ -106,4 +106,56 @@ fn a_gpu_that_its_neighbour_breaks_has_a_warning_and_a_cure() {
         }
     }
     assert!(broken > 0);
+}
+
+/// The numbers of the GPUs that `gpus` does not call hidden, under the settings of a row.
+fn visible(tree: &Sandbox, settings: &[String], uuids: [&str; 2]) -> Vec<String> {
+    let quoted = settings.iter().map(|setting| format!("'{setting}' "));
+    let settings = String::from_iter(quoted)
+        .replace("UUID0", uuids[0])
+        .replace("UUID1", uuids[1]);
+    let outcome = tree.sh(&format!("env {settings} rocm-target-archs gpus --dist sid"));
+    let lines = outcome
+        .stdout
+        .lines()
+        .filter(|line| !line.contains("hidden by"));
+    lines.map(|line| line[..1].to_owned()).collect()
+}
+
+fn assert_hides_as_recorded(name: &str, tree: &Sandbox, uuids: [&str; 2]) {
+    for row in rows(&format!("{name}-visible"), "visible") {
+        let (seen, settings) = row.split_last().unwrap();
+        // HIP 5.7 takes no UUID, as the manual says.
+        if name != "trixie" || !settings[0].contains("UUID") {
+            let mut seen = Vec::from_iter(seen.split(',').filter(|number| *number != "-"));
+            seen.sort_unstable();
+            assert_eq!(visible(tree, settings, uuids), seen, "{name}: {settings:?}");
+        }
+    }
+}
+
+#[test]
+fn gpus_are_hidden_as_hip_hides_them() {
+    let tree = machine(&[110000, 100300], "");
+    tree.sh(&format!(
+        "cd {NODES} && sed -i '/unique_id/s/ .*/ 2/' 1/* && sed -i '/unique_id/s/ .*/ 3/' 2/*"
+    ))
+    .is_silent();
+    for (suite, _) in SUITES {
+        assert_hides_as_recorded(
+            suite,
+            &tree,
+            ["GPU-0000000000000002", "GPU-0000000000000003"],
+        );
+    }
+}
+
+#[test]
+fn a_gpu_is_hidden_as_cuda_hides_it() {
+    let script = format!("case $1 in *uuid) echo GPU-0a1b2c3d ;; *) {H100} ;; esac");
+    assert_hides_as_recorded(
+        "nvidia",
+        &machine(&[], &script),
+        ["GPU-0a1b2c3d", "GPU-ffffffff"],
+    );
 }

@@ -280,3 +280,16 @@ fn a_toolchains_own_libraries_need_no_field() {
     lint_deb("Package: libomp-19-dev\nDepends: libamdhip64-6", &files)
         .finds(&["p.deb missing-architecture-field", "p.deb stale-targets"]);
 }
+
+#[test]
+fn a_package_beside_a_folder_is_not_in_it() {
+    let files = [("a.so", library(&["gfx900"]))];
+    Sandbox::new()
+        .write("out/README", "a")
+        .write(
+            "out_1_amd64.deb",
+            deb("X-Rocm-Gpu-Architecture: gfx900", &files),
+        )
+        .run("lint --targets gfx900 out out_1_amd64.deb")
+        .finds(&["out no-device-code"]);
+}

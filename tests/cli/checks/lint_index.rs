@@ -159,3 +159,24 @@ fn a_list_file_that_is_named_as_a_path_is_checked() {
     lint("sid", "gfx900\ngfx12OO\n").fails(2, &["sid:2", "gfx12OO"]);
     lint("my.lst", "gxf900\n").fails(2, &["did you mean gfx900"]);
 }
+
+#[test]
+fn an_index_gives_the_same_findings_through_a_pipe() {
+    for (depends, count) in [("cpu | hip", 0), ("hip | cpu", 1), ("virtual", 1)] {
+        let index = format!(
+            "Package: top\nDepends: {depends}\nX-Rocm-Gpu-Architecture: gfx900 gfx906\n\n\
+             Package: cpu\n\nPackage: virtual\n\n\
+             Package: hip\nProvides: virtual\nX-Rocm-Gpu-Architecture: gfx900\n"
+        );
+        for source in ["P", "- <P"] {
+            let outcome = Sandbox::new()
+                .write("P", &index)
+                .run(&format!("lint --targets gfx900 --packages {source}"));
+            assert_eq!(
+                outcome.stdout.matches("narrower-dependency").count(),
+                count,
+                "{outcome:#?}"
+            );
+        }
+    }
+}

@@ -128,11 +128,22 @@ fn an_index_that_is_too_large_or_too_deep_is_a_finding() {
     let deep = [&b"\x81\xa1a"[..], &vec![0x91; 1 << 20], b"\x00"].concat();
     let large = tensile_index(&[&"a".repeat(5 << 20)]);
     let boastful = b"\x81\xa1a\xdb\xff\xff\xff\xff".to_vec();
-    for index in [deep, large, boastful] {
+    let nested = |levels: usize| [&b"\x81\xa1a"[..], &vec![0x91; levels - 1], b"\x00"].concat();
+    blas()
+        .write("d/library/TensileLibrary_lazy_gfx900.dat", nested(128))
+        .run("lint --targets gfx900,gfx1030 d")
+        .is_silent();
+    for (index, reason) in [
+        (nested(129), "limit of 128"),
+        (deep, "limit of 128"),
+        (large, "limit of 4 MiB"),
+        (boastful, "cut short"),
+    ] {
         blas()
             .write("d/library/TensileLibrary_lazy_gfx900.dat", index)
             .sh("ulimit -v 1000000; rocm-target-archs lint --targets gfx900,gfx1030 d")
-            .finds(&["d/library missing-device-code"]);
+            .finds(&["d/library missing-device-code"])
+            .shows(&[reason]);
     }
 }
 

@@ -23,9 +23,7 @@ pub fn refuse_damage(staging: &Staging, notes: &mut Notes) -> Result<()> {
     else {
         return Ok(());
     };
-    for error in &damaged.container.errors {
-        notes.fail(error.clone());
-    }
+    damaged.container.note_damage(notes);
     Err(Error::Invalid(format!(
         "{} could not be checked; build the damaged file again, or skip it with -X",
         damaged.request.name

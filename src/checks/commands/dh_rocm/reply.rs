@@ -10,7 +10,7 @@ use super::staging::{Staged, Staging};
 use crate::checks::container::Walk;
 use crate::checks::lint::source::CONTROL;
 use crate::checks::lint::{Code, Report};
-use crate::checks::verify::narrowed_record;
+use crate::checks::verify::{narrowed_record, unread_kernels};
 use crate::debian::control::Stanza;
 use crate::debian::relation::Dependency;
 use crate::debian::{BuildContext, Control};
@@ -53,6 +53,11 @@ pub fn reply(
             None => staging.for_wrapper(id, &list.targets, &served)?,
         };
         let findings = findings::of_package(&staging, id, &list.targets, &targets)?;
+        reply.warnings.extend(
+            unread_kernels(&staging.staged[id].container).map(|kernels| {
+                format!("{kernels} was not read, as this build does not make all the packages")
+            }),
+        );
         let left_out = list.targets.unserved_by(&targets);
         if findings
             .iter()

@@ -9,9 +9,12 @@ use crate::checks::container::{Container, Walk};
 use crate::checks::debian::{Substvars, field};
 use crate::checks::lint::Overrides;
 use crate::checks::lint::source::CONTROL;
-use crate::checks::verify::{Contents, PackageSet, Wrapped, follow_links};
+use crate::checks::verify::{
+    Contents, Joining, PackageSet, Wrapped, connect_packages, has_kernels, has_lazy_index,
+};
 use crate::debian::control::Stanza;
 use crate::debian::package::Package;
+use crate::debian::relation::name_in;
 use crate::debian::{BuildContext, Control, Packages};
 use crate::diagnostic::Result;
 use crate::query::Build;
@@ -82,10 +85,14 @@ impl<'a> Staging<'a> {
             let substvars = Substvars::read(&request.substvars)?;
             packages.push(request.package(stanza, &substvars, &build.context));
 
-            let container = request.read(Walk { excluded, ..walk });
+            let mut container = request.read(Walk { excluded, ..walk });
             let with_excluded = (!excluded.is_empty()).then(|| request.read(walk));
             let whole = with_excluded.as_ref().unwrap_or(&container);
             let (holds_code, held) = (whole.may_hold(Vendor::Amd), whole.known_targets());
+            // A library does not lack the kernels that -X hides.
+            if with_excluded.is_some_and(|whole| has_kernels(&whole)) && !has_kernels(&container) {
+                container.tensile.loaders.clear();
+            }
 
             let declared = TargetList::parse_field(substvars.value(field::ARCHITECTURE_SUBSTVAR));
             staged.push(Staged {
@@ -97,9 +104,23 @@ impl<'a> Staging<'a> {
                 declared: declared.unwrap_or_default(),
             });
         }
-        follow_links(&mut Vec::from_iter(
-            staged.iter_mut().map(|staged| &mut staged.container),
-        ));
+        // A package has no folder if this build does not make it, as under `dpkg-buildpackage -B`.
+        let at_hand = packages
+            .iter()
+            .cloned()
+            .zip(&mut staged)
+            .filter(|(_, staged)| staged.request.folder.is_dir());
+        let is_sibling = |_: &Package, entry: &str| {
+            request
+                .packages
+                .iter()
+                .any(|other| other.name == name_in(entry))
+        };
+        let at_hand = at_hand.map(|(package, staged)| (package, &mut staged.container));
+        connect_packages(at_hand.collect(), Joining::Dependencies, is_sibling);
+        for staged in &mut staged {
+            staged.holds_code |= has_lazy_index(&staged.container);
+        }
         let installed = Packages::read_installed(&build.admin_folder)?;
         Ok(Self {
             control,

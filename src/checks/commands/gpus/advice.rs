@@ -15,18 +15,34 @@ pub const HIP_WITHOUT_SPIRV: &str = "6.4 and 7.2";
 /// The release that loads a relative's code with no override, as the processor table has it.
 pub const HIP_WITH_FALLBACK: &str = "5.7";
 
-/// A setting or a driver under which `gpu` would run the code. It is tried before it is given.
-pub fn hint(subject: &Subject, gpu: &Gpu, verdict: &Verdict, all: &[Gpu]) -> Option<String> {
+/// These have more vector registers than the other gfx11 processors, which their code may use.
+const MORE_REGISTERS: [&str; 3] = ["gfx1100", "gfx1101", "gfx1151"];
+
+/// A setting or a driver under which a GPU would run the code.
+pub enum Hint {
+    Plain(String),
+    /// `HSA_OVERRIDE_GFX_VERSION` with its value.
+    Override(String),
+}
+
+/// Each hint is tried before it is given.
+pub fn hint(subject: &Subject, gpu: &Gpu, verdict: &Verdict, all: &[Gpu]) -> Option<Hint> {
     if let Some(variable) = gpu.empty_override() {
-        return verdict.lacks_code().then(|| format!("unset {variable}"));
+        return verdict
+            .lacks_code()
+            .then(|| Hint::Plain(format!("unset {variable}")));
     }
     match verdict {
-        Verdict::Unknown(Reason::Features(device)) => Some(features(gpu, device)),
+        Verdict::Unknown(Reason::Features(device)) => Some(Hint::Plain(features(gpu, device))),
         Verdict::Partly(_)
         | Verdict::No(_)
-        | Verdict::Unknown(Reason::Override | Reason::Spirv) => newer_driver(subject, gpu)
-            .or_else(|| other_xnack(subject, gpu))
-            .or_else(|| an_override(subject, gpu, all)),
+        | Verdict::Unknown(Reason::Override | Reason::Spirv) => {
+            let plain =
+                newer_driver(subject, gpu, Verdict::runs).or_else(|| other_xnack(subject, gpu));
+            plain
+                .map(Hint::Plain)
+                .or_else(|| an_override(subject, gpu, all))
+        }
         _ => None,
     }
 }
@@ -39,95 +55,104 @@ fn features(gpu: &Gpu, device: &Target) -> String {
     }
 }
 
-fn runs_as(subject: &Subject, gpu: &Gpu, device: Target) -> bool {
-    subject
-        .verdict(&Gpu {
-            device,
-            ..gpu.clone()
-        })
-        .runs()
-}
-
 fn other_xnack(subject: &Subject, gpu: &Gpu) -> Option<String> {
     let (sramecc, xnack) = gpu.device.features();
     let device = gpu.device.with_features(sramecc, Some(!xnack?));
-    (gpu.may_have_xnack() && runs_as(subject, gpu, device.clone())).then(|| features(gpu, &device))
+    let hint = features(gpu, &device);
+    (gpu.may_have_xnack()
+        && subject
+            .verdict(&Gpu {
+                device,
+                ..gpu.clone()
+            })
+            .runs())
+    .then_some(hint)
 }
 
-/// The oldest driver that would do, for a GPU that runs the code and whose driver is not known.
+/// The oldest driver that would do, for a GPU that runs the code and whose driver is not known. A
+/// wheel may have a library for each release of CUDA and load one, so any one of them is enough.
 pub fn needed_driver(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Option<String> {
     if gpu.driver.is_some() || gpu.device.vendor() == Vendor::Amd || !verdict.runs() {
         return None;
     }
+    let runs_some = |verdict: &Verdict| !matches!(verdict, Verdict::No(_));
     let with_oldest = Gpu {
         driver: Some(Release::default()),
         ..gpu.clone()
     };
-    if subject.verdict(&with_oldest).runs() {
+    if runs_some(&subject.verdict(&with_oldest)) {
         return None;
     }
-    newer_driver(subject, &with_oldest)
+    newer_driver(subject, &with_oldest, runs_some)
 }
 
-fn newer_driver(subject: &Subject, gpu: &Gpu) -> Option<String> {
-    let needs = subject.files().flat_map(|file| {
-        file.code
-            .images()
-            .map(Image::needed_driver)
-            .chain([file.code.cuda_runtime])
-    });
+/// The oldest driver after that of `gpu` with which the verdict `is_good`.
+fn newer_driver(subject: &Subject, gpu: &Gpu, is_good: fn(&Verdict) -> bool) -> Option<String> {
+    let for_ptx = subject
+        .files()
+        .flat_map(|file| file.code.images())
+        .map(Image::needed_driver);
+    let needs = for_ptx.chain(subject.files().map(|file| file.code.cuda_runtime));
     let newer: BTreeSet<_> = needs
         .filter(|release| !gpu.has_driver_for(*release))
         .collect();
-    let release = newer.into_iter().find(|&driver| {
-        subject
-            .verdict(&Gpu {
-                driver,
-                ..gpu.clone()
-            })
-            .runs()
-    })??;
+    let does = |&driver: &Option<Release>| {
+        is_good(&subject.verdict(&Gpu {
+            driver,
+            ..gpu.clone()
+        }))
+    };
+    let release = newer.into_iter().find(does)??;
     Some(format!("a driver for CUDA {release} or later"))
 }
 
-/// A processor whose code `gpu` can run in place of its own, and for which there is code.
+/// The safest processor that an override could name for the verdict to be "runs".
 fn stand_in(subject: &Subject, gpu: &Gpu) -> Option<Target> {
     let hardware = gpu.hardware.as_ref()?;
-    let (sramecc, xnack) = gpu.device.features();
-    let images = subject.images(Vendor::Amd);
-    let mut stand_ins = images
-        .iter()
-        .map(Image::target)
-        .filter(|target| target.can_stand_in_for(hardware));
-    stand_ins
-        .find(|target| runs_as(subject, gpu, target.with_features(sramecc, xnack)))
-        .cloned()
+    let mut candidates = Vec::from_iter(
+        subject
+            .images(Vendor::Amd)
+            .iter()
+            .map(|image| image.target().clone()),
+    );
+    candidates.retain(|code| code.version().is_some());
+    candidates.sort_by_key(|code| {
+        (
+            !code.can_stand_in_for(hardware),
+            MORE_REGISTERS.contains(&code.processor()),
+        )
+    });
+    candidates
+        .into_iter()
+        .find(|code| subject.verdict(&gpu.taken_for(code)).runs())
 }
 
-fn an_override(subject: &Subject, gpu: &Gpu, all: &[Gpu]) -> Option<String> {
-    if let (Some((variable, _)), Some(hardware)) = (gpu.overridden_by(), &gpu.hardware) {
-        let (sramecc, xnack) = gpu.device.features();
-        if runs_as(subject, gpu, hardware.with_features(sramecc, xnack)) {
-            return Some(format!("unset {variable}"));
-        }
+fn an_override(subject: &Subject, gpu: &Gpu, all: &[Gpu]) -> Option<Hint> {
+    if let (Some((variable, _)), Some(hardware)) = (gpu.overridden_by(), &gpu.hardware)
+        && subject.verdict(&gpu.taken_for(hardware)).runs()
+    {
+        return Some(Hint::Plain(format!("unset {variable}")));
     }
     let version = join(stand_in(subject, gpu)?.version()?, ".");
     // The plain variable holds for every AMD GPU, and loses to one for a node.
     let differs =
         |other: &Gpu| other.device.vendor() == Vendor::Amd && other.hardware != gpu.hardware;
     let is_by_node = |(variable, _): &(String, String)| variable != OVERRIDE_VARIABLE;
-    Some(match gpu.node {
+    Some(Hint::Override(match gpu.node {
         Some(node) if gpu.overridden_by().is_some_and(is_by_node) || all.iter().any(differs) => {
             format!("{OVERRIDE_VARIABLE}_{node}={version}")
         }
         _ => format!("{OVERRIDE_VARIABLE}={version}"),
-    })
+    }))
 }
 
 /// The release of Debian's HIP that does otherwise than the verdict says, and what it does.
 pub fn differing_release(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Option<String> {
     if verdict.runs() {
-        let refusal = |image: &Image| refusing_release(image.target(), &gpu.device);
+        let refusal = |image: &Image| {
+            refusing_release(image.target(), &gpu.device)
+                .filter(|release| subject.may_use_hip(release))
+        };
         let images = subject.images(Vendor::Amd);
         let (image, release) = images
             .iter()
@@ -136,22 +161,21 @@ pub fn differing_release(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Opt
         return (!without.gaps.is_empty())
             .then(|| format!("Debian's HIP {release} refuses {image} on it"));
     }
-    if subject.list.is_some() || gpu.overridden_by().is_some() || !matches!(verdict, Verdict::No(_))
-    {
+    let could_fall_back = subject.list.is_none()
+        && gpu.overridden_by().is_none()
+        && subject.may_use_hip(HIP_WITH_FALLBACK);
+    if !could_fall_back || !matches!(verdict, Verdict::No(_)) {
         return None;
     }
-    let states = gpu.device.each_state();
-    let relative = states.into_iter().find_map(|device| {
-        stand_in(
-            subject,
-            &Gpu {
-                device,
-                ..gpu.clone()
-            },
-        )
+    let mut states = gpu.device.each_state().into_iter();
+    let relative = states.find_map(|device| {
+        subject.relative_for(&Gpu {
+            device,
+            ..gpu.clone()
+        })
     })?;
+    let relative = relative.processor();
     Some(format!(
-        "Debian's HIP {HIP_WITH_FALLBACK} would take the code for {}",
-        relative.processor()
+        "Debian's HIP {HIP_WITH_FALLBACK} would take the code for {relative}"
     ))
 }

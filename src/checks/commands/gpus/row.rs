@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use super::advice::{HIP_WITHOUT_SPIRV, differing_release, hint, needed_driver};
+use super::advice::{HIP_WITHOUT_SPIRV, Hint, differing_release, hint, needed_driver};
 use super::verdict::{Reason, Subject, Verdict};
 use crate::checks::machine::Gpu;
-use crate::checks::messages::some_words;
+use crate::checks::messages::{file_name, some_targets};
 use crate::checks::targets::Image;
-use crate::checks::verify::{Coverage, Fault, Gap};
-use crate::diagnostic::{printable, some_of};
+use crate::checks::verify::{Coverage, Fault};
+use crate::diagnostic::printable;
 use crate::targets::{Target, Vendor};
 
 #[derive(Debug, serde::Serialize)]
@@ -53,9 +53,16 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
             clauses.push(format!(
                 "GPU {spoiler} lacks code, which may break this one too"
             ));
-            hint = Some(setting.clone());
+            hint = Some(Hint::Plain(setting.clone()));
         }
-        clauses.extend(hint.iter().map(|hint| format!("try {hint}")));
+        if gpu.device.vendor() == Vendor::Amd && verdict.runs() {
+            let unread = subject.unread_kernels();
+            clauses.extend(unread.map(|kernels| format!("{kernels} was not read, so name it too")));
+        }
+        clauses.extend(hint.as_ref().map(|hint| match hint {
+            Hint::Plain(text) => format!("try {text}"),
+            Hint::Override(setting) => format!("try {setting}, which AMD does not support"),
+        }));
 
         let under = match (gpu.overridden_by(), &gpu.hardware) {
             (Some((name, value)), Some(real)) => format!(" (a {real} under {name}={value})"),
@@ -73,7 +80,7 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
                 Verdict::Runs(image) => Some(image.target().clone()),
                 _ => None,
             },
-            hint,
+            hint: hint.map(|(Hint::Plain(text) | Hint::Override(text))| text),
             runs: is_decided.then(|| verdict.runs()),
             lacking: lacking(subject, gpu, verdict),
             text: format!("{}{under}  {}", gpu.name, clauses.join("; ")),
@@ -125,6 +132,22 @@ fn verdict_text(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> String {
         (_, Some(title)) => format!("not covered by {title}"),
 
         (Verdict::Runs(image), None) => runs_text(subject, gpu, image),
+        (Verdict::Partly(Coverage { gaps, .. }) | Verdict::No(Coverage { gaps, .. }), None)
+            if gaps
+                .iter()
+                .all(|gap| matches!(gap.fault, Fault::Kernels { .. }))
+                && !gaps.is_empty() =>
+        {
+            let word = if matches!(verdict, Verdict::No(_)) {
+                "does not run"
+            } else {
+                "partly"
+            };
+            format!(
+                "{word}: {} has no Tensile kernels for it",
+                file_name(&gaps[0].path)
+            )
+        }
         (Verdict::Partly(coverage), None) => partly_text(coverage),
         (Verdict::No(_), None) => {
             let needed = subject
@@ -133,9 +156,12 @@ fn verdict_text(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> String {
                 .find(|release| !gpu.has_driver_for(*release));
             match needed.flatten() {
                 Some(release) => format!("does not run: it needs libcudart.so.{}", release.major),
+                None if subject.images(vendor).is_empty() => {
+                    "does not run: its kernels are gone".to_owned()
+                }
                 None => format!(
                     "does not run: the code is for {}",
-                    some_words(&subject.images(vendor))
+                    some_targets(subject.images(vendor))
                 ),
             }
         }
@@ -152,6 +178,7 @@ fn verdict_text(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> String {
 fn reason_text(reason: &Reason) -> String {
     match reason {
         Reason::Unread => "the files that may hold its code were not read".to_owned(),
+        Reason::Damaged => "some of the files are damaged".to_owned(),
         Reason::Spirv => format!(
             "only amdgcnspirv could serve it, which Debian's HIP {HIP_WITHOUT_SPIRV} refuse"
         ),
@@ -198,40 +225,33 @@ fn runs_text(subject: &Subject, gpu: &Gpu, image: &Image) -> String {
         .filter(|(serving, all, _)| serving < all)
         .min_by_key(|(serving, all, _)| serving * 1_000_000 / all);
     if let Some((serving, all, file)) = lowest {
-        let name = file.path.rsplit(['/', ':']).next().unwrap_or_default();
+        let name = file_name(&file.path);
         text += &format!(" (in {serving} of {all} fatbins of {name})");
     }
     text
 }
 
+/// `--format json` has all the paths.
 fn partly_text(Coverage { parts, gaps }: &Coverage) -> String {
-    // The folder or archive that they share is named once.
-    let first = &gaps[0].path;
-    let mut starts = first
-        .rmatch_indices(['/', ':'])
-        .map(|(at, _)| &first[..=at]);
-    let shared = starts
-        .find(|start| gaps.len() > 1 && gaps.iter().all(|gap| gap.path.starts_with(start)))
-        .unwrap_or_default();
-    let describe = |gap: &Gap| match &gap.fault {
-        Fault::Bundles { short, all } if short[0].1 < *all => format!(
-            "{} ({} of {all} bundles have it)",
-            &gap.path[shared.len()..],
-            all - short[0].1
-        ),
-        _ => gap.path[shared.len()..].to_owned(),
-    };
-    let names = some_of(&Vec::from_iter(gaps.iter().map(describe)));
-    let place = if shared.is_empty() {
-        String::new()
+    // A set of per-GPU files is known by the end of its folder's path, as in rocblas/library.
+    let names = if matches!(gaps[0].fault, Fault::Set { .. }) {
+        3
     } else {
-        format!(" in {}", shared.trim_end_matches(['/', ':']))
+        1
     };
+    let start = gaps[0].path.rmatch_indices(['/', ':']).nth(names - 1);
+    let mut first = gaps[0].path[start.map_or(0, |(at, _)| at + 1)..].to_owned();
+    if let Fault::Bundles { short, all } = &gaps[0].fault
+        && short[0].1 < *all
+    {
+        first += &format!(" ({} of {all} bundles have it)", all - short[0].1);
+    }
+    if gaps.len() > 1 {
+        first += &format!(" and {} more", gaps.len() - 1);
+    }
     match parts.saturating_sub(gaps.len()) {
-        0 => format!("partly: some of its code is missing from {names}{place}"),
-        whole => format!(
-            "partly: it has its code in {whole} of {parts} files, but not in {names}{place}"
-        ),
+        0 => format!("partly: some of its code is missing from {first}"),
+        whole => format!("partly: it has its code in {whole} of {parts} files, but not in {first}"),
     }
 }
 

@@ -1,19 +1,30 @@
 //! Whether a list or some code serves one GPU.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crate::checks::container::{Container, Member, Walk, note_unread};
+use crate::checks::container::{Container, Member, Shape, Walk, note_unread};
 use crate::checks::machine::Gpu;
 use crate::checks::targets::{Image, best_for};
-use crate::checks::verify::{Coverage, Demand, Fault, follow_links};
+use crate::checks::verify::{
+    Coverage, Demand, Fault, Joining, connect_loose, connect_packages, is_from_same_source,
+    unread_kernels,
+};
+use crate::debian::package::Package;
+use crate::debian::relation::name_in;
 use crate::diagnostic::Notes;
 use crate::targets::{Target, TargetList, Vendor};
 
 /// What the GPUs are held against.
+#[derive(Default)]
 pub struct Subject {
     /// What a sentence calls the list, if it is a list.
     pub list: Option<String>,
     containers: Vec<Container>,
+    /// The major releases of HIP that the code needs, as far as it says.
+    hip_releases: BTreeSet<u16>,
+    /// Whether that is Debian's HIP 5.7, which loads a close relative's code.
+    has_fallback: bool,
 }
 
 #[derive(Debug)]
@@ -32,6 +43,7 @@ pub enum Verdict {
 pub enum Reason {
     /// All the code that may be its vendor's is unread.
     Unread,
+    Damaged,
     Spirv,
     Override,
     /// It runs only if the GPU has these features, whose state is not known.
@@ -58,23 +70,63 @@ impl Subject {
                 members: vec![file],
                 ..Container::default()
             }],
+            ..Self::default()
         }
     }
 
     pub fn read(paths: &[PathBuf], walk: Walk, notes: &mut Notes) -> Self {
-        let mut containers: Vec<Container> = paths
-            .iter()
-            .flat_map(|path| walk.path(path).flatten())
-            .collect();
-        follow_links(&mut Vec::from_iter(&mut containers));
-        let errors = containers.iter().flat_map(|container| &container.errors);
-        errors.for_each(|error| notes.fail(error.clone()));
-        let subject = Self {
+        let (mut packages, mut debs, mut containers) = (Vec::new(), Vec::new(), Vec::new());
+        for container in paths.iter().flat_map(|path| walk.path(path).flatten()) {
+            container.note_damage(notes);
+            if let Shape::Package(control) = &container.shape {
+                packages.push(control.package());
+                debs.push(container);
+            } else {
+                containers.push(container);
+            }
+        }
+        let at_hand = packages.iter().cloned().zip(&mut debs);
+        connect_packages(at_hand.collect(), Joining::All, is_from_same_source);
+        connect_loose(&mut containers);
+        containers.append(&mut debs);
+        let files = containers.iter().flat_map(Container::files);
+        note_unread(files.clone(), notes);
+
+        // libamdhip64-5 is the package of HIP 5.
+        let entries = packages.iter().flat_map(Package::dependencies).map(name_in);
+        let in_debian = Vec::from_iter(
+            entries.filter_map(|name| name.strip_prefix("libamdhip64-")?.parse().ok()),
+        );
+        let linked = files.filter_map(|file| file.code.hip_runtime);
+        let hip_releases: BTreeSet<u16> = linked.chain(in_debian.iter().copied()).collect();
+        let has_fallback = in_debian.contains(&5) && hip_releases.len() == 1;
+        Self {
             list: None,
             containers,
-        };
-        note_unread(subject.files(), notes);
-        subject
+            hip_releases,
+            has_fallback,
+        }
+    }
+
+    /// Whether the code could be used with a release of HIP, such as "6.4".
+    pub fn may_use_hip(&self, release: &str) -> bool {
+        let is_it = |major: &u16| release.starts_with(&format!("{major}."));
+        self.hip_releases.is_empty() || self.hip_releases.iter().any(is_it)
+    }
+
+    pub fn unread_kernels(&self) -> Option<String> {
+        self.containers.iter().find_map(unread_kernels)
+    }
+
+    /// A processor whose code `gpu` runs under Debian's HIP 5.7, in place of its own.
+    pub fn relative_for(&self, gpu: &Gpu) -> Option<Target> {
+        let mut images = self.images(Vendor::Amd).into_iter();
+        images.find_map(|image| {
+            let relative =
+                Some(image.target()).filter(|code| code.can_stand_in_for(&gpu.device))?;
+            let runs = self.under(&gpu.taken_for(relative)).runs();
+            runs.then(|| relative.clone())
+        })
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Member> {
@@ -101,44 +153,52 @@ impl Subject {
         if gpu.hidden_by.is_some() {
             return Verdict::Hidden;
         }
+        let is_damaged = self
+            .containers
+            .iter()
+            .any(|container| !container.errors.is_empty());
         if !self.files().any(|file| file.code.holds(vendor)) {
-            let is_unknown = |container: &Container| {
-                container.has_unread(vendor) || !container.errors.is_empty()
-            };
-            return if self.containers.iter().any(is_unknown) {
-                Verdict::Unknown(Reason::Unread)
-            } else {
-                Verdict::Unused
+            let coverage = self.coverage(gpu, &|_| false);
+            let has_unread = self
+                .containers
+                .iter()
+                .any(|container| container.has_unread(vendor));
+            return match vendor {
+                _ if is_damaged => Verdict::Unknown(Reason::Damaged),
+                _ if has_unread => Verdict::Unknown(Reason::Unread),
+                Vendor::Amd if self.unread_kernels().is_some() => Verdict::Unknown(Reason::Unread),
+                _ if coverage.gaps.is_empty() => Verdict::Unused,
+                _ => Verdict::No(coverage),
             };
         }
         if gpu.empty_override().is_some() {
             return Verdict::No(Coverage::default());
         }
 
-        let states = gpu.device.each_state();
-        let verdicts = states.iter().map(|device| {
-            (
+        let in_state = |device: Target| {
+            let gpu = Gpu {
                 device,
-                self.under(&Gpu {
-                    device: device.clone(),
-                    ..gpu.clone()
-                }),
-            )
-        });
+                ..gpu.clone()
+            };
+            let verdict = self.under(&gpu);
+            let relative = (self.has_fallback && !verdict.runs()).then(|| self.relative_for(&gpu));
+            match relative.flatten() {
+                Some(relative) => (gpu.device, Verdict::Runs(Image::Object(relative))),
+                None => (gpu.device, verdict),
+            }
+        };
+        let verdicts = gpu.device.each_state().into_iter().map(in_state);
         let (mut good, mut bad): (Vec<_>, Vec<_>) =
             verdicts.partition(|(_, verdict)| verdict.runs());
+        let with_spirv = Gpu {
+            compiles_portable_code: true,
+            ..gpu.clone()
+        };
         match (good.pop(), bad.pop()) {
+            (Some(_), _) if is_damaged => Verdict::Unknown(Reason::Damaged),
             (Some(_), _) if gpu.has_doubtful_override() => Verdict::Unknown(Reason::Override),
-            (Some((device, _)), Some(_)) => Verdict::Unknown(Reason::Features(device.clone())),
-            (None, Some(_))
-                if vendor == Vendor::Amd
-                    && self
-                        .under(&Gpu {
-                            compiles_portable_code: true,
-                            ..gpu.clone()
-                        })
-                        .runs() =>
-            {
+            (Some((device, _)), Some(_)) => Verdict::Unknown(Reason::Features(device)),
+            (None, Some(_)) if vendor == Vendor::Amd && self.under(&with_spirv).runs() => {
                 Verdict::Unknown(Reason::Spirv)
             }
             (good, bad) => good.or(bad).map_or(Verdict::Unused, |(_, verdict)| verdict),
@@ -183,7 +243,7 @@ impl Subject {
             Fault::Misnamed { named } | Fault::Libraries { named, .. } => named
                 .iter()
                 .any(|target| loads(&Image::Object(target.clone()))),
-            Fault::Bundles { .. } | Fault::Set { .. } => true,
+            Fault::Bundles { .. } | Fault::Set { .. } | Fault::Kernels { .. } => true,
         });
         all
     }

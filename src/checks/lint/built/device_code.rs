@@ -2,7 +2,7 @@
 
 use crate::checks::container::{Container, Member};
 use crate::checks::lint::finding::{Code, Finding};
-use crate::checks::messages::some_words;
+use crate::checks::messages::{some_targets, some_words};
 use crate::checks::targets::{Image, serves, serves_in_debian};
 use crate::checks::verify::{Demand, Fault, Flaw, Gap, PackageSet};
 use crate::diagnostic::{Place, Result, join, some_of};
@@ -175,6 +175,16 @@ fn describe(gap: &Gap, title: &str) -> String {
             }
             format!("{}; {INSTALL_THEM}", join(faults, ", and "))
         }
+        Fault::Kernels { missing } => {
+            let gpus = match gap.held.is_empty() {
+                true => String::new(),
+                false => format!(" for {}", some_targets(missing)),
+            };
+            format!(
+                "loads Tensile's kernels, and there are none{gpus} in what was checked; \
+                 install its library/ folder, or name the package that has it"
+            )
+        }
         Fault::Libraries { absent, .. } => {
             format!(
                 "lacks {}, which the folders for other GPUs have; {INSTALL_THEM}",
@@ -190,7 +200,7 @@ fn describe_flaw(flaw: &Flaw, others: usize, gpus: &[&Target]) -> String {
         Flaw::Absent(name) => {
             format!("an index needs {name}, which is absent or is not for that GPU")
         }
-        Flaw::Damaged(name) => format!("{name} is cut short or is not MessagePack"),
+        Flaw::Damaged(name, problem) => format!("{name} {problem}"),
         Flaw::Foreign(name) => format!("{name} names another GPU's files"),
         Flaw::NoIndex => "there is TensileLibrary_* code and no index".to_owned(),
     };

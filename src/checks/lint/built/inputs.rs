@@ -6,7 +6,10 @@ use std::rc::Rc;
 use crate::checks::container::{Container, Interest, Shape, Walk};
 use crate::checks::debian::{Changes, read_index};
 use crate::checks::lint::overrides::Overrides;
-use crate::checks::verify::{follow_links, is_tensile_table, read_tensile_table};
+use crate::checks::verify::{
+    Joining, connect_loose, connect_packages, is_from_same_source, is_tensile_table,
+    read_tensile_table,
+};
 use crate::debian::control::Stanza;
 use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
 use crate::diagnostic::{Error, Notes, Result};
@@ -79,13 +82,9 @@ impl Binaries {
             let is_only_packages =
                 (name.ends_with("deb") || name.ends_with("changes")) && !path.is_dir();
             for container in containers.into_iter().flat_map(Container::flatten) {
-                container
-                    .errors
-                    .iter()
-                    .for_each(|error| notes.fail(error.clone()));
+                container.note_damage(notes);
                 if let Shape::Package(control) = &container.shape {
-                    let (file, control) = (Rc::from(control.name.as_str()), control.head().clone());
-                    let package = Package::new(&file, control.line(), |name| control.value(name));
+                    let (package, control) = (control.package(), control.head().clone());
                     let upload = upload.clone();
                     binaries.debs.push(Deb {
                         package,
@@ -99,13 +98,12 @@ impl Binaries {
             }
         }
         binaries.debs.retain(|deb| !deb.package.is_debug());
-        follow_links(&mut Vec::from_iter(
-            binaries.debs.iter_mut().map(|deb| &mut deb.container),
-        ));
-        binaries
-            .loose
+        let debs = binaries
+            .debs
             .iter_mut()
-            .for_each(|container| follow_links(&mut [container]));
+            .map(|deb| (deb.package.clone(), &mut deb.container));
+        connect_packages(debs.collect(), Joining::Dependencies, is_from_same_source);
+        connect_loose(&mut binaries.loose);
         binaries
     }
 
@@ -138,10 +136,13 @@ pub fn index_entries(input: &Input, notes: &mut Notes) -> Vec<Package> {
         packages.retain(|package| !package.is_debug());
         (packages, result)
     };
+    // A pipe cannot be read twice.
     let is_pipe = !matches!(input, Input::File(path) if path.is_file());
     let (mut packages, mut result) = read(is_pipe);
     let records_options = |package: &Package| !package.value(OPTIONS_FIELD).is_empty();
-    if !is_pipe && packages.iter().any(records_options) {
+    if !packages.iter().any(records_options) {
+        packages.retain(Package::has_field);
+    } else if !is_pipe {
         (packages, result) = read(true);
     }
     notes.recover(result);
@@ -184,10 +185,7 @@ fn listed_package(deb: &Path, size: u64, changes: &Path, walk: Walk) -> Containe
                 "has {found} bytes, and {} says {size}; they are from different builds",
                 changes.display()
             );
-            Container {
-                errors: vec![Error::at(deb.display(), problem)],
-                ..Container::default()
-            }
+            Container::of_damage(deb.display(), problem)
         }
         _ => walk.path(deb),
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::device_code::{self, Runtime};
-use super::inputs::Binaries;
+use super::inputs::{Binaries, Deb};
 use crate::checks::container::{Container, Shape};
 use crate::checks::lint::expected::{Expected, Lists, Provenance};
 use crate::checks::lint::finding::{Code, Finding};
@@ -57,12 +57,20 @@ pub fn check_loose(
     for group in collections.chunks(1).chain([&files[..]]) {
         for vendor in vendors.clone() {
             let in_packages = group.iter().any(|container| {
-                binaries.debs.iter().any(|deb| {
-                    deb.container.path.starts_with(&container.path)
-                        && deb.container.may_hold(vendor)
-                })
+                let is_inside = |deb: &&Deb| {
+                    let rest = deb
+                        .container
+                        .path
+                        .strip_prefix(container.path.trim_end_matches('/'));
+                    rest.is_some_and(|rest| rest.starts_with(['/', ':']))
+                };
+                binaries
+                    .debs
+                    .iter()
+                    .filter(is_inside)
+                    .any(|deb| deb.container.may_hold(vendor))
             });
-            // An index whose code is all gone has a finding already.
+            // If a Tensile folder has lost all its code, one finding says so already.
             let is_told = |container: &&Container| at_fault.contains(&(&container.path, vendor));
             if notes.failures() == 0 && !in_packages && !group.iter().any(is_told) {
                 empty.extend(without_code(group, vendor, &expected));

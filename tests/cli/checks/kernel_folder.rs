@@ -1,0 +1,189 @@
+//! A library that loads Tensile's kernels, against its folder, which may be split over packages.
+//! tests/archive/kernels does the same with the real libraries.
+
+use super::tensile::blas;
+use crate::support::fixtures::{bundle, deb, deb_with, elf_with, tensile_index};
+use crate::support::sandbox::{Outcome, Sandbox};
+
+const LIST: &str = "--targets gfx900,gfx1030";
+
+fn loader(name: &str, constants: &str) -> Vec<u8> {
+    let soname = [14u64, 1].map(u64::to_le_bytes).concat();
+    // The name of the variable lies across two of the blocks that are searched.
+    let constants = " ".repeat((64 << 10) - 12) + constants + "\0";
+    elf_with(&[
+        (".hip_fatbin", &bundle("gfx900 gfx1030")),
+        (".dynamic", &soname),
+        (".dynstr", format!("\0{name}.so.4\0").as_bytes()),
+        (".rodata", constants.as_bytes()),
+    ])
+}
+
+fn with_library() -> Sandbox {
+    let tree = blas();
+    tree.write(
+        "d/librocblas.so.4",
+        loader("librocblas", "ROCBLAS_TENSILE_LIBPATH"),
+    );
+    tree
+}
+
+#[test]
+fn a_library_without_its_kernels_is_caught_by_every_command() {
+    for (harm, is_sound) in [
+        ("true", true),
+        ("rm -r library", false),
+        ("truncate -s 0 library/*", false),
+        (
+            "find library -type f ! -name '*_fallback.dat' -delete",
+            false,
+        ),
+        ("mkdir rocblas && mv library rocblas", true),
+        ("mkdir hipblaslt && mv library hipblaslt", false),
+    ] {
+        let tree = with_library();
+        tree.sh(&format!(
+            "cd d && {harm} && tar -cf ../d.tar . && mkdir ../debian && cp -R . ../debian/aa"
+        ))
+        .is_silent();
+        let data = std::fs::read(tree.path("d.tar")).unwrap();
+        tree.write(
+            "d.deb",
+            deb_with("", "X-Rocm-Gpu-Architecture: gfx900 gfx1030", &data),
+        );
+        for path in ["d", "d.tar", "d.deb"] {
+            let lint = tree.run(&format!("lint {LIST} {path}"));
+            assert_eq!(
+                lint.stdout.matches("missing-device-code").count(),
+                usize::from(!is_sound),
+                "{harm} {lint:#?}"
+            );
+            let gpus = tree.run(&format!("gpus --gpu gfx900 {path}"));
+            assert_eq!(
+                gpus.stdout.contains("has no Tensile kernels"),
+                !is_sound,
+                "{gpus:#?}"
+            );
+            assert_eq!(gpus.status, Some((!is_sound).into()));
+        }
+        tree.write("debian/control", "Source: aa\n\nPackage: aa\n")
+            .write("status", "");
+        assert_eq!(
+            tree.dh_rocm(LIST, &["aa"]).json()["stop"].is_null(),
+            is_sound,
+            "{harm}"
+        );
+    }
+}
+
+#[test]
+fn other_libraries_need_no_kernel_folder() {
+    for library in [
+        loader("librocblas", "built without Tensile"),
+        loader("libMIOpen", "A_TENSILE_LIBPATH"),
+    ] {
+        Sandbox::new()
+            .write("d/a.so", library)
+            .run(&format!("lint {LIST} d"))
+            .is_silent();
+    }
+}
+
+#[test]
+fn a_kernel_folder_that_was_not_read_is_named() {
+    let (tree, unread) = (with_library(), "the kernel folder of librocblas.so.4");
+    tree.run("gpus --gpu gfx900 d/librocblas.so.4")
+        .shows(&["  runs", unread]);
+    let with_folder = tree.run("gpus --gpu gfx900 d/librocblas.so.4 d/library");
+    assert!(with_folder.stdout.ends_with("runs, with code for gfx900\n"));
+
+    let library = [(
+        "librocblas.so.4",
+        loader("librocblas", "ROCBLAS_TENSILE_LIBPATH"),
+    )];
+    let fields = "X-Rocm-Gpu-Architecture: gfx900 gfx1030\nDepends: kernels (= 1.0-1)";
+    tree.write("a.deb", deb(fields, &library));
+    for path in ["a.deb", "d/librocblas.so.4"] {
+        tree.run(&format!("lint {LIST} {path}"))
+            .finds(&[])
+            .says(&[unread]);
+    }
+}
+
+/// A common package with the library and the shared table, and one for each GPU.
+fn lint_split(harm: &str, packages: &str) -> Outcome {
+    let tree = with_library();
+    let split = "for gpu in gfx900 gfx1030; do mkdir -p $gpu/library; mv d/library/*$gpu* $gpu/library; done";
+    tree.sh(&format!(
+        "{split}; {harm}; for name in d gfx*0; do tar -C $name -cf $name.tar .; done"
+    ))
+    .is_silent();
+    for (name, list) in [
+        ("d", "gfx900 gfx1030"),
+        ("gfx900", "gfx900"),
+        ("gfx1030", "gfx1030"),
+    ] {
+        let mut fields = format!("Package: {name}\nX-Rocm-Gpu-Architecture: {list}\n");
+        if name != "d" {
+            fields += &format!("X-Rocm-Gpu-Options: --targets {list}\nDepends: d (= 1.0-1)");
+        } else {
+            fields += "X-Rocm-Gpu-Options: --targets gfx900,gfx1030";
+        }
+        let data = std::fs::read(tree.path(&format!("{name}.tar"))).unwrap();
+        tree.write(&format!("{name}.deb"), deb_with("", &fields, &data));
+    }
+    tree.run(packages)
+}
+
+#[test]
+fn a_folder_may_be_split_over_packages() {
+    lint_split("true", "lint *.deb").is_silent();
+    lint_split("true", "lint gfx900.deb")
+        .finds(&[])
+        .says(&["the rest of the kernel folder"]);
+    assert_eq!(
+        lint_split("true", "gpus --gpu gfx900,gfx1030 *.deb").status,
+        Some(0)
+    );
+    for harm in ["rm gfx900/library/*.co", "rm gfx900/library/*co"] {
+        lint_split(harm, "lint *.deb").finds(&["gfx900.deb:library missing-device-code"]);
+    }
+    lint_split("rm gfx900/library/*", "lint *.deb")
+        .finds(&["d.deb:librocblas.so.4 missing-device-code"])
+        .shows(&["none for gfx900"]);
+    lint_split("rm d/library/*", "lint *.deb")
+        .shows(&["needs TensileLibrary_Type_SS_fallback.dat"]);
+}
+
+#[test]
+fn tables_may_be_kept_elsewhere_and_linked_back() {
+    let lint = format!("rocm-target-archs lint {LIST} d");
+    let tree = with_library();
+    tree.sh(&format!(
+        "mkdir d/share && mv d/library/*.dat d/share && ln -sr d/share/* d/library && {lint}"
+    ))
+    .is_silent();
+    tree.sh(&format!("rm d/library/*HH_gfx900.co && {lint}"))
+        .finds(&["d/library missing-device-code"]);
+}
+
+#[test]
+fn a_folder_for_a_revision_is_one_for_its_processor() {
+    let tree = Sandbox::new();
+    for (folder, gpu) in [
+        ("gfx942", "gfx942"),
+        ("gfx1250", "gfx1250"),
+        ("gfx1250v0", "gfx1250"),
+    ] {
+        tree.write(
+            &format!("library/{folder}/TensileLibrary_lazy_{gpu}.dat"),
+            tensile_index(&[]),
+        )
+        .write(
+            &format!("library/{folder}/Kernels.so-000-{gpu}.hsaco"),
+            bundle(gpu),
+        );
+    }
+    tree.run("lint --targets gfx942,gfx1250 library")
+        .is_silent();
+}
