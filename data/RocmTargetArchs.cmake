@@ -3,7 +3,7 @@
 #
 # Since 0.1:
 #   rocm_target_archs_minimum(<architecture> <source>...)
-#   rocm_target_archs_apply(<target> [GPU <index>])
+#   rocm_target_archs_apply(<target> [GPU <number>])
 #   ROCM_TARGET_ARCHS_EXECUTABLE   the program, which makes every comparison
 
 include_guard(GLOBAL)
@@ -62,7 +62,7 @@ endfunction()
 
 function(rocm_target_archs_apply target)
   if(NOT "${ARGN}" MATCHES "^(GPU;[0-9]+)?$" OR NOT TARGET "${target}")
-    message(FATAL_ERROR "Write rocm_target_archs_apply(<target> [GPU <index>]), "
+    message(FATAL_ERROR "Write rocm_target_archs_apply(<target> [GPU <number>]), "
       "after the target is added.")
   endif()
   set(native --native)

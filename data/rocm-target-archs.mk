@@ -64,15 +64,13 @@ rocm.lazy = $(foreach v,$(filter-out rocm.% .% PATH SHELL,$(.VARIABLES)),$(and \
 	$(filter recursive,$(flavor $v)),$(filter file override command,$(origin $v)),$v))
 
 
-# The question, which src/query/question.rs reads: the questions of the makes
-# above, NAME ORIGIN VALUE for each variable that steers the tool, and the options.
+# The question that the tool is asked. src/query/question.rs explains it.
 
 rocm.above := $(value ROCM_TARGET_ARCHS_CALL)
 rocm.variables := ROCM_TARGET_ARCH_FIXED ROCM_TARGET_LST ROCM_TARGET_ARCHS_DIR \
 	ROCM_TARGET_ARCHS_SYSFS HSA_OVERRIDE_GFX_VERSION \
 	DEB_BUILD_ARCH DEB_HOST_ARCH DEB_BUILD_PROFILES DPKG_ADMINDIR
 
-# The tool has the environment already.
 rocm.setting = $(if $(filter undefined,$(origin $1)),,$1 $(if \
 	$(filter environment,$(origin $1)),environment '','$(origin $1)' $(call rocm.quote,$($1))))
 rocm.settings = $(foreach v,$(rocm.variables),$(call rocm.setting,$v)) \
@@ -85,7 +83,8 @@ rocm.own_preset = $(if $(rocm.is_appended),$(error ROCM_TARGET_ARCHS cannot be a
 rocm.preset = $(if $(rocm.is_preset),ROCM_TARGET_ARCHS $(rocm.own_preset),$(if \
 	$(rocm.outside),ROCM_TARGET_ARCHS '$(rocm.outside_origin)' $(call rocm.quote,$(rocm.outside))))
 
-# The options may run a $(shell) of their own, for which the list stays empty.
+# The options may run a $(shell), for which make 4.4 expands an exported list.
+# That would never end, so the list is empty while rocm.busy is set.
 # Test: dpkgs_fragments_may_stand_anywhere
 rocm.question = $(rocm.above) $1 $(foreach rocm.busy,yes,$(call \
 	rocm.hiding,$(DPKG_BUILDFLAGS_LIST),rocm.settings))
@@ -94,7 +93,7 @@ rocm.question = $(rocm.above) $1 $(foreach rocm.busy,yes,$(call \
 export ROCM_TARGET_ARCHS_CALL = $(if $(rocm.busy),,$(call rocm.question,$(rocm.preset)))
 
 
-# The answer, which is kept with its question.
+# The answer. It is kept until a make target with other options asks anew.
 # Test: a_target_may_have_options_of_its_own
 
 rocm.shell = $(shell rocm-target-archs fragment -- $(call rocm.quote,$(rocm.asked)))$(eval \

@@ -3,7 +3,7 @@
 
 use clap::builder::NonEmptyStringValueParser;
 
-use crate::diagnostic::{Error, Notes, Result, join};
+use crate::diagnostic::{Error, Notes, Result, first_few, join};
 use crate::query::{Answer, Options};
 use crate::targets::{
     AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, GPU_TARGETS, Release, Target, TargetList, Toolchain,
@@ -42,7 +42,7 @@ impl Listing {
     /// The text, without its final newline.
     pub fn render(&self, answer: &Answer, notes: &mut Notes) -> Result<String> {
         match self.style() {
-            // This alone says more than the list.
+            // JSON also gives the list's origin, and the targets that were dropped.
             Style::Format(Format::Json) => json(answer),
             style => style.render(&answer.targets, &self.options.filters.toolchain, notes),
         }
@@ -224,8 +224,9 @@ fn sole_target<'a>(format: &str, vendor: Vendor, list: &'a TargetList) -> Result
         _ => Err(Error::at(
             format!("--format {format}"),
             format!(
-                "takes one {vendor} target, not '{list}'; \
-                 choose it with --only TARGET, --targets or --native=INDEX"
+                "takes one {vendor} target, not '{}'; \
+                 choose it with --only TARGET, --targets or --native=NUMBER",
+                first_few(&Vec::from_iter(list.iter()), 4, " ")
             ),
         )),
     }

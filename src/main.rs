@@ -60,7 +60,7 @@ fn print(bytes: &[u8]) -> io::Result<()> {
     File::from(io::stdout().as_fd().try_clone_to_owned()?).write_all(bytes)
 }
 
-/// A reader that has closed the pipe has heard enough. Any other failure loses the answer.
+/// A closed pipe, as under `| head`, is no error. Any other failure to write is one.
 fn written(result: io::Result<()>) -> Result<()> {
     match result {
         Err(e) if e.kind() != io::ErrorKind::BrokenPipe => Err(Error::at("standard output", e)),

@@ -33,11 +33,6 @@ pub fn count(number: usize, noun: &str) -> String {
     }
 }
 
-/// The same for items as short as targets.
-pub fn some_words(items: &[impl Display]) -> String {
-    first_few(items, 12, " ")
-}
-
 /// The first item with each key, and the number of items that have it.
 pub fn first_of_each<T, K: Hash + Eq>(
     items: impl IntoIterator<Item = T>,

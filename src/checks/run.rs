@@ -69,7 +69,7 @@ fn read_standard_input_once<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Res
     {
         0 | 1 => Ok(()),
         _ => Err(Error::Invalid(
-            "two files cannot both read standard input".to_owned(),
+            "two files cannot both read standard input; give - only once".to_owned(),
         )),
     }
 }
@@ -197,9 +197,9 @@ fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
             let installed = environment.distributions.list_of(&suite, notes)?;
             if installed.targets != list && plan.rebuilds().next().is_some() {
                 notes.warn(format!(
-                    "the planned list differs from {} on this machine, so the version that the \
-                     requests wait for may not hold it yet; \
-                     upload the new list first, and update your indices",
+                    "the planned list differs from {} as installed, so the version in \
+                     --extra-depends may not hold it yet; \
+                     upload the list first, and update your indices",
                     installed.title
                 ));
             }

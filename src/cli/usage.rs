@@ -1,4 +1,4 @@
-//! Parsing the command line, with advice for the slips that clap would call a bad subcommand.
+//! Parsing the command line, with advice for common mistakes that clap would explain badly.
 
 use std::env;
 use std::path::Path;

@@ -66,7 +66,10 @@ impl Control {
             text: &text,
         };
         match parser.stanzas()? {
-            stanzas if stanzas.is_empty() => Err(Error::at(name, "no stanza; the file is empty")),
+            stanzas if stanzas.is_empty() => Err(Error::at(
+                name,
+                "the file has no stanza; is this the right file?",
+            )),
             stanzas => Ok(Self { name, stanzas }),
         }
     }

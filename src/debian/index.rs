@@ -79,11 +79,11 @@ struct Scanner<'a, V> {
     file: &'a str,
     visit: V,
     entry: IndexEntry<'a>,
-    /// For each length of name, the columns that have it. Few lines get further than this.
+    /// The wanted fields, by the length of their names. That rules out most lines quickly.
     by_length: [Vec<usize>; 32],
     /// The number of the line in hand.
     number: usize,
-    /// That of the field in hand, if it is wanted.
+    /// The position in `names` of the field that is being read, if it is wanted.
     column: Option<usize>,
 }
 
@@ -112,7 +112,7 @@ impl<'a, V: FnMut(&IndexEntry) -> Result<()>> Scanner<'a, V> {
     fn take(&mut self, line: &[u8]) -> Result<()> {
         let mut line = line.trim_ascii_end();
         if self.number == 1 {
-            // The whole file would pass for one field, or for one comment.
+            // With CR alone for line ends, the whole file would be taken for one field or one comment.
             if line.contains(&b'\r') {
                 return Err(self.fail(LONE_CR));
             }

@@ -7,7 +7,7 @@ use crate::diagnostic::{Error, Result, join, quote};
 use crate::targets::{Target, Vendor};
 
 /// Makes AMD's runtime take every GPU for another processor. With `_N` appended, only node N.
-pub const OVERRIDE_VARIABLE: &str = "HSA_OVERRIDE_GFX_VERSION";
+pub const GFX_VERSION: &str = "HSA_OVERRIDE_GFX_VERSION";
 
 /// The environment, in which the runtimes find their settings.
 pub type RuntimeSettings = HashMap<String, String>;
@@ -18,7 +18,7 @@ pub struct Card {
     pub target: Target,
     /// Its real processor, with the features whose state is known. An old kernel does not tell it.
     pub hardware: Option<Target>,
-    /// The form of `OVERRIDE_VARIABLE` that applies to it, and its value.
+    /// The form of `GFX_VERSION` that applies to it, and its value.
     pub setting: Option<(String, String)>,
     /// The number by which AMD's runtime knows it.
     pub node: Option<usize>,
@@ -36,7 +36,7 @@ impl Card {
         settings: &RuntimeSettings,
     ) -> Result<Option<Self>> {
         let is_nvidia = hardware.as_ref().map(Target::vendor) == Some(Vendor::Nvidia);
-        let setting = override_for(node, settings).filter(|_| !is_nvidia);
+        let setting = gfx_version_for(node, settings).filter(|_| !is_nvidia);
         let target = match (setting, &hardware) {
             (Some((variable, value)), _) if !value.is_empty() => processor_of(variable, value)?,
             (_, Some(hardware)) => hardware.with_features(None, None),
@@ -75,10 +75,10 @@ impl fmt::Display for Card {
     }
 }
 
-/// The variable that overrides a node, and its value. The node's own wins.
-fn override_for(node: Option<usize>, settings: &RuntimeSettings) -> Option<(&String, &String)> {
-    let own = node.and_then(|node| settings.get_key_value(&format!("{OVERRIDE_VARIABLE}_{node}")));
-    own.or(settings.get_key_value(OVERRIDE_VARIABLE))
+/// The form of `GFX_VERSION` that applies to a node, and its value. The node's own wins.
+fn gfx_version_for(node: Option<usize>, settings: &RuntimeSettings) -> Option<(&String, &String)> {
+    let own = node.and_then(|node| settings.get_key_value(&format!("{GFX_VERSION}_{node}")));
+    own.or(settings.get_key_value(GFX_VERSION))
 }
 
 fn processor_of(variable: &str, value: &str) -> Result<Target> {

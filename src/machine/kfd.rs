@@ -95,7 +95,7 @@ fn processor(version: u64) -> Option<Target> {
     Target::from_amd_version([major, (version / 100 % 100) as u8, (version % 100) as u8])
 }
 
-/// `None` if neither the kernel nor an override names the processor.
+/// `None` if neither the kernel nor HSA_OVERRIDE_GFX_VERSION names the processor.
 fn describe(node: &KfdNode, number: usize, settings: &RuntimeSettings) -> Result<Option<Card>> {
     let hardware = node
         .version

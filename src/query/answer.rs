@@ -98,7 +98,7 @@ impl<'a> Query<'a> {
             })?;
 
         for drop in &filtered.dropped {
-            // Nobody asked for the first two kinds by name, so a build's log must show them.
+            // --toolchain and --reduce drop targets that nobody named, so a build's log must show those.
             match drop.cause {
                 Cause::Toolchain(..) => notes.warn(drop.to_string()),
                 Cause::Reduce(_) => notes.remark(drop.to_string()),
@@ -113,7 +113,8 @@ impl<'a> Query<'a> {
             if let Some(release) = refusing_release(generic, processor) {
                 notes.warn(format!(
                     "--generic puts {generic} in place of {processor}, \
-                     on which Debian's HIP {release} refuses it"
+                     but Debian's HIP {release} refuses it on that GPU; \
+                     leave out --generic if the GPU matters"
                 ));
             }
         }
@@ -162,7 +163,7 @@ fn warn_of_unknown_names(list: &TargetList, filters: &Filters, notes: &mut Notes
     let unknown: TargetList = named.filter(|t| t.row().is_none()).cloned().collect();
     for target in &unknown {
         notes.warn(format!(
-            "{target} is not in the processor table, so it covers only itself; check its spelling"
+            "{target} is not a GPU that this program knows; check its spelling"
         ));
     }
 }

@@ -83,9 +83,8 @@ impl Distributions {
             if targets(&suite) != targets(&self.of_upload(Suite::new(&name, path.display()))?) {
                 let path = path.display();
                 notes.warn(format!(
-                    "{path}: the last upload was to {name}, whose list differs from the one that \
-                     UNRELEASED takes; to build for it, \
-                     pass --dist {name} or name it in the changelog"
+                    "{path}: UNRELEASED takes another list than the last upload, which was to \
+                     {name}; to build for {name}, pass --dist {name} or name it in the top entry"
                 ));
             }
         }
@@ -187,7 +186,8 @@ fn suite_named(name: &str) -> Option<&'static str> {
 
 fn fallback_warning(by: &str, name: &str) -> String {
     format!(
-        "{by}: no list for distribution {}; using sid's",
+        "{by}: no list for distribution {}; \
+         using sid's, unless --dist or ROCM_TARGET_LST names another",
         quote(name)
     )
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use indexmap::IndexMap;
 use serde::ser::SerializeStruct;
 
 use crate::diagnostic::join;
@@ -88,4 +89,22 @@ impl serde::Serialize for Dropped {
         object.serialize_field("reason", &self.reason())?;
         object.end()
     }
+}
+
+/// Each reason once, with the first target that it applies to.
+pub fn summary(dropped: &[Dropped]) -> String {
+    let mut by_reason: IndexMap<String, Vec<&Target>> = IndexMap::new();
+    for drop in dropped {
+        by_reason
+            .entry(drop.reason())
+            .or_default()
+            .push(&drop.target);
+    }
+    let clauses = by_reason
+        .iter()
+        .map(|(reason, targets)| match targets.len() - 1 {
+            0 => format!("{} {reason}", targets[0]),
+            more => format!("{} {reason} (likewise {more} more)", targets[0]),
+        });
+    join(clauses, "; ")
 }

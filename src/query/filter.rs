@@ -1,6 +1,6 @@
 //! Widening and narrowing a list, with a reason for everything that goes.
 
-use super::dropped::{Cause, Dropped, Library};
+use super::dropped::{Cause, Dropped, Library, summary};
 use super::options::Filters;
 use crate::diagnostic::{Error, Result, join};
 use crate::targets::{Devices, Picked, Selector, Target, TargetList, Toolchain, Vendor, clash};
@@ -32,12 +32,18 @@ impl Filters {
             state.generalise(|generic| self.admits_whole(generic));
         }
 
-        let reasons = || join(&state.dropped, "; ");
+        let reasons = || summary(&state.dropped);
         if state.targets.is_empty() {
-            return Err(Error::Negative(format!("no target is left: {}", reasons())));
+            return Err(Error::Negative(format!(
+                "no target is left: {}; loosen the filters",
+                reasons()
+            )));
         }
         if self.strict && !state.dropped.is_empty() {
-            let problem = format!("--strict forbids narrowing the list: {}", reasons());
+            let problem = format!(
+                "--strict forbids narrowing the list: {}; change the list or the filters",
+                reasons()
+            );
             return Err(Error::Negative(problem));
         }
         if let Some(twin) = state.targets.family_twin() {
@@ -77,8 +83,8 @@ impl Filters {
         TargetList::parse(&all).map_err(|e| Error::at("--add", e))
     }
 
-    /// A target that one selector would cut may be dropped or narrowed by another. So cuts are
-    /// errors only once nothing else changes, and the order of the flags does not matter.
+    /// A selector that picks only a part of a target is an error, unless another selector drops or
+    /// narrows that target. So that is checked last, and the order of the flags does not matter.
     fn select(&self, state: &mut Filtered) -> Result<()> {
         let exclude = Selector::union(&self.exclude);
         loop {

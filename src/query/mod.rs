@@ -1,4 +1,4 @@
-//! The one question: which targets does this build use? Choose the list, then filter it.
+//! Which targets does this build use? A query chooses a list, and then filters it.
 
 mod answer;
 pub mod chosen;

@@ -20,8 +20,8 @@ pub struct Options {
     #[arg(long, value_name = "FILE", group = "source", help_heading = "List")]
     pub list: Option<PathBuf>,
 
-    /// Use this machine's GPUs, or only the one numbered INDEX
-    #[arg(long, value_name = "INDEX", group = "source", help_heading = "List")]
+    /// Use this machine's GPUs, or only the one with this number
+    #[arg(long, value_name = "NUMBER", group = "source", help_heading = "List")]
     #[arg(require_equals = true)]
     pub native: Option<Option<usize>>,
 

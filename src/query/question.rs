@@ -1,9 +1,22 @@
-//! The question that the make fragment asks, and that dh_rocm asks again.
+//! How the make fragment tells this program which list to print. We call that text the question.
 //!
-//! A make writes `NAME ORIGIN VALUE` for each variable that may steer the list, then `--`, and
-//! then its options as one word. It exports that in `ROCM_TARGET_ARCHS_CALL`, and a sub-make adds
-//! its own words after those. The last make's are the question. The earlier ones show whether a
-//! variable in its environment came from the rules or from outside the build.
+//! make's own variables do not reach `$(shell ...)`, so the fragment passes them as an argument. For
+//! each variable that steers the list it writes the name, the `$(origin)` and the value. Then come
+//! `--` and the options, as one word. These two lines of debian/rules
+//!
+//! ```text
+//! ROCM_TARGET_LST = debian/targets
+//! ROCM_TARGET_ARCHS_OPTIONS = --only cdna
+//! ```
+//!
+//! thus give the question `ROCM_TARGET_LST 'file' 'debian/targets' -- '--only cdna'`, and the fragment
+//! runs `rocm-target-archs fragment -- QUESTION`. For the origin `environment` the value is left
+//! empty, as this program has the same environment.
+//!
+//! The fragment also exports the question as `ROCM_TARGET_ARCHS_CALL`, so that dh_rocm gets the very
+//! same list. A sub-make, such as dh starts for each override target, appends its own question. Only
+//! the last one is answered. The earlier ones show whether a variable in the sub-make's environment
+//! was set by the rules or came from outside the build.
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
@@ -145,7 +158,9 @@ impl Question {
             None => query.answer(notes)?.targets,
         };
         match all.of_vendor(Vendor::Amd) {
-            amd if amd.is_empty() => Err(Error::Negative(format!("'{all}' has no AMD target"))),
+            amd if amd.is_empty() => Err(Error::Negative(format!(
+                "'{all}' has no AMD target; choose a list that has one"
+            ))),
             amd => Ok(amd),
         }
     }

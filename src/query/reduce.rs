@@ -39,7 +39,7 @@ impl Build {
         for (id, dependency) in &reached.unmet {
             notes.warn(format!(
                 "{} depends on {dependency}, which is not installed, \
-                 so --reduce cannot count its targets",
+                 so --reduce cannot read its targets; install it",
                 installed.all[*id].name()
             ));
         }

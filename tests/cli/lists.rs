@@ -203,7 +203,7 @@ fn a_feature_is_named_in_all_entries_of_a_processor_or_in_none() {
 fn a_gpu_newer_than_the_table_passes_with_a_warning() {
     run("--targets gfx1400")
         .gives(0, "gfx1400")
-        .says(&["warning: gfx1400 is not in"]);
+        .says(&["warning: gfx1400 is not a GPU that this program knows"]);
 }
 
 #[test]

@@ -173,7 +173,7 @@ fn negative_answers_name_the_cause() {
         1,
         &[
             "gfx900 is missing from liba1",
-            "gfx906",
+            "(likewise 1 more)",
             "built for gfx803 gfx908",
         ],
     );

@@ -212,8 +212,8 @@ pub fn compress(codec: &str, bytes: &[u8]) -> Vec<u8> {
     packed
 }
 
-/// A lazy index of Tensile's that names these libraries. With none, it stands for any table.
-pub fn tensile_index(libraries: &[&str]) -> Vec<u8> {
+/// A lazy catalog of Tensile's that names these libraries. With none, it stands for any table.
+pub fn tensile_catalog(libraries: &[&str]) -> Vec<u8> {
     let rows = libraries
         .iter()
         .map(|name| json!({"library": {"type": "Placeholder", "value": name}}));

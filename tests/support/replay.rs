@@ -55,7 +55,8 @@ pub fn replay(version: &str, wanted: impl Fn(&str) -> bool) -> usize {
     let exchanges = Vec::from_iter(exchanges.filter(|(question, _)| wanted(question)));
     for (question, answer) in &exchanges {
         let (text, status) = answer.rsplit_once("status ").unwrap();
-        let outcome = tree.sh(&format!("export DEB_BUILD_ARCH=amd64; {question}"));
+        let exports = "export DEB_BUILD_ARCH=amd64 DPKG_ADMINDIR=\"$PWD\"";
+        let outcome = tree.sh(&format!("{exports}; {question}"));
         assert_eq!(outcome.status, status.trim().parse().ok(), "{outcome:#?}");
         match serde_json::from_str(text) {
             Ok(then) => assert!(still_says(&outcome.json(), &then), "{text}{outcome:#?}"),

@@ -29,7 +29,7 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// A Debian package has no limit on its ratio: it was built, and must be checked.
+    /// A Debian package may be compressed at any ratio, as a real one must never be refused.
     pub fn for_package() -> Self {
         Self {
             byte_limit: UNPACKED_LIMIT,

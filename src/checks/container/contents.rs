@@ -272,7 +272,7 @@ pub fn note_unread<'a>(files: impl IntoIterator<Item = &'a Member>, notes: &mut 
         first_of_each(unread, |(path, reason)| (folder_of(path), *reason))
     {
         notes.warn(format!(
-            "{path}: unread, so not checked: {reason}{}",
+            "{path}: not checked, as it could not be read: {reason}{}",
             likewise(number)
         ));
         total += number;

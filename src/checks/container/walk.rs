@@ -20,7 +20,7 @@ use crate::checks::input::{Cores, Region, damaged, decompress, refused, within};
 use crate::debian::Control;
 use crate::input::{MIB, open_regular};
 
-/// Packages smaller than this are read before anyone could wonder.
+/// Smaller packages are read too quickly to need a progress line.
 const SHOW_PROGRESS_FROM: u64 = 8 * MIB;
 
 /// A folder's files are read this many at a time, as what is found in each takes memory.
@@ -105,7 +105,7 @@ impl Walk<'_> {
 
     fn on_disk(&self, path: &Path, at: &Location) -> Container {
         let read = || {
-            // The others are known to be regular files.
+            // A folder's walk gives only regular files, but a named one may be a FIFO.
             let file = if at.is_named {
                 open_regular(path)?
             } else {
@@ -159,7 +159,7 @@ impl Walk<'_> {
     }
 
     fn open(&self, at: &Location, head: &[u8], source: FileContents) -> io::Result<Container> {
-        // An empty file is left out, or its name would pass for a GPU's kernels.
+        // An empty file counts as absent. Otherwise its name alone would count as a GPU's kernels.
         if head.is_empty() {
             return Ok(Container::default());
         }

@@ -20,7 +20,7 @@ pub struct DeviceCode {
     /// Each set of images that some bundle or fatbin holds, with the number that hold it. The
     /// runtime loads them one by one, so each must be complete by itself.
     pub bundles: IndexMap<Vec<Image>, usize>,
-    /// Cubins that hold no kernel, which no GPU needs.
+    /// Cubins that hold no kernel. nvcc's link step adds them, and they do not count as code.
     pub stubs: IndexSet<Image>,
     pub unread: Option<Unread>,
     /// The release of the libcudart that the file links, if it has fatbins.

@@ -46,7 +46,7 @@ pub fn say_what_is_left(tree: &Tree, typed: &Filters, lists: &TreeLists, notes: 
     let Some(rules) = &tree.rules else {
         return;
     };
-    let unproved = "--fix leaves this, as the fragment cannot be proved to give the same commands; \
+    let unproved = "--fix leaves this, as the commands cannot be proved to stay the same; \
          move it by hand";
     let mut left: IndexMap<String, usize> = IndexMap::new();
     let literal = Vec::from_iter(
@@ -62,8 +62,8 @@ pub fn say_what_is_left(tree: &Tree, typed: &Filters, lists: &TreeLists, notes: 
         let own = setting.literal_list();
         let reason = match lists.options_for(&own) {
             _ if setting.is_fixed() => format!(
-                "--fix leaves {FIXED}, as it does not replace variables that choose the list; \
-                 move it by hand, as lint advises"
+                "--fix leaves {FIXED}, which may steer more than this file shows; \
+                 replace it by hand, as lint advises"
             ),
             _ if lists_differ => format!(
                 "--fix leaves the literal lists, as they differ from each other; \
@@ -107,8 +107,9 @@ pub fn say_what_is_left(tree: &Tree, typed: &Filters, lists: &TreeLists, notes: 
             why_no_addon(tree, rules)
         ));
     } else if !tree.runs_dh_rocm() {
-        notes
-            .remark("--fix adds dh_rocm only once every target comes from the fragment".to_owned());
+        notes.remark(
+            "--fix adds dh_rocm only once every target comes from rocm-target-archs.mk".to_owned(),
+        );
     }
 }
 
@@ -126,7 +127,7 @@ fn why_no_addon(tree: &Tree, rules: &Rules) -> String {
         "an Architecture: all package declares its targets; see dh_rocm(1) for such a package"
             .to_owned()
     } else {
-        "the build cannot be proved to take all its targets from the fragment; \
+        "the build cannot be proved to take all its targets from rocm-target-archs.mk; \
          see what lint reports"
             .to_owned()
     }
@@ -146,7 +147,9 @@ pub fn say_what_follows(old: &Tree, new: &Tree, typed: &Filters, notes: &mut Not
         ));
     }
     if old.rules_bytes != new.rules_bytes && typed.generic {
-        notes.warn(GENERIC_CAUTION.to_owned());
+        notes.warn(format!(
+            "{GENERIC_CAUTION}; do not use it if the code includes rocPRIM"
+        ));
     }
     let template = old.path.join("debian/control.in");
     if old.control_bytes != new.control_bytes && !is_absent(&template) {

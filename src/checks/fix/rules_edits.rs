@@ -125,7 +125,9 @@ pub fn propose(rules: &Rules, typed: &Filters, list: &TargetList, reach: Reach) 
         proposal
             .edits
             .push(Edit::replace(range, guarded_include(path)));
-        proposal.steps.push("let 'clean' work without the fragment");
+        proposal
+            .steps
+            .push("let 'clean' work where this tool is not installed");
     }
     if !removals.is_empty() {
         proposal

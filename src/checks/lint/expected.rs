@@ -105,18 +105,16 @@ impl<'a> Lists<'a> {
         notes: &mut Notes,
     ) -> Result<Expected> {
         let rules = provenance.tree.and_then(|tree| tree.rules.as_ref());
-        let mut questions = match (recorded, rules) {
+        let mut requests = match (recorded, rules) {
             (Some(options), _) => vec![Parsed::Valid(options)],
-            (None, Some(rules)) => rules.questions(),
+            (None, Some(rules)) => rules.requested_options(),
             (None, None) => Vec::new(),
         }
         .into_iter();
-        let first = questions
-            .next()
-            .unwrap_or(Parsed::Valid(Options::default()));
-        let mut expected = self.for_question(provenance, &first, notes)?;
-        for question in questions {
-            let other = self.for_question(provenance, &question, notes)?;
+        let first = requests.next().unwrap_or(Parsed::Valid(Options::default()));
+        let mut expected = self.for_request(provenance, &first, notes)?;
+        for request in requests {
+            let other = self.for_request(provenance, &request, notes)?;
             expected.required = expected.required.served_by(&other.required);
             expected.allowed = expected
                 .allowed
@@ -129,13 +127,13 @@ impl<'a> Lists<'a> {
         Ok(expected)
     }
 
-    fn for_question(
+    fn for_request(
         &mut self,
         provenance: Provenance,
-        question: &Parsed<Options>,
+        request: &Parsed<Options>,
         notes: &mut Notes,
     ) -> Result<Expected> {
-        let own = question.valid().cloned().unwrap_or_default();
+        let own = request.valid().cloned().unwrap_or_default();
         let chosen = self.chosen(&own, provenance, notes)?;
         self.titles.insert(chosen.title.clone());
         if self.has_typed_filters() {
@@ -156,23 +154,25 @@ impl<'a> Lists<'a> {
             ..Options::default()
         };
         let (mut libraries, mut uncertainty) = (&[][..], None);
-        if question.valid().is_none() && self.named.is_none() {
-            uncertainty = Some("the options in its rules cannot be told".to_owned());
+        if request.valid().is_none() && self.named.is_none() {
+            uncertainty = Some("lint cannot work out the options in debian/rules".to_owned());
         }
         if options.filters.reduce {
             match self.libraries(provenance) {
                 Some(found) => libraries = found,
                 None => {
                     uncertainty = Some(
-                        "its --reduce cannot be repeated without its source tree and build \
-                     dependencies"
+                        "it was built with --reduce, \
+                         which needs its source tree and build dependencies"
                             .to_owned(),
                     )
                 }
             }
         }
         let targets = replay(&options, &chosen.targets, libraries).unwrap_or_else(|e| {
-            uncertainty = Some(format!("its options fail on this list ({e})"));
+            uncertainty = Some(format!(
+                "the options that it was built with give an error here ({e})"
+            ));
             chosen.targets.clone()
         });
         Ok(Expected::new(

@@ -151,7 +151,7 @@ impl Lint<'_> {
     }
 }
 
-/// What was not judged of a tree. What lint is not made for is only named, and the rest is warned of.
+/// The parts of a tree that were not judged, for the closing line. A limit draws a warning instead.
 fn unjudged(tree: &Tree, notes: &mut Notes) -> Vec<String> {
     let Some(rules) = &tree.rules else {
         return Vec::new();
@@ -167,14 +167,16 @@ fn unjudged(tree: &Tree, notes: &mut Notes) -> Vec<String> {
                 parts.push(format!("{name}, whose lines end in a lone CR"))
             }
             Unjudged::TooManyBranches => notes.warn(format!(
-                "{place}: too many conditionals, so some branches were not judged"
+                "{place}: too many conditionals, so some branches were not judged; \
+                 check those by hand"
             )),
             Unjudged::TooLarge => notes.warn(format!(
-                "{name}: its variables expand past the limit, so the rest was not judged"
+                "{name}: its variables expand past the limit, so the rest was not judged; \
+                 check it by hand"
             )),
             Unjudged::TooDeep => notes.warn(format!(
                 "{name}: its variables or targets nest past the limit of 64, \
-                 so some were not judged"
+                 so some were not judged; check those by hand"
             )),
         }
     }

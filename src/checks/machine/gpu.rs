@@ -70,13 +70,13 @@ impl Gpu {
         }
     }
 
-    /// The override that it is under: a variable and its value.
-    pub fn overridden_by(&self) -> Option<&(String, String)> {
+    /// The form of HSA_OVERRIDE_GFX_VERSION that it is under, and its value.
+    pub fn gfx_version(&self) -> Option<&(String, String)> {
         self.setting.as_ref().filter(|(_, value)| !value.is_empty())
     }
 
-    /// An override that is set and empty, for which AMD's runtime refuses to start.
-    pub fn empty_override(&self) -> Option<&String> {
+    /// That variable if it is set and empty, for which AMD's runtime refuses to start.
+    pub fn empty_gfx_version(&self) -> Option<&String> {
         let (variable, value) = self.setting.as_ref()?;
         value.is_empty().then_some(variable)
     }
@@ -114,9 +114,9 @@ impl Gpu {
         self.driver.is_none_or(|driver| release <= Some(driver))
     }
 
-    /// Whether an override passes it off as a processor whose instructions it may not have. The
+    /// Whether that variable passes it off as a processor whose instructions it may not have. The
     /// runtime loads that code all the same.
-    pub fn has_doubtful_override(&self) -> bool {
+    pub fn has_doubtful_gfx_version(&self) -> bool {
         let taken_for = self.processor();
         self.hardware.as_ref().is_some_and(|hardware| {
             let are_kin = hardware.generic().is_some() && hardware.generic() == taken_for.generic();

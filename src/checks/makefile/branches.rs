@@ -5,10 +5,10 @@ use std::collections::HashSet;
 
 use indexmap::IndexSet;
 
-/// The most worlds that are made for branches that the first ones miss.
-const EXTRA_WORLDS: usize = 48;
+/// The most scenarios that are made for branches that the first ones miss.
+const EXTRA_SCENARIOS: usize = 48;
 
-/// The most of those branches that one world tries to take in.
+/// The most of those branches that one scenario tries to take in.
 const ATTEMPTS: usize = 1000;
 
 /// A branch is known by its position. `None` is the top of the file.
@@ -27,14 +27,14 @@ pub struct Branches {
     all: IndexSet<Branch>,
 }
 
-/// One way of deciding every condition.
-pub struct World {
+/// One way of deciding every condition of the file: each holds, or does not.
+pub struct Scenario {
     is_taken: Vec<bool>,
     /// What the unknown condition of an `$(if)` is taken to be.
     pub assumption: bool,
 }
 
-impl World {
+impl Scenario {
     pub fn takes(&self, branch: BranchId) -> bool {
         branch.is_none_or(|id| self.is_taken[id])
     }
@@ -73,24 +73,24 @@ impl Branches {
         })
     }
 
-    /// The worlds, and a branch that none of them takes because there would be too many.
+    /// The scenarios, and a branch that none of them takes because there would be too many.
     ///
     /// The first ones give any two conditions all four pairs of values, by the bits of their
     /// numbers. Each further one takes in as many deeper branches as agree with each other.
-    pub fn worlds(&self) -> (Vec<World>, BranchId) {
+    pub fn scenarios(&self) -> (Vec<Scenario>, BranchId) {
         let count = self.conditions.len();
         let bits = count.next_power_of_two().trailing_zeros();
-        let mut worlds = Vec::new();
+        let mut scenarios = Vec::new();
         for bit in (0..=bits).rev() {
             for assumption in [true, false] {
                 let values = (0..count).map(|number| (number >> bit & 1 == 0) == assumption);
-                worlds.push(self.world(&values.collect::<Vec<_>>(), assumption));
+                scenarios.push(self.scenario(&values.collect::<Vec<_>>(), assumption));
             }
         }
 
         let mut missed: Vec<usize> = (0..self.all.len()).collect();
-        missed.retain(|&id| !worlds.iter().any(|world| world.takes(Some(id))));
-        for _ in 0..EXTRA_WORLDS {
+        missed.retain(|&id| !scenarios.iter().any(|scenario| scenario.takes(Some(id))));
+        for _ in 0..EXTRA_SCENARIOS {
             let Some(&first) = missed.first() else {
                 break;
             };
@@ -103,16 +103,16 @@ impl Branches {
                 }
             }
             let values: Vec<bool> = values.into_iter().map(Option::unwrap_or_default).collect();
-            let world = self.world(&values, true);
+            let scenario = self.scenario(&values, true);
             // If even the first is not taken, its conditions contradict each other.
-            missed.retain(|&id| id != first && !world.takes(Some(id)));
-            worlds.push(world);
+            missed.retain(|&id| id != first && !scenario.takes(Some(id)));
+            scenarios.push(scenario);
         }
-        (worlds, missed.first().copied())
+        (scenarios, missed.first().copied())
     }
 
-    fn world(&self, values: &[bool], assumption: bool) -> World {
-        let mut world = World {
+    fn scenario(&self, values: &[bool], assumption: bool) -> Scenario {
+        let mut scenario = Scenario {
             is_taken: Vec::with_capacity(self.all.len()),
             assumption,
         };
@@ -128,10 +128,11 @@ impl Branches {
             .map(|(condition, holds)| *holds && is_possible(condition))
             .collect();
         for branch in &self.all {
-            let is_taken = world.takes(branch.parent) && values[branch.condition] == branch.holds;
-            world.is_taken.push(is_taken);
+            let is_taken =
+                scenario.takes(branch.parent) && values[branch.condition] == branch.holds;
+            scenario.is_taken.push(is_taken);
         }
-        world
+        scenario
     }
 
     fn path(&self, branch: BranchId) -> impl Iterator<Item = &Branch> {

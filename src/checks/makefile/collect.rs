@@ -1,4 +1,4 @@
-//! Collects the facts from what the rules come to in each world.
+//! Collects the facts from what the rules come to in each scenario.
 
 use std::collections::{HashMap, HashSet};
 
@@ -51,7 +51,9 @@ impl Rules {
                 .extend(names.filter(|name| Some(*name) != statement.variable()));
         }
         let sample = TargetList::parse_field(SAMPLE).unwrap_or_default();
-        let limit = file.each_world(&sample, false, |taken, make| collector.world(taken, make));
+        let limit = file.each_scenario(&sample, false, |taken, make| {
+            collector.scenario(taken, make)
+        });
         let mut facts = collector.finish();
         let evaluates = |s: &&Statement| {
             matches!(s.kind, StatementKind::Heading | StatementKind::Other)
@@ -77,7 +79,7 @@ impl Rules {
     }
 }
 
-/// make cannot read such a file either.
+/// Whether the file is in UTF-16, or has CR alone for line ends. make cannot read it either.
 fn unreadable(source: &str) -> Option<(usize, Unjudged)> {
     if source.contains('\0') {
         return Some((0, Unjudged::Utf16));
@@ -95,14 +97,14 @@ struct Collector<'a> {
     substvars: &'a [&'a str],
     /// The variables that other statements use. Their flags are judged where they end up.
     referenced: HashSet<&'a str>,
-    /// By their place and their arguments, since each world finds them again.
+    /// By their place and their arguments, since each scenario finds them again.
     calls: IndexMap<(usize, Vec<String>), ToolCall>,
     choices: IndexMap<SettingsKey, ListSettings>,
     selectors: HashSet<u32>,
 }
 
 impl Collector<'_> {
-    fn world(&mut self, taken: &[Taken], make: &mut Expander) {
+    fn scenario(&mut self, taken: &[Taken], make: &mut Expander) {
         run(taken, make, &mut |event, make| match event {
             Event::Line(statement, line) => self.line(statement, &line),
             Event::Recipe { target, script } => self.recipe(target, script),
@@ -182,7 +184,7 @@ impl Collector<'_> {
             }
             let name = program(command).map(|(name, _)| name).unwrap_or_default();
             self.rules.runs_dh |= name == "dh";
-            // Declaring the list is not building for it, and nor is printing it.
+            // A command that only declares or prints the list does not build with it.
             let is_printed =
                 name == "echo" && !command.words.iter().flatten().any(|ch| ch.c == '>');
             if !is_printed && name != "dh_gencontrol" && name != "dh_rocm" {
@@ -238,8 +240,8 @@ impl Collector<'_> {
         self.calls.insert((call.at, call.arguments.clone()), call);
     }
 
-    /// A literal list counts once: where it is used if that is known, and else where it is first
-    /// set. One that only picks from another list does not count.
+    /// Keeps each literal list once: where it is used if that is known, and else where it is first
+    /// set. Targets that only pick from another list, as in `$(filter gfx90a,...)`, are no list.
     fn finish(mut self) -> Rules {
         let mut owners: HashMap<usize, Sink> = HashMap::new();
         let is_variable = |setting: &Setting| matches!(setting.sink, Sink::Variable(_));

@@ -72,19 +72,23 @@ impl Rules {
 
     /// The options of each list that the rules may ask for, with a list that they fix as
     /// `--targets`. A file or a GPU that they name is never looked at, and so is unknown.
-    pub fn questions(&self) -> Vec<Parsed<Options>> {
+    pub fn requested_options(&self) -> Vec<Parsed<Options>> {
         let calls = self.calls.iter().filter_map(|call| call.listing.as_ref());
         let of_calls: Vec<_> = calls
             .map(|listing| listing.valid().map(|listing| &listing.options))
             .collect();
-        let mut questions = Vec::new();
+        let mut all = Vec::new();
         for settings in &self.choices {
             if of_calls.is_empty() || !self.includes.is_empty() {
-                questions.push(settings.question(settings.options.valid()));
+                all.push(settings.with_fixed_list(settings.options.valid()));
             }
-            questions.extend(of_calls.iter().map(|options| settings.question(*options)));
+            all.extend(
+                of_calls
+                    .iter()
+                    .map(|options| settings.with_fixed_list(*options)),
+            );
         }
-        questions
+        all
     }
 
     /// Whether the central list reaches a command or the environment.
@@ -102,9 +106,9 @@ impl Rules {
         !setting.literals.iter().all(is_for_quick_build)
     }
 
-    /// Calls `visit` with the statements of each world, until a limit is reached. The tools print
+    /// Calls `visit` with the statements of each scenario, until a limit is reached. The tools print
     /// `list`. If it `is_exact`, nothing is guessed.
-    pub(super) fn each_world(
+    pub(super) fn each_scenario(
         &self,
         list: &TargetList,
         is_exact: bool,
@@ -117,18 +121,18 @@ impl Rules {
             .collect();
         let conditional = self.statements.iter().filter(|s| s.is_conditional());
         let conditional = conditional.filter_map(Statement::variable).collect();
-        let (worlds, missed) = self.branches.worlds();
+        let (scenarios, missed) = self.branches.scenarios();
         let mut too_deep = None;
-        for world in worlds {
+        for scenario in scenarios {
             let taken = self
                 .statements
                 .iter()
                 .zip(&texts)
-                .filter(|(s, _)| world.takes(s.branch));
+                .filter(|(s, _)| scenario.takes(s.branch));
             let assumption = if is_exact {
                 None
             } else {
-                Some(world.assumption)
+                Some(scenario.assumption)
             };
             let mut make = Expander::new(list, &conditional, assumption);
             visit(&Vec::from_iter(taken), &mut make);

@@ -83,7 +83,7 @@ impl Expander<'_> {
                 let branch = branches
                     .get(usize::from(!holds))
                     .map(|branch| self.expand(branch));
-                // Another world may fill it, so an empty value is no fault.
+                // Another scenario may fill it, so an empty value is no fault.
                 let filled = branch.filter(|branch| words(branch).next().is_some());
                 Some(filled.unwrap_or_else(|| vec![dollar.made_from([[dollar]])]))
             }

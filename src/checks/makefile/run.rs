@@ -1,4 +1,4 @@
-//! Goes through the statements of one world as make would, and tells what they come to.
+//! Goes through the statements of one scenario as make would, and tells what they come to.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -11,7 +11,7 @@ use super::syntax::{Operator, Statement, StatementKind};
 use super::text::{Char, Text, string, words};
 use super::tool_call::ListSettings;
 
-/// A statement of the world, with its text.
+/// A statement of the scenario, with its text.
 pub type Taken<'a> = (&'a Statement, &'a Text);
 
 pub enum Event<'a> {
@@ -42,7 +42,7 @@ struct Rule<'a> {
     recipe: Vec<Taken<'a>>,
 }
 
-/// The rules of one world, by target.
+/// The rules of one scenario, by target.
 #[derive(Default)]
 struct Graph<'a> {
     rules: Vec<Rule<'a>>,

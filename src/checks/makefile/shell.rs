@@ -213,7 +213,7 @@ impl Lexer<'_> {
         rest.get(1..).unwrap_or_default()
     }
 
-    /// Whether the word in hand is one that is never split: an assignment, or that of `case`.
+    /// Whether the current word is one that is never split: an assignment, or that of `case`.
     fn is_in_whole_word(&self) -> bool {
         let mut earlier = self
             .command

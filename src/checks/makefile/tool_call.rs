@@ -143,7 +143,7 @@ pub struct ListSettings {
 
 impl ListSettings {
     /// The options of a call or of the fragment, with a list that the rules fix as `--targets`.
-    pub(super) fn question(&self, options: Option<&Options>) -> Parsed<Options> {
+    pub(super) fn with_fixed_list(&self, options: Option<&Options>) -> Parsed<Options> {
         let Some(options) = options else {
             return Parsed::Unknown;
         };

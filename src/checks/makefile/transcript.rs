@@ -37,10 +37,10 @@ pub enum StepKind {
 }
 
 impl Rules {
-    /// The steps of each world in turn, in a distribution that has `list`. `None` past a limit.
+    /// The steps of each scenario in turn, in a distribution that has `list`. `None` past a limit.
     pub fn transcript(&self, list: &TargetList) -> Option<Vec<Step>> {
         let mut steps = Vec::new();
-        let unjudged = self.each_world(list, true, |taken, make| {
+        let unjudged = self.each_scenario(list, true, |taken, make| {
             run(taken, make, &mut |event, make| {
                 self.write_down(event, make, &mut steps)
             });

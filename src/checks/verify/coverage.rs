@@ -1,8 +1,9 @@
-//! Where a container's code fails to serve some targets. lint, dh_rocm and gpus all ask this.
+//! Where a container's code fails to serve some targets, which means to run on all their GPUs. lint,
+//! dh_rocm and gpus all ask this.
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::per_gpu::{self, LAZY_INDEX, Named, Set, named_by, processors_in};
+use super::per_gpu::{self, LAZY_CATALOG, Named, Set, named_by, processors_in};
 use super::tensile::{self, Flaw};
 use crate::checks::container::{Container, Kernels, Loader, Member, Shape};
 use crate::checks::targets::Image;
@@ -73,12 +74,13 @@ impl Demand<'_> {
             coverage.parts += 1;
             coverage.gaps.extend(self.in_bundles(file));
         }
-        // One file is no set, and a file that was left out as damaged may be the one that seems absent.
+        // A set is judged only if all of it was read: not for a single file, nor beside damage.
         let is_whole = container.errors.is_empty() && !matches!(container.shape, Shape::File);
         let tensile = tensile::Folders::new(container);
         for (folder, set) in &grouped.sets {
-            let has_index = self.vendor == Vendor::Amd && set.entry_files.contains_key(LAZY_INDEX);
-            if has_index || set.files.iter().any(|file| file.code.holds(self.vendor)) {
+            let has_catalog =
+                self.vendor == Vendor::Amd && set.entry_files.contains_key(LAZY_CATALOG);
+            if has_catalog || set.files.iter().any(|file| file.code.holds(self.vendor)) {
                 coverage.parts += 1;
                 let files = set.files.iter();
                 coverage

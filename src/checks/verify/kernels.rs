@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use indexmap::IndexSet;
 
-use super::per_gpu::{KERNELS, LAZY_INDEX, processors_in};
+use super::per_gpu::{KERNELS, LAZY_CATALOG, processors_in};
 use super::{links, tensile};
 use crate::checks::container::{Container, Kernels, Loader, Member, Shape};
 use crate::checks::device_code::TENSILE_LIBRARIES;
@@ -121,7 +121,7 @@ pub fn unread_kernels(container: &Container) -> Option<String> {
     let mut loaders = container.tensile.loaders.iter();
     match loaders.find(|loader| matches!(loader.kernels, Kernels::Unread)) {
         Some(loader) => Some(format!("the kernel folder of {}", file_name(&loader.path))),
-        None if container.tensile.lacks_sibling && has_lazy_index(container) => Some(format!(
+        None if container.tensile.lacks_sibling && has_lazy_catalog(container) => Some(format!(
             "the rest of the kernel folder of {}",
             file_name(&container.path)
         )),
@@ -129,10 +129,10 @@ pub fn unread_kernels(container: &Container) -> Option<String> {
     }
 }
 
-pub fn has_lazy_index(container: &Container) -> bool {
+pub fn has_lazy_catalog(container: &Container) -> bool {
     container
         .parsed_files()
-        .any(|file| file_name(&file.inner_path).starts_with(LAZY_INDEX))
+        .any(|file| file_name(&file.inner_path).starts_with(LAZY_CATALOG))
 }
 
 pub fn has_kernels(container: &Container) -> bool {
@@ -150,7 +150,7 @@ fn tensile_folder(file: &Member) -> Option<&str> {
     (name.starts_with(tensile::PREFIX) || name.starts_with(KERNELS)).then_some(folder)
 }
 
-/// The targets for which a container has kernels of this library. A lazy index or an unread file
+/// The targets for which a container has kernels of this library. A lazy catalog or an unread file
 /// counts for the GPU in its name, as a fault there has a finding of its own.
 fn kernels_for(library: &str, container: &Container) -> IndexSet<Image> {
     let mut images = IndexSet::new();
@@ -166,7 +166,7 @@ fn kernels_for(library: &str, container: &Container) -> IndexSet<Image> {
             .find(|name| TENSILE_LIBRARIES.contains(name));
         if owner.is_none_or(|owner| owner == library) {
             images.extend(file.code.images().cloned());
-            if file.code.unread.is_some() || file_name(&file.inner_path).starts_with(LAZY_INDEX) {
+            if file.code.unread.is_some() || file_name(&file.inner_path).starts_with(LAZY_CATALOG) {
                 images.extend(
                     processors_in(&file.inner_path)
                         .iter()

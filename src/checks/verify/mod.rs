@@ -12,7 +12,7 @@ mod wrapper;
 
 pub use coverage::{Coverage, Demand, Fault, Gap};
 pub use kernels::{
-    Joining, connect_loose, connect_packages, has_kernels, has_lazy_index, is_from_same_source,
+    Joining, connect_loose, connect_packages, has_kernels, has_lazy_catalog, is_from_same_source,
     unread_kernels,
 };
 pub use package_set::{PackageSet, is_toolchains_own};

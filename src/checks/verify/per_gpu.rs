@@ -10,9 +10,9 @@ use crate::checks::targets::Image;
 use crate::targets::{Target, TargetList};
 
 /// rocBLAS and hipBLASLt open these first, so a GPU without them cannot use its other files.
-const ENTRY_FILES: [&str; 2] = [LAZY_INDEX, KERNELS];
+const ENTRY_FILES: [&str; 2] = [LAZY_CATALOG, KERNELS];
 pub const KERNELS: &str = "Kernels.so-000-";
-pub const LAZY_INDEX: &str = "TensileLibrary_lazy_";
+pub const LAZY_CATALOG: &str = "TensileLibrary_lazy_";
 
 /// What a path says that its file is for.
 pub enum Named<'a> {

@@ -1,8 +1,9 @@
 //! Tensile's folders, from which rocBLAS and hipBLASLt load their kernels.
 //!
-//! For each GPU a lazy index names libraries. For a library X the runtime opens the table X.dat,
+//! Each GPU has a "lazy catalog", TensileLibrary_lazy_GPU.dat, which names libraries of kernels.
+//! For a library X the runtime opens the table X.dat,
 //! and then X.co for its kernels in assembly, and X.hsaco or X_GPU.hsaco for those from source.
-//! Indices and tables are MessagePack.
+//! Catalogs and tables are MessagePack.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::{self, BufReader, Read};
@@ -12,7 +13,7 @@ use indexmap::IndexSet;
 use rmpv::Value;
 use serde::Deserialize;
 
-use super::per_gpu::{LAZY_INDEX, processors_in};
+use super::per_gpu::{LAZY_CATALOG, processors_in};
 use crate::checks::container::{Container, Member};
 use crate::checks::input::{damaged, refused};
 use crate::checks::messages::{file_name, split_path};
@@ -23,8 +24,8 @@ use crate::targets::{Target, TargetList};
 
 pub const PREFIX: &str = "TensileLibrary";
 
-/// Real indices have up to 110 kB, and nest 22 deep.
-const INDEX_LIMIT: u64 = 4 * MIB;
+/// Real catalogs have up to 110 kB, and nest 22 deep.
+const CATALOG_LIMIT: u64 = 4 * MIB;
 const DEPTH_LIMIT: usize = 128;
 
 const DAMAGED: &str = "is cut short or is not MessagePack";
@@ -35,28 +36,28 @@ pub enum Flaw {
     Absent(String),
     /// With what is wrong with it.
     Damaged(String, String),
-    /// An index that names another GPU's libraries.
+    /// A catalog that names another GPU's libraries.
     Foreign(String),
-    /// Code that no index leads to.
-    NoIndex,
+    /// Code that no catalog leads to.
+    NoCatalog,
 }
 
-/// Whether it is an index or a table.
+/// Whether it is a catalog or a table.
 pub fn is_table(path: &str) -> bool {
     table_stem(path).is_some_and(|stem| file_name(stem).starts_with(PREFIX))
 }
 
-/// The libraries that a lazy index names, or the extensions of the code that another table needs.
+/// The libraries that a lazy catalog names, or the extensions of the code that another table needs.
 pub fn read(path: &str, stream: &mut dyn Read) -> io::Result<Vec<String>> {
     let stream: Box<dyn Read> = if path.ends_with(".zlib") {
         Box::new(ZlibDecoder::new(stream))
     } else {
         Box::new(stream)
     };
-    if file_name(path).starts_with(LAZY_INDEX) {
+    if file_name(path).starts_with(LAZY_CATALOG) {
         let mut libraries = Vec::new();
-        let bytes = bytes_within(stream, INDEX_LIMIT).map_err(|e| match e.kind() {
-            io::ErrorKind::Unsupported => refused("is past the limit of 4 MiB for an index"),
+        let bytes = bytes_within(stream, CATALOG_LIMIT).map_err(|e| match e.kind() {
+            io::ErrorKind::Unsupported => refused("is past the limit of 4 MiB for a catalog"),
             _ => damaged(DAMAGED),
         })?;
         find_libraries(&parse(&bytes[..])?, &mut libraries);
@@ -163,23 +164,23 @@ impl<'a> Folders<'a> {
         is_served: impl Fn(&[&Member]) -> bool,
     ) -> IndexSet<Flaw> {
         let mut flaws = IndexSet::new();
-        let mut indices: Vec<(&str, TableFile)> = self
+        let mut catalogs: Vec<(&str, TableFile)> = self
             .tables
             .iter()
             .map(|(stem, file)| (*stem, *file))
             .collect();
-        indices.retain(|(stem, _)| stem.starts_with(folder) && is_index(stem));
-        indices.sort_by_key(|(stem, _)| *stem);
+        catalogs.retain(|(stem, _)| stem.starts_with(folder) && is_catalog(stem));
+        catalogs.sort_by_key(|(stem, _)| *stem);
         let in_yaml = |path: &String| {
-            path.starts_with(folder) && path.strip_suffix(".yaml").is_some_and(is_index)
+            path.starts_with(folder) && path.strip_suffix(".yaml").is_some_and(is_catalog)
         };
-        if indices.is_empty()
+        if catalogs.is_empty()
             && self.code.keys().any(|stem| stem.starts_with(folder))
             && !self.container.other_files.iter().any(in_yaml)
         {
-            flaws.insert(Flaw::NoIndex);
+            flaws.insert(Flaw::NoCatalog);
         }
-        for (stem, index) in indices {
+        for (stem, catalog) in catalogs {
             let (place, name) = split_path(stem);
             let named = processors_in(name);
             if named.is_empty()
@@ -187,13 +188,13 @@ impl<'a> Folders<'a> {
                     .iter()
                     .any(|gpu| Image::Object(gpu.clone()).runs_on(target))
             {
-                match index.contents {
-                    Ok(_) if !name.starts_with(LAZY_INDEX) => {}
+                match catalog.contents {
+                    Ok(_) if !name.starts_with(LAZY_CATALOG) => {}
                     Ok(libraries) => flaws.extend(libraries.iter().filter_map(|library| {
-                        self.flaw_in(index, &format!("{place}{library}"), &named, &is_served)
+                        self.flaw_in(catalog, &format!("{place}{library}"), &named, &is_served)
                     })),
                     Err(problem) => {
-                        flaws.extend([Flaw::Damaged(index.name.into(), problem.into())])
+                        flaws.extend([Flaw::Damaged(catalog.name.into(), problem.into())])
                     }
                 }
             }
@@ -201,10 +202,10 @@ impl<'a> Folders<'a> {
         flaws
     }
 
-    /// `library` is a path with no extension, from an index for the GPUs that are `named`.
+    /// `library` is a path with no extension, from a catalog for the GPUs that are `named`.
     fn flaw_in(
         &self,
-        index: TableFile,
+        catalog: TableFile,
         library: &str,
         named: &TargetList,
         is_served: impl Fn(&[&Member]) -> bool,
@@ -212,7 +213,7 @@ impl<'a> Folders<'a> {
         let name = file_name(library);
         let its_gpus = processors_in(name);
         if !named.is_empty() && !its_gpus.is_empty() && its_gpus.outside(named) == its_gpus {
-            return Some(Flaw::Foreign(index.name.into()));
+            return Some(Flaw::Foreign(catalog.name.into()));
         }
         let extensions = match self.tables.get(library).map(|table| table.contents) {
             // A table for all GPUs may be in the package that is not at hand.
@@ -250,8 +251,8 @@ impl<'a> Folders<'a> {
     }
 }
 
-/// A lazy index, the one index of all GPUs, or the whole index of one GPU.
-fn is_index(stem: &str) -> bool {
+/// A lazy catalog, the one catalog of all GPUs, or the whole catalog of one GPU.
+fn is_catalog(stem: &str) -> bool {
     let Some(rest) = file_name(stem).strip_prefix(PREFIX) else {
         return false;
     };

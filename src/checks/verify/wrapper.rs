@@ -53,7 +53,8 @@ pub enum Contents {
 }
 
 impl Contents {
-    /// What an entry of an index suggests. Only dh_rocm narrows a field, and code needs HIP's runtime.
+    /// A guess from a package index. A package that dh_rocm has not declared counts as having code.
+    /// One that it has declared has none if it does not depend on HIP's runtime.
     pub fn of_entry(package: &Package) -> Self {
         if package.value(OPTIONS_FIELD).is_empty() || package.architecture() == "all" {
             Self::Code
@@ -95,7 +96,7 @@ impl Wrapped {
                 wrapped.libraries.push((other, targets));
             }
         }
-        // dh_rocm never lets a wrapper declare more than what is below it.
+        // dh_rocm never lets a wrapper declare more than is below it, so this one has its own code.
         if contents == Contents::Unknown && wrapped.exceeded_by(&package.targets()?).is_some() {
             return Ok(Self::default());
         }

@@ -50,7 +50,7 @@ fn a_conda_package_is_a_tarball_in_a_zip() {
 }
 
 #[test]
-fn a_damaged_archive_is_an_error_only_if_it_is_named() {
+fn a_damaged_archive_is_an_error_only_if_it_is_named_or_is_a_wheel() {
     let files = [("a.so", library(&["gfx900"]))];
     for (name, whole) in [
         ("a.whl", zip(&files)),
@@ -66,7 +66,11 @@ fn a_damaged_archive_is_an_error_only_if_it_is_named() {
             .says(&[name]);
         for holder in ["d", "p.deb"] {
             let outcome = tree.run(&format!("inspect {holder}"));
-            assert_eq!(outcome.shows(&[&format!("{name}: unread")]).status, Some(0));
+            if name == "a.whl" {
+                outcome.fails(2, &[name]);
+            } else {
+                assert_eq!(outcome.shows(&[&format!("{name}: unread")]).status, Some(0));
+            }
         }
     }
     inspect("a.whl", b"<html>".into()).fails(2, &["not the archive that its name says"]);

@@ -199,7 +199,7 @@ fn code_runs_as_the_runtime_would_load_it() {
             110001,
             "",
             sample("spirv.o"),
-            "cannot tell: only amdgcnspirv could serve it",
+            "cannot tell: its only code is SPIR-V",
         ),
         (
             110001,
@@ -251,7 +251,7 @@ fn code_runs_as_the_runtime_would_load_it() {
     }
     machine(&[110001], "")
         .run("gpus --targets amdgcnspirv")
-        .shows(&["cannot tell: only amdgcnspirv"]);
+        .shows(&["cannot tell: its only code is SPIR-V"]);
     machine(&[], H100)
         .write("f", cuda_library(&["compute_80"]))
         .sh("CUDA_DISABLE_PTX_JIT=1 rocm-target-archs gpus f")

@@ -143,7 +143,12 @@ fn an_override_counts_only_between_kin() {
     gpus_on(110002, "HSA_OVERRIDE_GFX_VERSION=11.0.0", "gfx1102")
         .shows(&["try unset HSA_OVERRIDE_GFX_VERSION\n"]);
     let empty = gpus_on(110000, "HSA_OVERRIDE_GFX_VERSION=", "gfx1100");
-    assert_eq!(empty.shows(&["refuses an empty override"]).status, Some(1));
+    assert_eq!(
+        empty
+            .shows(&["refuses an empty HSA_OVERRIDE_GFX_VERSION"])
+            .status,
+        Some(1)
+    );
 }
 
 #[test]
@@ -206,7 +211,7 @@ fn a_wrapper_points_to_the_libraries_below() {
     Sandbox::new()
         .write("f", sample("nokernel.o"))
         .run("gpus --gpu gfx1100 f")
-        .shows(&["the libraries below it were not named"]);
+        .shows(&["the libraries that it links were not named"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //! tests/archive/kernels does the same with the real libraries.
 
 use super::tensile::blas;
-use crate::support::fixtures::{bundle, deb, deb_with, elf_with, tensile_index};
+use crate::support::fixtures::{bundle, deb, deb_with, elf_with, tensile_catalog};
 use crate::support::sandbox::{Outcome, Sandbox};
 
 const LIST: &str = "--targets gfx900,gfx1030";
@@ -177,7 +177,7 @@ fn a_folder_for_a_revision_is_one_for_its_processor() {
     ] {
         tree.write(
             &format!("library/{folder}/TensileLibrary_lazy_{gpu}.dat"),
-            tensile_index(&[]),
+            tensile_catalog(&[]),
         )
         .write(
             &format!("library/{folder}/Kernels.so-000-{gpu}.hsaco"),

@@ -106,7 +106,7 @@ fn a_field_needs_code_or_a_library_to_wrap() {
     }
     lint_deb(FIELD, &[("lto.o", sample("lto.o"))])
         .finds(&["p.deb unread-device-code"])
-        .says(&["p.deb:lto.o: unread"]);
+        .says(&["p.deb:lto.o: not checked"]);
 }
 
 #[test]
@@ -193,7 +193,7 @@ fn lint_file(list: &str, contents: Vec<u8>) -> Outcome {
 fn bundles_that_differ_are_said_to_differ() {
     lint_file("gfx90a gfx1100", library(&["gfx90a", "gfx1100"]))
         .finds(&["f missing-device-code"])
-        .shows(&["its 2 bundles differ: gfx1100 is absent from 1, gfx90a is absent from 1"]);
+        .shows(&["lacks gfx1100 in 1, gfx90a in 1 of its 2 bundles"]);
 }
 
 #[test]
@@ -266,7 +266,7 @@ fn the_closing_line_says_what_was_checked_and_what_was_not() {
     ];
     let outcome = lint_deb(FIELD, &files);
     outcome.finds(&[]).says(&[
-        "p.deb:d/a.bc: unread, so not checked: LLVM bitcode (the first of 2 such files)\n",
+        "p.deb:d/a.bc: not checked, as it could not be read: LLVM bitcode (the first of 2 such files)\n",
         "checked 0 source trees, 1 package and 1 file with device code against",
         "; could not read 2 files\n",
     ]);

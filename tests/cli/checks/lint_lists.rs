@@ -146,7 +146,7 @@ fn a_wrapper_needs_no_more_than_the_sibling_that_it_wraps() {
     tree.write("tools.deb", deb(&wrapper, &[]))
         .run("lint --dist sid tools.deb")
         .finds(&[])
-        .says(&["it wraps libfoo1, which is not at hand"]);
+        .says(&["those of libfoo1, which is neither named nor installed"]);
     let beside = |library| {
         tree.write("lib.deb", library)
             .run("lint --dist sid tools.deb lib.deb")
@@ -178,7 +178,7 @@ fn what_could_not_be_read_is_never_said_to_hold_no_code() {
     lint("cpu.o gone.so").fails(2, &["gone.so"]);
     lint("cpu.o a.rpm")
         .finds(&["a.rpm unread-device-code"])
-        .says(&["a.rpm: unread"]);
+        .says(&["a.rpm: not checked"]);
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! `lint` on sets of files that are each for one GPU.
 
-use crate::support::fixtures::{Files, ar, bundle, deb, deb_with, library, sample, tensile_index};
+use crate::support::fixtures::{
+    Files, ar, bundle, deb, deb_with, library, sample, tensile_catalog,
+};
 use crate::support::sandbox::{Outcome, Sandbox};
 
 const LIST: &str = "gfx900 gfx1030";
@@ -31,10 +33,13 @@ fn blas() -> Vec<(&'static str, Vec<u8>)> {
         ("libblas.so", library(&[LIST])),
         ("library/Kernels.so-000-gfx900.hsaco", bundle("gfx900")),
         ("library/Kernels.so-000-gfx1030.hsaco", bundle("gfx1030")),
-        ("library/TensileLibrary_lazy_gfx900.dat", tensile_index(&[])),
+        (
+            "library/TensileLibrary_lazy_gfx900.dat",
+            tensile_catalog(&[]),
+        ),
         (
             "library/TensileLibrary_lazy_gfx1030.dat",
-            tensile_index(&[]),
+            tensile_catalog(&[]),
         ),
         ("library/Type_HH_gfx1030.co", bundle("gfx1030")),
     ]
@@ -112,7 +117,7 @@ fn a_damaged_or_unread_file_is_not_also_called_absent() {
     with_gfx1030(bundle("gfx1030")[..50].to_vec()).fails(2, &["k-gfx1030.co", "truncated"]);
     with_gfx1030(sample("lto.o"))
         .finds(&[])
-        .says(&["k-gfx1030.co: unread"]);
+        .says(&["k-gfx1030.co: not checked"]);
 }
 
 #[test]

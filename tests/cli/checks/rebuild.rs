@@ -222,7 +222,7 @@ fn what_a_plan_leaves_out_is_counted() {
         binary("cc", "amd64", OLD) + &binary("cc", "arm64", OLD),
     );
     plan(&tree, "more")
-        .says(&["1 package with the field and no source in these indices (libcc)"])
+        .says(&["1 package whose source is not in these indices (libcc)"])
         .never_says("check");
     for format in ["wanna-build", "ben"] {
         plan(&tree, &format!("--format {format}"))

@@ -1,6 +1,6 @@
-//! Tensile's indices against the files beside them, and links in every kind of container.
+//! Tensile's catalogs against the files beside them, and links in every kind of container.
 
-use crate::support::fixtures::{bundle, deb_with, tensile_index};
+use crate::support::fixtures::{bundle, deb_with, tensile_catalog};
 use crate::support::sandbox::{Outcome, Sandbox};
 
 /// A folder d/library like rocBLAS's, for gfx900 and gfx1030.
@@ -8,14 +8,14 @@ pub fn blas() -> Sandbox {
     let tree = Sandbox::new();
     for gpu in ["gfx900", "gfx1030"] {
         let own = format!("TensileLibrary_Type_HH_{gpu}");
-        let index = tensile_index(&[&own, "TensileLibrary_Type_SS_fallback"]);
+        let index = tensile_catalog(&[&own, "TensileLibrary_Type_SS_fallback"]);
         for (name, contents) in [
             (format!("TensileLibrary_lazy_{gpu}.dat"), index),
-            (format!("{own}.dat"), tensile_index(&[])),
+            (format!("{own}.dat"), tensile_catalog(&[])),
             (format!("{own}.co"), bundle(gpu)),
             (
                 "TensileLibrary_Type_SS_fallback.dat".into(),
-                tensile_index(&[]),
+                tensile_catalog(&[]),
             ),
             (
                 format!("TensileLibrary_Type_SS_fallback_{gpu}.hsaco"),
@@ -60,20 +60,20 @@ fn lint_after(script: &str) -> Outcome {
 }
 
 #[test]
-fn whatever_an_index_names_must_be_there() {
+fn whatever_a_catalog_names_must_be_there() {
     lint_after("true").is_silent();
     for (script, reason) in [
         ("rm *.co", "needs TensileLibrary_Type_HH_gfx900.co"),
         (
             "rm *fallback_gfx1030.hsaco",
-            "for gfx1030: an index needs TensileLibrary_Type_SS_fallback_gfx1030.hsaco",
+            "for gfx1030: a catalog needs TensileLibrary_Type_SS_fallback_gfx1030.hsaco",
         ),
         (
             "rm *fallback.dat",
-            "for gfx900 gfx1030: an index needs TensileLibrary_Type_SS_fallback.dat",
+            "for gfx900 gfx1030: a catalog needs TensileLibrary_Type_SS_fallback.dat",
         ),
-        ("rm *Type_*gfx1030*", "for gfx1030: an index needs"),
-        ("rm *.dat", "no index"),
+        ("rm *Type_*gfx1030*", "for gfx1030: a catalog needs"),
+        ("rm *.dat", "no catalog"),
         ("rm *.co *.hsaco", "lacks gfx900 gfx1030"),
     ] {
         lint_after(script)
@@ -124,9 +124,9 @@ fn a_link_counts_as_what_it_leads_to() {
 }
 
 #[test]
-fn an_index_that_is_too_large_or_too_deep_is_a_finding() {
+fn a_catalog_that_is_too_large_or_too_deep_is_a_finding() {
     let deep = [&b"\x81\xa1a"[..], &vec![0x91; 1 << 20], b"\x00"].concat();
-    let large = tensile_index(&[&"a".repeat(5 << 20)]);
+    let large = tensile_catalog(&[&"a".repeat(5 << 20)]);
     let boastful = b"\x81\xa1a\xdb\xff\xff\xff\xff".to_vec();
     let nested = |levels: usize| [&b"\x81\xa1a"[..], &vec![0x91; levels - 1], b"\x00"].concat();
     blas()

@@ -228,7 +228,7 @@ fn a_wrapper_may_not_declare_what_its_sibling_lacks() {
         .write("tools.deb", deb(&wrapper, &[]))
         .run("lint lib.deb tools.deb")
         .finds(&["tools.deb stale-targets"])
-        .shows(&["tools declares gfx906, but it wraps libfoo1"]);
+        .shows(&["tools declares gfx906, but its dependency libfoo1"]);
 }
 
 #[test]
@@ -246,7 +246,7 @@ fn a_library_may_be_wrapped_through_an_installed_package_with_no_field() {
     lint(middle + &installed("libbase1", ""))
         .finds(&["app.deb field-without-device-code", "app.deb stale-targets"]);
     lint(String::new()).finds(&[]).says(&[
-        "it wraps libmid1, which is not at hand",
-        "did not judge what app wraps",
+        "those of libmid1, which is neither named nor installed",
+        "did not judge the libraries below app",
     ]);
 }

@@ -58,15 +58,15 @@ pub fn of_package(
         findings.extend(device_code::narrower(&staging.set, id, targets, &place)?);
         if !request.is_described && !asks(stanza) && !asks(staging.control.head()) {
             let message = format!(
-                "{name} holds device code and does not declare it; \
-                 remove the XB- fields from debian/control, and run dh_rocm after dh_gencontrol"
+                "{name} has device code and cannot declare it; remove the XB-X-ROCm fields from \
+                 debian/control, so that dh_rocm runs after dh_gencontrol"
             );
             findings.push(Code::MissingArchitectureField.on(&container.path, message));
         }
     } else if targets.is_empty() && asks(stanza) {
         let message = format!(
-            "{name} neither holds nor wraps code for the build's targets, so it declares none; \
-             remove the field from its stanza"
+            "neither {name} nor its dependencies have code for the build's targets; \
+             remove {ARCHITECTURE_FIELD} from its stanza"
         );
         findings.push(Code::FieldWithoutDeviceCode.on(&container.path, message));
     }
@@ -82,7 +82,7 @@ pub fn no_device_code(staging: &Staging) -> Result<Option<Finding>> {
     let Some(staged) = staging.acted_on().find(|staged| staged.is_compiled()) else {
         return Ok(None);
     };
-    let message = "has compiled files, but no package holds or wraps device code; \
+    let message = "has compiled files, but no package of this build has device code or depends on any; \
                    enable the GPU build, or put no-device-code in debian/rocm-overrides";
     let finding = Code::NoDeviceCode.on(&staged.container.path, message);
     Ok(Some(finding).filter(|finding| !staging.overrides.excuse(finding, &staged.request.name)))

@@ -64,11 +64,13 @@ pub fn reply(
             .any(|finding| finding.code == Code::MissingDeviceCode)
         {
             reply.stop = Some(format!(
-                "{name} lacks device code for the build's targets; see dh_rocm(1)"
+                "{name} lacks device code for the build's targets; \
+                 mend the files above, or excuse them in debian/rocm-overrides"
             ));
         } else if served.contains_key(&id) && !left_out.is_empty() {
             reply.warnings.push(format!(
-                "{name} does not declare {left_out}, for which no code in it or below it was built"
+                "{name} does not declare {left_out}, \
+                 as neither it nor its dependencies have such code"
             ));
         }
         report.findings.extend(findings);
@@ -82,7 +84,9 @@ pub fn reply(
             Some(name) => reply.warnings.push(format!(
                 "the build goes on, as a build profile has turned off {name}"
             )),
-            None => reply.stop = Some("the build made no device code; see dh_rocm(1)".to_owned()),
+            None => {
+                reply.stop = Some("the build made no device code; see the line above".to_owned())
+            }
         }
     }
     for (finding, message) in report.grouped() {

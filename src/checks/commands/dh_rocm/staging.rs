@@ -10,7 +10,7 @@ use crate::checks::debian::{Substvars, field};
 use crate::checks::lint::Overrides;
 use crate::checks::lint::source::CONTROL;
 use crate::checks::verify::{
-    Contents, Joining, PackageSet, Wrapped, connect_packages, has_kernels, has_lazy_index,
+    Contents, Joining, PackageSet, Wrapped, connect_packages, has_kernels, has_lazy_catalog,
 };
 use crate::debian::control::Stanza;
 use crate::debian::package::Package;
@@ -119,7 +119,7 @@ impl<'a> Staging<'a> {
         let at_hand = at_hand.map(|(package, staged)| (package, &mut staged.container));
         connect_packages(at_hand.collect(), Joining::Dependencies, is_sibling);
         for staged in &mut staged {
-            staged.holds_code |= has_lazy_index(&staged.container);
+            staged.holds_code |= has_lazy_catalog(&staged.container);
         }
         let installed = Packages::read_installed(&build.admin_folder)?;
         Ok(Self {
@@ -206,7 +206,7 @@ impl<'a> Staging<'a> {
 }
 
 impl Staged<'_> {
-    /// A link such as libfoo.so.1 is all that is left of a library that came out empty.
+    /// Whether it has compiled files. If a library came out empty, only its link libfoo.so.1 shows it.
     pub fn is_compiled(&self) -> bool {
         let Container {
             links,

@@ -6,13 +6,13 @@ use super::verdict::{Reason, Subject, Verdict};
 use crate::checks::machine::Gpu;
 use crate::checks::targets::Image;
 use crate::diagnostic::join;
-use crate::machine::card::OVERRIDE_VARIABLE;
+use crate::machine::card::GFX_VERSION;
 use crate::targets::{Release, Target, Vendor, refusing_release};
 
 /// The releases that refuse SPIR-V, as Debian builds comgr without its translator.
 pub const HIP_WITHOUT_SPIRV: &str = "6.4 and 7.2";
 
-/// The release that loads a relative's code with no override, as the processor table has it.
+/// The release that loads a relative's code unasked, as the processor table has it.
 pub const HIP_WITH_FALLBACK: &str = "5.7";
 
 /// These have more vector registers than the other gfx11 processors, which their code may use.
@@ -22,12 +22,12 @@ const MORE_REGISTERS: [&str; 3] = ["gfx1100", "gfx1101", "gfx1151"];
 pub enum Hint {
     Plain(String),
     /// `HSA_OVERRIDE_GFX_VERSION` with its value.
-    Override(String),
+    GfxVersion(String),
 }
 
 /// Each hint is tried before it is given.
 pub fn hint(subject: &Subject, gpu: &Gpu, verdict: &Verdict, all: &[Gpu]) -> Option<Hint> {
-    if let Some(variable) = gpu.empty_override() {
+    if let Some(variable) = gpu.empty_gfx_version() {
         return verdict
             .lacks_code()
             .then(|| Hint::Plain(format!("unset {variable}")));
@@ -36,12 +36,12 @@ pub fn hint(subject: &Subject, gpu: &Gpu, verdict: &Verdict, all: &[Gpu]) -> Opt
         Verdict::Unknown(Reason::Features(device)) => Some(Hint::Plain(features(gpu, device))),
         Verdict::Partly(_)
         | Verdict::No(_)
-        | Verdict::Unknown(Reason::Override | Reason::Spirv) => {
+        | Verdict::Unknown(Reason::GfxVersion | Reason::Spirv) => {
             let plain =
                 newer_driver(subject, gpu, Verdict::runs).or_else(|| other_xnack(subject, gpu));
             plain
                 .map(Hint::Plain)
-                .or_else(|| an_override(subject, gpu, all))
+                .or_else(|| other_gfx_version(subject, gpu, all))
         }
         _ => None,
     }
@@ -106,7 +106,7 @@ fn newer_driver(subject: &Subject, gpu: &Gpu, is_good: fn(&Verdict) -> bool) -> 
     Some(format!("a driver for CUDA {release} or later"))
 }
 
-/// The safest processor that an override could name for the verdict to be "runs".
+/// The safest processor that HSA_OVERRIDE_GFX_VERSION could name for the verdict to be "runs".
 fn stand_in(subject: &Subject, gpu: &Gpu) -> Option<Target> {
     let hardware = gpu.hardware.as_ref()?;
     let mut candidates = Vec::from_iter(
@@ -127,8 +127,8 @@ fn stand_in(subject: &Subject, gpu: &Gpu) -> Option<Target> {
         .find(|code| subject.verdict(&gpu.taken_for(code)).runs())
 }
 
-fn an_override(subject: &Subject, gpu: &Gpu, all: &[Gpu]) -> Option<Hint> {
-    if let (Some((variable, _)), Some(hardware)) = (gpu.overridden_by(), &gpu.hardware)
+fn other_gfx_version(subject: &Subject, gpu: &Gpu, all: &[Gpu]) -> Option<Hint> {
+    if let (Some((variable, _)), Some(hardware)) = (gpu.gfx_version(), &gpu.hardware)
         && subject.verdict(&gpu.taken_for(hardware)).runs()
     {
         return Some(Hint::Plain(format!("unset {variable}")));
@@ -137,12 +137,12 @@ fn an_override(subject: &Subject, gpu: &Gpu, all: &[Gpu]) -> Option<Hint> {
     // The plain variable holds for every AMD GPU, and loses to one for a node.
     let differs =
         |other: &Gpu| other.device.vendor() == Vendor::Amd && other.hardware != gpu.hardware;
-    let is_by_node = |(variable, _): &(String, String)| variable != OVERRIDE_VARIABLE;
-    Some(Hint::Override(match gpu.node {
-        Some(node) if gpu.overridden_by().is_some_and(is_by_node) || all.iter().any(differs) => {
-            format!("{OVERRIDE_VARIABLE}_{node}={version}")
+    let is_by_node = |(variable, _): &(String, String)| variable != GFX_VERSION;
+    Some(Hint::GfxVersion(match gpu.node {
+        Some(node) if gpu.gfx_version().is_some_and(is_by_node) || all.iter().any(differs) => {
+            format!("{GFX_VERSION}_{node}={version}")
         }
-        _ => format!("{OVERRIDE_VARIABLE}={version}"),
+        _ => format!("{GFX_VERSION}={version}"),
     }))
 }
 
@@ -162,7 +162,7 @@ pub fn differing_release(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Opt
             .then(|| format!("Debian's HIP {release} refuses {image} on it"));
     }
     let could_fall_back = subject.list.is_none()
-        && gpu.overridden_by().is_none()
+        && gpu.gfx_version().is_none()
         && subject.may_use_hip(HIP_WITH_FALLBACK);
     if !could_fall_back || !matches!(verdict, Verdict::No(_)) {
         return None;

@@ -61,10 +61,10 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
         }
         clauses.extend(hint.as_ref().map(|hint| match hint {
             Hint::Plain(text) => format!("try {text}"),
-            Hint::Override(setting) => format!("try {setting}, which AMD does not support"),
+            Hint::GfxVersion(setting) => format!("try {setting}, which AMD does not support"),
         }));
 
-        let under = match (gpu.overridden_by(), &gpu.hardware) {
+        let under = match (gpu.gfx_version(), &gpu.hardware) {
             (Some((name, value)), Some(real)) => format!(" (a {real} under {name}={value})"),
             (Some((name, value)), None) => format!(" (under {name}={value})"),
             (None, _) => String::new(),
@@ -80,7 +80,7 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
                 Verdict::Runs(image) => Some(image.target().clone()),
                 _ => None,
             },
-            hint: hint.map(|(Hint::Plain(text) | Hint::Override(text))| text),
+            hint: hint.map(|(Hint::Plain(text) | Hint::GfxVersion(text))| text),
             runs: is_decided.then(|| verdict.runs()),
             lacking: lacking(subject, gpu, verdict),
             text: format!("{}{under}  {}", gpu.name, clauses.join("; ")),
@@ -89,7 +89,7 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
     (rows, is_negative(subject, &verdicts))
 }
 
-/// A list may leave every GPU to another vendor's list, but code must be of use to one.
+/// Built code must run on at least one GPU. A list need not, if it is all for the other vendor.
 fn is_negative(subject: &Subject, verdicts: &[Verdict]) -> bool {
     let is_of_use = |verdict: &Verdict| match verdict {
         Verdict::Unused => subject.list.is_some(),
@@ -101,8 +101,8 @@ fn is_negative(subject: &Subject, verdicts: &[Verdict]) -> bool {
 
 fn lacking(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Vec<String> {
     match verdict {
-        _ if subject.list.is_some() || gpu.empty_override().is_some() => Vec::new(),
-        // Single files that are each named for another GPU leave no gap.
+        _ if subject.list.is_some() || gpu.empty_gfx_version().is_some() => Vec::new(),
+        // Files that are each named for another GPU are not at fault, yet nothing runs.
         Verdict::No(coverage) if coverage.gaps.is_empty() => {
             let files = subject
                 .files()
@@ -122,8 +122,8 @@ fn verdict_text(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> String {
         (Verdict::Hidden, _) => {
             format!("hidden by {}", gpu.hidden_by.as_deref().unwrap_or_default())
         }
-        (Verdict::No(_), _) if gpu.empty_override().is_some() => {
-            "does not run: AMD's runtime refuses an empty override".to_owned()
+        (Verdict::No(_), _) if gpu.empty_gfx_version().is_some() => {
+            "does not run: AMD's runtime refuses an empty HSA_OVERRIDE_GFX_VERSION".to_owned()
         }
         (Verdict::Unknown(reason), _) => format!("cannot tell: {}", reason_text(reason)),
 
@@ -168,7 +168,7 @@ fn verdict_text(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> String {
         (Verdict::Unused, None) if subject.may_be_wrapper() => {
             format!(
                 "unused: there is no code for {vendor} GPUs, \
-                 and the libraries below it were not named"
+                 and the libraries that it links were not named"
             )
         }
         (Verdict::Unused, None) => format!("unused: there is no code for {vendor} GPUs"),
@@ -179,10 +179,12 @@ fn reason_text(reason: &Reason) -> String {
     match reason {
         Reason::Unread => "the files that may hold its code were not read".to_owned(),
         Reason::Damaged => "some of the files are damaged".to_owned(),
-        Reason::Spirv => format!(
-            "only amdgcnspirv could serve it, which Debian's HIP {HIP_WITHOUT_SPIRV} refuse"
-        ),
-        Reason::Override => "the override names a GPU that may have other instructions".to_owned(),
+        Reason::Spirv => {
+            format!("its only code is SPIR-V, which Debian's HIP {HIP_WITHOUT_SPIRV} refuse")
+        }
+        Reason::GfxVersion => {
+            "the processor that it is taken for may have other instructions".to_owned()
+        }
         Reason::Features(device) => format!("the code runs on it only as {device}"),
     }
 }

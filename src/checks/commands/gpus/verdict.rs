@@ -45,7 +45,8 @@ pub enum Reason {
     Unread,
     Damaged,
     Spirv,
-    Override,
+    /// `HSA_OVERRIDE_GFX_VERSION` names a processor that may have other instructions.
+    GfxVersion,
     /// It runs only if the GPU has these features, whose state is not known.
     Features(Target),
 }
@@ -171,7 +172,7 @@ impl Subject {
                 _ => Verdict::No(coverage),
             };
         }
-        if gpu.empty_override().is_some() {
+        if gpu.empty_gfx_version().is_some() {
             return Verdict::No(Coverage::default());
         }
 
@@ -196,7 +197,7 @@ impl Subject {
         };
         match (good.pop(), bad.pop()) {
             (Some(_), _) if is_damaged => Verdict::Unknown(Reason::Damaged),
-            (Some(_), _) if gpu.has_doubtful_override() => Verdict::Unknown(Reason::Override),
+            (Some(_), _) if gpu.has_doubtful_gfx_version() => Verdict::Unknown(Reason::GfxVersion),
             (Some((device, _)), Some(_)) => Verdict::Unknown(Reason::Features(device)),
             (None, Some(_)) if vendor == Vendor::Amd && self.under(&with_spirv).runs() => {
                 Verdict::Unknown(Reason::Spirv)

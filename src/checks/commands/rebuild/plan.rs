@@ -26,7 +26,7 @@ impl Plan {
     ) -> Result<Self> {
         if !archive.without_source.is_empty() {
             notes.warn(format!(
-                "the plan leaves out {} with the field and no source in these indices ({}); give \
+                "the plan leaves out {} whose source is not in these indices ({}); give \
                  the whole Sources of each \
                  component",
                 count(archive.without_source.len(), "package"),
@@ -87,7 +87,7 @@ impl Plan {
         }
     }
 
-    /// For the formats that have a place only for rebuilds.
+    /// Names the sources to check, for the formats that list only rebuilds.
     pub fn note_checks(&self, notes: &mut Notes) {
         let checks = self
             .sources

@@ -187,7 +187,7 @@ impl<'a> Planner<'a> {
         let options_fail = |problem| {
             unchanged(
                 Action::Check,
-                format!("the options of {name} fail: {problem}"),
+                format!("the options that {name} was built with give an error: {problem}"),
             )
         };
         let options = match recorded_options(package) {
@@ -216,13 +216,18 @@ impl<'a> Planner<'a> {
                 format!("{name} has {declared}, and takes its targets from elsewhere")
             }
             _ if wanted.is_empty() => {
-                format!("{name} wraps libraries that have no target in common")
+                format!("{name} depends on libraries that have no target in common")
             }
             None if options.is_none() && !today.has_whole_list => {
-                format!("{name} has {declared}, which is neither list, and records no options")
+                format!(
+                    "{name} has {declared}, which is neither the old list nor the new, \
+                     and records no options"
+                )
             }
             Some(absent) if !today.has_whole_list => {
-                format!("{name} wraps {absent}, which is not in these indices")
+                format!(
+                    "the targets of {name} follow those of {absent}, which is not in these indices"
+                )
             }
             _ => {
                 return Ok(Need {

@@ -91,7 +91,8 @@ fn wait_for_list(
 ) -> Result<Option<String>> {
     let Some(package) = archive.list_package(&archive.sources[step.index]) else {
         notes.warn(
-            "the indices lack the package that holds the list, so the rebuilds cannot wait for it"
+            "the indices lack the package that holds the list, \
+             so the rebuilds cannot wait for it; give a Packages file that has pkg-rocm-tools"
                 .to_owned(),
         );
         return Ok(None);

@@ -4,6 +4,7 @@ use super::device_code::{self, Runtime};
 use crate::checks::container::Container;
 use crate::checks::debian::field;
 use crate::checks::lint::finding::{Code, Finding};
+use crate::checks::messages::some_targets;
 use crate::checks::verify::is_toolchains_own;
 use crate::debian::control::Stanza;
 use crate::debian::package::{ARCHITECTURE_FIELD, Package};
@@ -27,7 +28,7 @@ pub fn check(package: &Package, control: &Stanza, container: &Container) -> Resu
     let title = "the package's field";
     let mut findings = device_code::against(container, Vendor::Amd, &declared, title);
     if container.may_hold(Vendor::Amd) && !container.holds(Vendor::Amd) {
-        findings.extend(device_code::unread(container, Vendor::Amd, title));
+        findings.extend(device_code::unread(container, Vendor::Amd));
     }
     Ok(findings)
 }
@@ -68,8 +69,10 @@ fn without_field(package: &Package, control: &Stanza, container: &Container) -> 
             format!("{name} has {misspelt}, which no tool reads; write '{line}' in debian/control");
         findings.push(Code::MisspelledArchitectureField.on(&container.path, message));
     } else if !held.is_empty() {
-        let message =
-            format!("{name} has code for {held} and no {proper}; build-depend on dh-sequence-rocm");
+        let message = format!(
+            "{name} has code for {} and no {proper} field; build-depend on dh-sequence-rocm",
+            some_targets(&held)
+        );
         findings.push(Code::MissingArchitectureField.on(&container.path, message));
     }
     findings

@@ -2,13 +2,13 @@
 
 use crate::checks::container::{Container, Member};
 use crate::checks::lint::finding::{Code, Finding};
-use crate::checks::messages::{some_targets, some_words};
+use crate::checks::messages::some_targets;
 use crate::checks::targets::{Image, serves, serves_in_debian};
 use crate::checks::verify::{Demand, Fault, Flaw, Gap, PackageSet};
-use crate::diagnostic::{Place, Result, join, some_of};
+use crate::diagnostic::{Place, Result, first_few, join, some_of};
 use crate::targets::{Target, TargetList, Vendor};
 
-const PASS_THE_LIST: &str = "make the build pass the list to every compilation of GPU code";
+const PASS_THE_LIST: &str = "pass the list to every compilation of GPU code";
 const INSTALL_THEM: &str = "build and install the files for every target";
 
 /// Under which runtime the code will run.
@@ -46,14 +46,13 @@ pub fn missing(
 }
 
 /// `unread-device-code`, for a container that has no code of `vendor` that was read.
-pub fn unread(container: &Container, vendor: Vendor, title: &str) -> Option<Finding> {
+pub fn unread(container: &Container, vendor: Vendor) -> Option<Finding> {
     let may_be_it = |file: &&Member| file.code.has_unread(vendor) || file.code.is_unopened();
     let files = Vec::from_iter(container.files().filter(may_be_it));
     let reason = &files.first()?.code.unread.as_ref()?.reason;
     let message = format!(
-        "all that may be {vendor} device code in it is unread ({reason}), \
-         so it was not checked against {title}; \
-         check it by other means, and override this"
+        "its {vendor} device code could not be read ({reason}); \
+         check it by other means, and put unread-device-code in debian/rocm-overrides"
     );
     let subjects = files.iter().map(|file| file.inner_path.clone()).collect();
     Some(Finding {
@@ -74,7 +73,7 @@ pub fn narrower(
         let (name, library) = (set.name(id), set.name(library));
         let message = format!(
             "{name} declares {targets}, for which its dependency {library} has no code; \
-             use --reduce, unless that library is optional there"
+             build with --reduce, unless it can do without that library"
         );
         Code::NarrowerDependency.at(place.clone(), message)
     }))
@@ -97,8 +96,10 @@ pub fn undeclared(
             .cloned()
             .collect();
         let extra = extra.of_vendor(vendor).sorted();
-        let message =
-            format!("has code for {extra}, which {title} lacks; {PASS_THE_LIST}, or --add it");
+        let message = format!(
+            "has code for {}, which {title} lacks; {PASS_THE_LIST}, or name the target with --add",
+            some_targets(&extra)
+        );
         let finding = Code::UndeclaredDeviceCode.on(&file.path, message);
         (!extra.is_empty()).then(|| finding.about(&file.inner_path))
     });
@@ -120,29 +121,33 @@ pub fn against(
 fn describe(gap: &Gap, title: &str) -> String {
     let held = match &gap.held[..] {
         [] => "it has no code at all".to_owned(),
-        held => format!("it has code for {}", some_words(held)),
+        held => format!("it has code for {}", some_targets(held)),
     };
     match &gap.fault {
         Fault::Bundles { short, all } => match &short[..] {
             [(missing, count)] if count == all => {
-                format!("lacks {missing}, which {title} has ({held}); {PASS_THE_LIST}")
+                format!(
+                    "lacks {}, which {title} has ({held}); {PASS_THE_LIST}",
+                    some_targets(missing)
+                )
             }
             [(missing, count)] => format!(
-                "lacks {missing} in {count} of {all} bundles, \
-                 but each must serve {title} ({held}); {PASS_THE_LIST}"
+                "lacks {} in {count} of {all} bundles (one for each source file), \
+                 though {title} has that; {PASS_THE_LIST}",
+                some_targets(missing)
             ),
             _ => {
                 let parts = short
                     .iter()
-                    .map(|(missing, count)| format!("{missing} is absent from {count}"));
+                    .map(|(missing, count)| format!("{} in {count}", some_targets(missing)));
                 format!(
-                    "its {all} bundles differ: {}, but each must serve {title}; {PASS_THE_LIST}",
-                    some_of(&parts.collect::<Vec<_>>())
+                    "lacks {} of its {all} bundles, though {title} has them; {PASS_THE_LIST}",
+                    first_few(&Vec::from_iter(parts), 2, ", ")
                 )
             }
         },
         Fault::Misnamed { named } => {
-            let named = some_words(&Vec::from_iter(named));
+            let named = some_targets(named);
             format!(
                 "some or all of its bundles lack {named}, which its path names ({held}); \
                  build it for that GPU"
@@ -155,17 +160,17 @@ fn describe(gap: &Gap, title: &str) -> String {
         } => {
             let mut lacking = Vec::new();
             if !missing.is_empty() {
-                lacking.push(missing.to_string());
+                lacking.push(some_targets(missing));
             }
             lacking.extend(
                 entry_files
                     .iter()
-                    .map(|(prefix, targets)| format!("{prefix}* for {targets}")),
+                    .map(|(prefix, targets)| format!("{prefix}* for {}", some_targets(targets))),
             );
             let mut faults = Vec::new();
             if !lacking.is_empty() {
                 faults.push(format!(
-                    "lacks {} among its per-GPU files, which must serve {title} ({held})",
+                    "lacks {} among its per-GPU files, for {title} ({held})",
                     lacking.join(" and ")
                 ));
             }
@@ -181,8 +186,8 @@ fn describe(gap: &Gap, title: &str) -> String {
                 false => format!(" for {}", some_targets(missing)),
             };
             format!(
-                "loads Tensile's kernels, and there are none{gpus} in what was checked; \
-                 install its library/ folder, or name the package that has it"
+                "this library loads Tensile's kernels, and none{gpus} are in what was checked; \
+                 install its kernel folder, or name the package that has it"
             )
         }
         Fault::Libraries { absent, .. } => {
@@ -198,16 +203,16 @@ fn describe(gap: &Gap, title: &str) -> String {
 fn describe_flaw(flaw: &Flaw, others: usize, gpus: &[&Target]) -> String {
     let first = match flaw {
         Flaw::Absent(name) => {
-            format!("an index needs {name}, which is absent or is not for that GPU")
+            format!("a catalog needs {name}, which is absent or is not for that GPU")
         }
         Flaw::Damaged(name, problem) => format!("{name} {problem}"),
         Flaw::Foreign(name) => format!("{name} names another GPU's files"),
-        Flaw::NoIndex => "there is TensileLibrary_* code and no index".to_owned(),
+        Flaw::NoCatalog => "there is TensileLibrary_* code and no catalog".to_owned(),
     };
     let more = if others > 0 {
         format!(" (and {others} more such)")
     } else {
         String::new()
     };
-    format!("cannot be loaded for {}: {first}{more}", some_words(gpus))
+    format!("cannot be loaded for {}: {first}{more}", some_targets(gpus))
 }

@@ -122,7 +122,7 @@ fn without_code(group: &[&Container], vendor: Vendor, expected: &Expected) -> Op
     }
     if let Some(unread) = group
         .iter()
-        .find_map(|container| device_code::unread(container, vendor, title))
+        .find_map(|container| device_code::unread(container, vendor))
     {
         return Some(unread);
     }

@@ -8,8 +8,9 @@ use crate::checks::lint::expected::{Expected, Lists, Provenance};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::lint::source::{Tree, tree_of};
+use crate::checks::messages::some_targets;
 use crate::checks::verify::{Contents, PackageSet, Wrapped, is_toolchains_own, recorded_options};
-use crate::debian::package::{OPTIONS_FIELD, Package};
+use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
 use crate::diagnostic::{Notes, Place, Result};
 use crate::targets::{TargetList, Vendor};
 
@@ -105,7 +106,7 @@ impl PackageCheck<'_> {
             Err(problem) => {
                 let name = package.name();
                 let message = format!(
-                    "{name} has a bad {OPTIONS_FIELD}: {problem}; let dh_rocm fill the field"
+                    "{name} has a bad {OPTIONS_FIELD}: {problem}; let dh_rocm write that field"
                 );
                 findings.push(Code::InvalidOptions.at(case.place.clone(), message));
                 return Ok(case);
@@ -161,12 +162,11 @@ impl PackageCheck<'_> {
         let mut findings = Vec::new();
         if case.deb.is_some_and(Deb::has_no_amd_code) && wrapped.libraries.is_empty() {
             if wrapped.absent.is_some() {
-                unjudged.push(format!("what {name} wraps"));
+                unjudged.push(format!("the libraries below {name}"));
             } else {
                 let message = format!(
-                    "{name} declares {declared}, \
-                     but has no device code and depends on no library that has; \
-                     enable the GPU build or remove the field"
+                    "{name} declares GPU targets, but has no device code and depends on no \
+                     library that has; enable the GPU build, or remove {ARCHITECTURE_FIELD}"
                 );
                 findings.push(Code::FieldWithoutDeviceCode.at(case.place.clone(), message));
             }
@@ -183,8 +183,9 @@ impl PackageCheck<'_> {
         if let Some((library, excess)) = wrapped.exceeded_by(&declared) {
             let (library, source) = (self.set.name(library), case.package.source().0);
             let message = format!(
-                "{name} declares {excess}, but it wraps {library}, which has no such code; \
-                 rebuild source package {source}"
+                "{name} declares {}, but its dependency {library} has no code for that; \
+                 rebuild source package {source}",
+                some_targets(&excess)
             );
             findings.push(Code::StaleTargets.at(case.place.clone(), message));
         } else {
@@ -217,11 +218,15 @@ impl Case<'_> {
             return None;
         }
         let (package, title) = (self.package, &expected.title);
-        let fault = format!("{} lacks {missing}, which {title} has", package.name());
+        let fault = format!(
+            "{} lacks {}, which {title} has",
+            package.name(),
+            some_targets(&missing)
+        );
         let uncertainty = match &wrapped.absent {
-            Some(name) if self.is_by_dh_rocm => {
-                Some(format!("it wraps {name}, which is not at hand"))
-            }
+            Some(name) if self.is_by_dh_rocm => Some(format!(
+                "its targets follow those of {name}, which is neither named nor installed"
+            )),
             _ => expected.uncertainty.clone(),
         };
         if let Some(reason) = uncertainty {
@@ -232,8 +237,8 @@ impl Case<'_> {
             return None;
         }
         let message = format!(
-            "{fault}; rebuild source package {} or, if it is narrowed on purpose, \
-             let dh_rocm record its options",
+            "{fault}; rebuild source package {} or, if that is meant, \
+             build it with --exclude and dh_rocm",
             package.source().0
         );
         Some(Code::StaleTargets.at(self.place.clone(), message))

@@ -11,7 +11,6 @@ use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::makefile::{Rules, Sink};
 use crate::debian::control::Field;
 use crate::debian::package::ARCHITECTURE_FIELD;
-use crate::diagnostic::join;
 use crate::input::{MIB, read_text};
 use crate::targets::Target;
 use crate::targets::list::is_separator;
@@ -28,15 +27,10 @@ pub fn check_fields(tree: &Tree) -> Vec<Finding> {
             let message = format!("dpkg drops or renames {}; write '{line}'", found.name);
             return Some(Code::MisspelledArchitectureField.at(place, message));
         }
-        let literal = join(
-            found
-                .value
-                .split(is_separator)
-                .filter(|item| item.parse::<Target>().is_ok()),
-            " ",
-        );
-        let message = format!("the field has the literal list {literal}; write '{line}'");
-        (!literal.is_empty()).then(|| Code::HardcodedTargets.at(place, message))
+        let mut items = found.value.split(is_separator);
+        let is_literal = items.any(|item| item.parse::<Target>().is_ok());
+        let message = format!("this field has a literal list of targets; write '{line}'");
+        is_literal.then(|| Code::HardcodedTargets.at(place, message))
     };
     tree.architecture_fields().filter_map(check).collect()
 }
@@ -91,8 +85,8 @@ pub fn missing_substvars(tree: &Tree, rules: &Rules) -> Vec<Finding> {
     let findings = fields.iter().filter_map(|found| {
         let name = field::substvars_in(&found.value).find(|name| !set.contains(*name))?;
         let message = format!(
-            "nothing sets ${{{name}}}, so dpkg omits the field; \
-             remove it, and put {ADDON_PACKAGE} in Build-Depends-Arch"
+            "nothing sets ${{{name}}}, so dpkg omits this field; \
+             remove the line, and put {ADDON_PACKAGE} in Build-Depends-Arch"
         );
         Some(Code::MissingSubstvar.at(tree.control.place(found.line), message))
     });

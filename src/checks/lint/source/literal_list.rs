@@ -10,8 +10,7 @@ use crate::query::options::Filters;
 use crate::query::question::OPTIONS;
 use crate::targets::{Target, TargetList, Vendor, clash};
 
-pub const GENERIC_CAUTION: &str =
-    "do not use --generic with rocPRIM 7.2, whose kernels then come out empty";
+pub const GENERIC_CAUTION: &str = "--generic leaves the kernels of rocPRIM 7.2 empty";
 
 /// The lists that bear on a source tree.
 pub struct TreeLists {
@@ -47,7 +46,8 @@ impl TreeLists {
 
     /// How `own` differs, and how to make the package follow the list.
     pub fn advice(&self, own: &TargetList, is_fixed: bool) -> String {
-        let title = &self.title;
+        let (title, options) = (&self.title, self.options_for(own));
+        let is_generic = options.as_ref().is_some_and(|options| options.generic);
         let changes = [
             ("lacks", self.expected.unserved_by(own)),
             ("adds", own.unserved_by(&self.expected)),
@@ -55,12 +55,14 @@ impl TreeLists {
         let changes = changes.iter().filter(|(_, targets)| !targets.is_empty());
         let fault = match join(
             changes.map(|(verb, targets)| format!("{verb} {}", some_targets(targets))),
-            " and ",
+            ", and ",
         ) {
-            changes if changes.is_empty() => format!("will miss the next change to {title}"),
+            changes if changes.is_empty() || is_generic => {
+                format!("will miss the next change to {title}")
+            }
             changes => format!("{changes}, compared with {title}"),
         };
-        let remedy = match self.options_for(own) {
+        let remedy = match options {
             Some(options) if is_fixed && options.is_empty() => "remove it".to_owned(),
             Some(options) if is_fixed => {
                 format!("replace it with {OPTIONS} = {}", options.recorded(None))
@@ -68,7 +70,7 @@ impl TreeLists {
             Some(options) => format!("run '{}'", fix_command(&options)),
             None => format!("choose the targets with {OPTIONS}"),
         };
-        match self.options_for(own).is_some_and(|options| options.generic) {
+        match is_generic {
             true => format!("{fault}; {remedy}, but {GENERIC_CAUTION}"),
             false => format!("{fault}; {remedy}"),
         }

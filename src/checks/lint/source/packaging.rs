@@ -9,7 +9,7 @@ use super::{fields, settings, upstream};
 use crate::checks::debian::field;
 use crate::checks::debian::names::{ADDON_PACKAGE, PEER_PACKAGE, TOOL_PACKAGE};
 use crate::checks::lint::finding::{Code, Finding};
-use crate::checks::makefile::{FRAGMENT, OUTPUTS, Rules, Sink, Tool};
+use crate::checks::makefile::{OUTPUTS, Rules, Sink, Tool};
 use crate::checks::verify::is_rocm_library;
 use crate::debian::BUILD_DEPENDS;
 use crate::diagnostic::join;
@@ -90,8 +90,8 @@ fn unguarded_include(tree: &Tree, rules: &Rules) -> Option<Finding> {
     }
     let (field, relation) = providers.first()?;
     let message = format!(
-        "every build needs the fragment, but only some install '{}{}' from {field}; \
-         write 'include $(wildcard {FRAGMENT})'",
+        "make stops here in a build that does not install '{}{}' from {field}; \
+         put $(wildcard ...) around the path",
         relation.name(),
         relation.restrictions()
     );
@@ -126,7 +126,7 @@ fn substvar_beside_addon(tree: &Tree, rules: &Rules) -> Vec<Finding> {
         .filter(|setting| setting.sink == sink && tree.runs_dh_rocm());
     let findings = settings.map(|setting| {
         let message = format!(
-            "this replaces the {} that dh_rocm has checked; remove it",
+            "this option replaces the {} that dh_rocm has checked; remove the option",
             field::ARCHITECTURE_SUBSTVAR
         );
         Code::HardcodedTargets.at(rules.place(setting.at), message)
@@ -142,7 +142,7 @@ fn unused_list(tree: &Tree, rules: &Rules) -> Option<Finding> {
     if let Some((at, message)) = settings::misspelt_output(rules) {
         return Some(Code::UnusedTargetList.at(rules.place(at), message));
     }
-    // Targets from elsewhere have a finding of their own.
+    // Rules that give other targets get hardcoded-targets or unpinned-targets instead.
     let gives_targets = rules
         .settings
         .iter()
@@ -164,7 +164,7 @@ fn unused_list(tree: &Tree, rules: &Rules) -> Option<Finding> {
     };
     let message = format!(
         "{fault}, so the build uses upstream's targets; \
-                   pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS) or another of the fragment's variables"
+                   pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS) or the like"
     );
     Some(Code::UnusedTargetList.at(place, message))
 }
@@ -227,9 +227,8 @@ fn no_targets_given(tree: &Tree, rules: &Rules) -> Option<Finding> {
     {
         return None;
     }
-    let message = "upstream compiles HIP code and the rules give it no targets, \
-         which leaves them to the build machine; \
-                   include rocm-target-archs.mk and pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)";
+    let message = "upstream compiles HIP code, and debian/rules gives it no targets; \
+         include rocm-target-archs.mk and pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)";
     let line = tree.control.head().get(field)?.line;
     Some(Code::UnpinnedTargets.at(tree.control.place(line), message))
 }

@@ -9,7 +9,6 @@ use crate::checks::makefile::{
 };
 use crate::checks::messages::some_targets;
 use crate::diagnostic::quote;
-use crate::query::question::OPTIONS;
 use crate::query::{FIXED, Options};
 use crate::targets::{AMDGPU_TARGETS, GPU_TARGETS, Target};
 
@@ -58,7 +57,7 @@ fn name(sink: &Sink) -> String {
 
 fn remedy(sink: &Sink) -> String {
     let usage = match sink {
-        Sink::Substvar(_) => return "remove it, and let dh_rocm set the substvar".into(),
+        Sink::Substvar(_) => return "remove it, and build-depend on dh-sequence-rocm".into(),
         Sink::Cmake(_) => "pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
         Sink::OffloadArch => "pass $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)",
         Sink::Environment(_) => "use $(ROCM_TARGET_ARCHS_CMAKE)",
@@ -143,7 +142,7 @@ fn calls(rules: &Rules) -> Vec<Finding> {
             _ => {}
         }
         if call.is_run_by_make && !rules.checks_failure(call.at) {
-            let message = "if the tool fails, $(shell ...) gives an empty list and make goes on; \
+            let message = "if this call fails, $(shell ...) gives an empty list and make goes on; \
                            include rocm-target-archs.mk and use its variables";
             findings.push(Code::UncheckedShellCall.at(rules.place(call.at), message));
         }
@@ -162,8 +161,7 @@ fn fragment_options(rules: &Rules) -> Vec<Finding> {
         });
     let late = rules.late_options.map(|at| {
         let message = format!(
-            "the list is first used before this line has chosen it; \
-             set {OPTIONS} and the like right after the include"
+            "this line chooses the list after its first use; move it to right after the include"
         );
         Code::InvalidOptions.at(rules.place(at), message)
     });
