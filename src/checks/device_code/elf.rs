@@ -138,9 +138,9 @@ fn read_linking(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
         if tag == u64::from(elf::DT_SONAME) {
             let name = strings.after(offset)?.string()?;
             let is_it = |library: &&str| name.starts_with(&format!("lib{library}"));
+            // rocBLAS can be built without Tensile, and then lacks the name of its variable.
             if let Some(library) = TENSILE_LIBRARIES.into_iter().find(is_it)
                 && let Some(constants) = contents_of(sections, CONSTANTS)
-                // rocBLAS can be built without Tensile, and then lacks this variable's name.
                 && constants.contains(b"_TENSILE_LIBPATH\0")?
             {
                 code.tensile_library = Some(library);

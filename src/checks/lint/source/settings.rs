@@ -160,9 +160,8 @@ fn fragment_options(rules: &Rules) -> Vec<Finding> {
             Parsed::Unknown => None,
         });
     let late = rules.late_options.map(|at| {
-        let message = format!(
-            "this line chooses the list after its first use; move it to right after the include"
-        );
+        let message =
+            "this line chooses the list after its first use; move it to right after the include";
         Code::InvalidOptions.at(rules.place(at), message)
     });
     findings.chain(late).collect()
