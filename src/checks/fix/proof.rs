@@ -56,8 +56,8 @@ impl Essence {
             .iter()
             .all(|(name, value)| after.definitions.get(name) == Some(value));
         // `clean` must work without the tool, so it may not come to need the list.
-        let is_clean = matches!(&old.role, StepKind::Command(target) if target.contains("clean"));
-        old.role == new.role
+        let is_clean = matches!(&old.kind, StepKind::Command(target) if target.contains("clean"));
+        old.kind == new.kind
             && old.words == new.words
             && keeps_definitions
             && !(is_clean && new.follows_list && !old.follows_list)
@@ -65,10 +65,11 @@ impl Essence {
 }
 
 fn essences(rules: &Rules, central: &TargetList, list: &TargetList) -> Option<Vec<Essence>> {
+    let names = Vec::from_iter(list.iter().map(Target::to_string));
     let mut essences = Vec::new();
     for mut step in rules.transcript(central)? {
         let mut definitions = BTreeMap::new();
-        match &step.role {
+        match &step.kind {
             StepKind::Exported(name) | StepKind::Unseen(name)
                 if [OPTIONS, COMMA].contains(&name.as_str()) =>
             {
@@ -78,13 +79,15 @@ fn essences(rules: &Rules, central: &TargetList, list: &TargetList) -> Option<Ve
             StepKind::Line | StepKind::Skipped(_) | StepKind::Stop => {}
             // A recipe that reads the variable may cut it up.
             StepKind::Exported(name) if rules.shell_parameters.contains(name) => {}
-            StepKind::Exported(_) => step.words = vec![in_list_order(&step.words.join(" "), list)],
+            StepKind::Exported(_) => {
+                step.words = vec![in_list_order(&step.words.join(" "), &names)]
+            }
             StepKind::Command(_) | StepKind::Unseen(_) => {
                 remove_substvar(&mut step.words);
-                definitions = take_arguments_apart(&mut step.words, list);
+                definitions = take_arguments_apart(&mut step.words, &names);
             }
         }
-        let is_default_override = matches!(&step.role, StepKind::Command(target) if is_bare_override(&format!("{target}:"), GENCONTROL));
+        let is_default_override = matches!(&step.kind, StepKind::Command(target) if is_bare_override(&format!("{target}:"), GENCONTROL));
         if !(is_default_override && step.words == [GENCONTROL]) {
             essences.push(Essence { step, definitions });
         }
@@ -104,7 +107,7 @@ fn remove_substvar(words: &mut Vec<String>) {
 /// Takes out the CMake variables, and puts each list that an option gets whole in one order.
 fn take_arguments_apart(
     words: &mut Vec<String>,
-    list: &TargetList,
+    names: &[String],
 ) -> BTreeMap<&'static str, String> {
     let is_offload = |word: &String| word.starts_with(OFFLOAD_FLAG);
     let (mut others, mut definitions) = (Vec::new(), BTreeMap::new());
@@ -113,7 +116,7 @@ fn take_arguments_apart(
             others.extend_from_slice(run);
             continue;
         }
-        let ordered = in_list_order(&run.join("\0"), list);
+        let ordered = in_list_order(&run.join("\0"), names);
         let defined = |name: &'static str| {
             let rest = ordered.strip_prefix("-D")?.strip_prefix(name)?;
             Some((
@@ -132,12 +135,14 @@ fn take_arguments_apart(
     definitions
 }
 
-/// `text` with its targets in the order of `list`, if they are the whole of that.
-fn in_list_order(text: &str, list: &TargetList) -> String {
-    let has_features = list.iter().any(Target::has_features);
+/// `text` with its targets in the order of the list's `names`, if it has all of those.
+fn in_list_order(text: &str, names: &[String]) -> String {
+    if !names.iter().all(|name| text.contains(name)) {
+        return text.to_owned();
+    }
+    let has_features = names.iter().any(|name| name.contains(':'));
     let is_in_name =
         |c: char| c.is_ascii_alphanumeric() || "-+".contains(c) || c == ':' && has_features;
-    let names: Vec<String> = list.iter().map(ToString::to_string).collect();
     let mut parts: Vec<&str> = text.split_inclusive(|c| !is_in_name(c)).collect();
     let name_in = |part: &str| {
         names

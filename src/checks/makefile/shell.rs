@@ -79,13 +79,11 @@ impl Script {
 /// The name of a command's program, without its folder, and the words from the program on. The
 /// assignments and keywords before it are passed over.
 pub fn program(command: &ShellCommand) -> Option<(String, &[Text])> {
-    let is_prelude = |word: &str| {
-        KEYWORDS.contains(&word) || matches!(word, "env" | "exec") || is_assignment(word)
-    };
+    let is_keyword = |word: &str| KEYWORDS.contains(&word) || matches!(word, "env" | "exec");
     let at = command
         .words
         .iter()
-        .position(|word| !is_prelude(&string(word)))?;
+        .position(|word| !is_assignment(word) && !is_keyword(&string(word)))?;
     let name = string(&command.words[at]).rsplit('/').next()?.to_owned();
     Some((name, &command.words[at..]))
 }
@@ -98,9 +96,9 @@ fn steers_list(command: &ShellCommand) -> bool {
     command.words.iter().any(names_variable) || program(command).is_some_and(changes_shell)
 }
 
-fn is_assignment(word: &str) -> bool {
-    let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    word.split_once('=').is_some_and(|(name, _)| is_name(name))
+fn is_assignment(word: &[Char]) -> bool {
+    let is_in_name = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
+    word.iter().map(|ch| ch.c).find(|c| !is_in_name(c)) == Some('=')
 }
 
 struct Lexer<'a> {
@@ -215,22 +213,14 @@ impl Lexer<'_> {
 
     /// Whether the current word is one that is never split: an assignment, or that of `case`.
     fn is_in_whole_word(&self) -> bool {
-        let mut earlier = self
-            .command
-            .words
-            .iter()
-            .rev()
-            .map(|word| string(word))
-            .peekable();
-        let may_precede = |word: String| {
-            KEYWORDS.contains(&&*word)
-                || matches!(&*word, "export" | "local" | "readonly")
-                || is_assignment(&word)
+        let mut earlier = self.command.words.iter().rev().peekable();
+        let is_keyword = |word: &str| {
+            KEYWORDS.contains(&word) || matches!(word, "export" | "local" | "readonly")
         };
+        let may_precede = |word: &Text| is_assignment(word) || is_keyword(&string(word));
         let word = self.word.as_deref().unwrap_or_default();
-        earlier.peek().is_some_and(|word| word == "case")
-            || is_assignment(&string(&word[..word.len().min(128)]))
-                && earlier.take(16).all(may_precede)
+        earlier.peek().is_some_and(|word| string(word) == "case")
+            || is_assignment(&word[..word.len().min(128)]) && earlier.take(16).all(may_precede)
     }
 
     fn push(&mut self, ch: Char) {

@@ -14,7 +14,7 @@ use crate::targets::TargetList;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Step {
-    pub role: StepKind,
+    pub kind: StepKind,
     pub words: Vec<String>,
     /// Whether any of it comes from a tool or from the fragment.
     pub follows_list: bool,
@@ -49,10 +49,10 @@ impl Rules {
     }
 
     fn write_down(&self, event: Event, make: &mut Expander, steps: &mut Vec<Step>) {
-        let commands = |script: Script, role: &dyn Fn() -> StepKind| {
+        let commands = |script: Script, kind: &dyn Fn() -> StepKind| {
             let commands = script.commands.into_iter();
             Vec::from_iter(
-                commands.map(|command| Step::new(role(), command.words.iter().map(Vec::as_slice))),
+                commands.map(|command| Step::new(kind(), command.words.iter().map(Vec::as_slice))),
             )
         };
         match event {
@@ -90,9 +90,9 @@ impl Rules {
 }
 
 impl Step {
-    fn new<'a>(role: StepKind, words: impl Iterator<Item = &'a [Char]>) -> Self {
+    fn new<'a>(kind: StepKind, words: impl Iterator<Item = &'a [Char]>) -> Self {
         let mut step = Self {
-            role,
+            kind,
             words: Vec::new(),
             follows_list: false,
         };
