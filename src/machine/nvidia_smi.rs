@@ -20,7 +20,7 @@ pub fn cards(settings: &RuntimeSettings, notes: &mut Notes) -> Vec<Card> {
         ));
     };
     let (status, output) = match ask_nvidia_smi(&[
-        "--query-card=index,compute_cap,name",
+        "--query-gpu=index,compute_cap,name",
         "--format=csv,noheader",
     ]) {
         Ok(finished) => finished,
