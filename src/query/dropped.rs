@@ -58,22 +58,12 @@ impl fmt::Display for Cause {
         match self {
             Self::Only(selector) => write!(f, "is outside --only {selector}"),
             Self::Exclude(selector) => write!(f, "is dropped by --exclude {selector}"),
-            Self::Reduce(Library {
-                name,
-                through,
-                targets,
-            }) if name == through => {
-                write!(f, "is missing from {name}, built for {targets}")
-            }
-            Self::Reduce(Library {
-                name,
-                through,
-                targets,
-            }) => {
-                write!(
-                    f,
-                    "is missing from {name} (through {through}), built for {targets}"
-                )
+            Self::Reduce(library) => {
+                write!(f, "is missing from {}", library.name)?;
+                if library.through != library.name {
+                    write!(f, " (through {})", library.through)?;
+                }
+                write!(f, ", built for {}", library.targets)
             }
             Self::Toolchain(toolchain, objection) => {
                 write!(f, "{objection}, so --toolchain {toolchain} drops it")

@@ -62,21 +62,13 @@ pub fn union(files: &[Member], notes: &mut Notes) -> TargetList {
 impl FileRow {
     pub fn new(file: &Member) -> Self {
         let nvidia = |is_ptx: bool| {
-            let images = file
-                .code
-                .images()
-                .chain(&file.code.stubs)
-                .filter(|image| matches!(image, Image::Ptx(..)) == is_ptx);
-            images
-                .map(Image::target)
-                .cloned()
-                .collect::<TargetList>()
-                .of_vendor(Vendor::Nvidia)
-                .sorted()
+            let images = file.code.images().chain(&file.code.stubs);
+            let of_kind = images.filter(|image| matches!(image, Image::Ptx(..)) == is_ptx);
+            Image::targets(Vendor::Nvidia, of_kind)
         };
         Self {
             path: file.path.clone(),
-            targets: file.code.targets(Vendor::Amd),
+            targets: Image::targets(Vendor::Amd, file.code.images()),
             cubin: nvidia(false),
             ptx: nvidia(true)
                 .iter()

@@ -235,9 +235,7 @@ impl Container {
 
     /// What any of its files has code for, in the table's order.
     pub fn targets(&self, vendor: Vendor) -> TargetList {
-        let images = self.files().flat_map(|file| file.code.images());
-        let targets: TargetList = images.map(|image| image.target().clone()).collect();
-        targets.of_vendor(vendor).sorted()
+        Image::targets(vendor, self.files().flat_map(|file| file.code.images()))
     }
 
     /// Makes the run fail if any file is damaged. Files of one folder with one problem share a line.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::debian::Control;
-use crate::debian::control::Stanza;
+use crate::debian::control::{Field, Stanza};
 use crate::debian::package::Package;
 use crate::debian::relation::{Relation, Restriction};
 use crate::diagnostic::join;
@@ -14,6 +14,11 @@ impl Control {
         Package::new(&self.name.as_str().into(), self.head().line(), |name| {
             self.head().value(name)
         })
+    }
+
+    /// Those of every stanza.
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.stanzas.iter().flat_map(|stanza| &stanza.fields)
     }
 
     /// The stanzas of the binary packages.

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::checks::input::{Region, damaged, refused, within};
 use crate::checks::targets::Image;
-use crate::targets::{Release, Target, TargetList, Vendor};
+use crate::targets::{Release, Target, Vendor};
 
 /// The most entries in one bundle, and the most different bundles in one file.
 pub const TARGET_LIMIT: usize = 256;
@@ -78,12 +78,6 @@ impl DeviceCode {
             .map(|(images, count)| (&images[..], *count));
         bundles
             .filter(move |(images, _)| images.iter().any(|image| image.target().vendor() == vendor))
-    }
-
-    /// What it has code for, in the table's order.
-    pub fn targets(&self, vendor: Vendor) -> TargetList {
-        let targets: TargetList = self.images().map(Image::target).cloned().collect();
-        targets.of_vendor(vendor).sorted()
     }
 
     pub fn holds(&self, vendor: Vendor) -> bool {

@@ -154,12 +154,7 @@ impl<'a> ControlFile<'a> {
             field::resembles_architecture(&found.name)
                 || field::lands_as(&found.name, OPTIONS_FIELD)
         };
-        let (ours, others): (Vec<&Field>, Vec<&Field>) = self
-            .control
-            .stanzas
-            .iter()
-            .flat_map(|stanza| &stanza.fields)
-            .partition(is_ours);
+        let (ours, others): (Vec<&Field>, Vec<&Field>) = self.control.fields().partition(is_ours);
         if ours.is_empty() || others.iter().any(|other| other.value.contains("${rocm:")) {
             return None;
         }

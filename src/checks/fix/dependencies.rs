@@ -46,7 +46,8 @@ pub fn edit_control(old: &Tree, tree: &Tree, suits_addon: bool) -> (Vec<u8>, Vec
         });
         steps.push(format!("added {TOOL_PACKAGE} to {}", BUILD_DEPENDS[0]));
     }
-    let is_done_with_peer = calls_peer(old) && !may_need_peer(tree) && !requires_newer_list(tree);
+    let is_done_with_peer =
+        old.calls(Tool::PkgRocmTools) && !may_need_peer(tree) && !requires_newer_list(tree);
     if tree.build_depends_on(PEER_PACKAGE) && is_done_with_peer {
         removed.push(PEER_PACKAGE);
         steps.push(format!("removed {PEER_PACKAGE}"));
@@ -72,11 +73,6 @@ pub fn requires_newer_list(tree: &Tree) -> bool {
         .any(|(_, relation)| !relation.admits(Some(PEER_WITH_LISTS)))
 }
 
-fn calls_peer(tree: &Tree) -> bool {
-    let mut calls = tree.rules.iter().flat_map(|rules| &rules.calls);
-    calls.any(|call| call.tool == Tool::PkgRocmTools)
-}
-
 fn may_need_peer(tree: &Tree) -> bool {
     let names_it = |rules: &Rules| {
         rules.is_partial()
@@ -84,7 +80,7 @@ fn may_need_peer(tree: &Tree) -> bool {
                 .iter()
                 .any(|name| rules.mentions(name))
     };
-    calls_peer(tree) || tree.rules.as_deref().is_some_and(names_it)
+    tree.calls(Tool::PkgRocmTools) || tree.rules.as_deref().is_some_and(names_it)
 }
 
 /// The architectures and profiles to which the package limits its HIP build.

@@ -15,7 +15,7 @@ use crate::checks::makefile::{Rules, Sink};
 use crate::checks::verify::list_of_tree;
 use crate::diagnostic::{Error, Notes, Place, Result, join};
 use crate::query::chosen::Chosen;
-use crate::query::list_source::ListSource;
+
 use crate::query::{FIXED, Query};
 
 pub struct Fixer<'a> {
@@ -83,10 +83,10 @@ impl Fixer<'_> {
         let tree = Tree::read(path, &mut notes)?;
         let options = self.query.options;
         let query = Query::new(options, self.query.environment);
-        let named = match ListSource::new(options, None, None) {
-            ListSource::Distribution if options.dist.is_none() => None,
-            ListSource::Distribution => Some(query.distribution_list(&mut notes)?),
-            _ => Some(query.choose(&mut notes)?),
+        let named = match options.dist {
+            _ if options.names_list() => Some(query.choose(&mut notes)?),
+            Some(_) => Some(query.distribution_list(&mut notes)?),
+            None => None,
         };
         if let Some(Chosen { title, targets, .. }) = named {
             let own = list_of_tree(query.environment, &tree.path)?;
@@ -239,5 +239,5 @@ fn follows_fragment_alone(rules: &Rules) -> bool {
         Sink::Substvar(_) => true,
         _ => !setting.literals.is_empty() || !setting.follows_list,
     });
-    !is_foreign && rules.calls.iter().all(|call| call.listing.is_none()) && !rules.narrows_list
+    !is_foreign && rules.first_query().is_none() && !rules.narrows_list
 }

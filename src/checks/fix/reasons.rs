@@ -80,7 +80,7 @@ pub fn say_what_is_left(tree: &Tree, typed: &Filters, lists: &TreeLists, notes: 
         };
         left.entry(reason).or_insert(setting.at);
     }
-    if let Some(call) = rules.calls.iter().find(|call| call.listing.is_some()) {
+    if let Some(call) = rules.first_query() {
         left.entry(unproved.to_owned()).or_insert(call.at);
     }
     for (reason, at) in &left {

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::edit::{Edit, line_end};
-use crate::checks::debian::field::ARCHITECTURE_SUBSTVAR;
+
 use crate::checks::makefile::{
     CMAKE, CMAKE_FLAGS, FRAGMENT, OFFLOAD_FLAG, OFFLOAD_FLAGS, OUTPUTS, Rules, Setting, Sink,
     ToolCall,
 };
 use crate::format::{Format, Style};
 use crate::query::Options;
-use crate::query::list_source::ListSource;
+
 use crate::query::options::Filters;
 use crate::query::question::{OPTIONS, PRESET};
 use crate::targets::{AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, GPU_TARGETS, TargetList};
@@ -145,9 +145,7 @@ fn guarded_include(path: &str) -> String {
 
 /// Filters in their one spelling. Options that name a list are a person's to move.
 fn spelt(options: &Options) -> Option<String> {
-    let names_no_list =
-        ListSource::new(options, None, None) == ListSource::Distribution && options.dist.is_none();
-    names_no_list.then(|| options.filters.recorded(None))
+    (!options.names_list() && options.dist.is_none()).then(|| options.filters.recorded(None))
 }
 
 /// Whole lines at `at`, with a blank line before them if one follows.
@@ -161,12 +159,7 @@ fn paragraph(rules: &Rules, at: usize, lines: &[String]) -> Edit {
 }
 
 fn substvar_removals(rules: &Rules) -> Vec<Edit> {
-    let sink = Sink::Substvar(ARCHITECTURE_SUBSTVAR.to_owned());
-    let words = rules
-        .settings
-        .iter()
-        .filter(|setting| setting.sink == sink)
-        .map(|setting| rules.word_of(setting));
+    let words = rules.substvar_settings().map(|found| rules.word_of(found));
     let options = words.filter(|word| {
         rules.source[word.clone()]
             .trim_start_matches(['"', '\''])

@@ -16,7 +16,7 @@ pub struct Gpu {
     pub hardware: Option<Target>,
     /// Its product or family.
     pub name: String,
-    /// As in `Card`.
+    /// The form of HSA_OVERRIDE_GFX_VERSION that is set for it, and its value, which may be empty.
     pub setting: Option<(String, String)>,
     /// The number by which AMD's runtime knows it.
     pub node: Option<usize>,
@@ -70,12 +70,12 @@ impl Gpu {
         }
     }
 
-    /// The form of HSA_OVERRIDE_GFX_VERSION that it is under, and its value.
+    /// Its `setting`, if that has a value.
     pub fn gfx_version(&self) -> Option<&(String, String)> {
         self.setting.as_ref().filter(|(_, value)| !value.is_empty())
     }
 
-    /// That variable if it is set and empty, for which AMD's runtime refuses to start.
+    /// The variable of its `setting`, if that is empty. AMD's runtime then refuses to start.
     pub fn empty_gfx_version(&self) -> Option<&String> {
         let (variable, value) = self.setting.as_ref()?;
         value.is_empty().then_some(variable)
@@ -84,8 +84,19 @@ impl Gpu {
     /// The same GPU, if the runtime took it for another processor.
     pub fn taken_for(&self, processor: &Target) -> Self {
         let (sramecc, xnack) = self.device.features();
+        self.as_device(processor.with_features(sramecc, xnack))
+    }
+
+    pub fn as_device(&self, device: Target) -> Self {
         Self {
-            device: processor.with_features(sramecc, xnack),
+            device,
+            ..self.clone()
+        }
+    }
+
+    pub fn with_driver(&self, driver: Option<Release>) -> Self {
+        Self {
+            driver,
             ..self.clone()
         }
     }
@@ -114,7 +125,7 @@ impl Gpu {
         self.driver.is_none_or(|driver| release <= Some(driver))
     }
 
-    /// Whether that variable passes it off as a processor whose instructions it may not have. The
+    /// Whether its `setting` passes it off as a processor whose instructions it may not have. The
     /// runtime loads that code all the same.
     pub fn has_doubtful_gfx_version(&self) -> bool {
         let taken_for = self.processor();

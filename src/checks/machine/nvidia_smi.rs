@@ -25,7 +25,7 @@ pub fn ask_for_driver(gpus: &mut [Gpu]) {
     }
 }
 
-/// That of each GPU, in order.
+/// The UUID of each NVIDIA GPU, in order.
 pub fn uuids() -> Vec<String> {
     let (_, output) =
         ask_nvidia_smi(&["--query-gpu=uuid", "--format=csv,noheader"]).unwrap_or_default();

@@ -14,7 +14,7 @@ use super::shell::{Script, program};
 use super::syntax::{self, NESTING_LIMIT, Statement, StatementKind};
 use super::text::{self, Char, follows_list, is_known, may_narrow_list, string};
 use super::tool_call::{ListSettings, Parsed, Tool, ToolCall};
-use crate::checks::targets::CMAKE_VARIABLES;
+use crate::checks::targets::cmake_variable;
 use crate::diagnostic::{Error, Place, Result};
 use crate::input::LineIndex;
 use crate::query::question::OPTIONS;
@@ -208,7 +208,7 @@ impl Collector<'_> {
             self.rules.exports_with_list.insert(name.to_owned());
             self.rules.narrows_list |= may_narrow_list(value);
         }
-        let sink = match CMAKE_VARIABLES.into_iter().find(|known| *known == name) {
+        let sink = match cmake_variable(name) {
             Some(known) if is_exported => Sink::Environment(known),
             _ => Sink::Variable(name.to_owned()),
         };

@@ -7,10 +7,11 @@ use indexmap::IndexSet;
 use super::branches::Branches;
 use super::expand::Expander;
 use super::run::Taken;
-use super::setting::{Literal, Setting};
+use super::setting::{Literal, Setting, Sink};
 use super::syntax::{Statement, StatementKind};
 use super::text::Text;
 use super::tool_call::{ListSettings, Parsed, ToolCall};
+use crate::checks::debian::field::ARCHITECTURE_SUBSTVAR;
 use crate::diagnostic::Place;
 use crate::input::LineIndex;
 use crate::query::Options;
@@ -89,6 +90,17 @@ impl Rules {
             );
         }
         all
+    }
+
+    /// The first call of a tool that asks for a list.
+    pub fn first_query(&self) -> Option<&ToolCall> {
+        self.calls.iter().find(|call| call.listing.is_some())
+    }
+
+    /// The places that set the substvar which dh_rocm sets too.
+    pub fn substvar_settings(&self) -> impl Iterator<Item = &Setting> {
+        let sink = Sink::Substvar(ARCHITECTURE_SUBSTVAR.to_owned());
+        self.settings.iter().filter(move |found| found.sink == sink)
     }
 
     /// Whether the central list reaches a command or the environment.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::setting::{Setting, Sink, Unpinned, leaves_out};
 use super::shell::{ShellCommand, program};
 use super::text::{Char, Text, as_target, string};
-use crate::checks::targets::CMAKE_VARIABLES;
+use crate::checks::targets::cmake_variable;
 
 /// Programs whose arguments only speak of flags.
 const TEXT_TOOLS: [&str; 9] = [
@@ -158,11 +158,6 @@ impl Flag {
     }
 
     fn sink(&self, substvars: &[&str]) -> Option<Sink> {
-        let cmake = |name: &str| {
-            CMAKE_VARIABLES
-                .into_iter()
-                .find(|variable| *variable == name)
-        };
         let substvar = self
             .name
             .trim_start_matches("-V")
@@ -172,8 +167,8 @@ impl Flag {
         } else if substvars.contains(&substvar) {
             Sink::Substvar(substvar.to_owned())
         } else if let Some(name) = self.defined() {
-            cmake(name).map_or_else(|| Sink::Definition(name.to_owned()), Sink::Cmake)
-        } else if let Some(name) = cmake(&self.name) {
+            cmake_variable(name).map_or_else(|| Sink::Definition(name.to_owned()), Sink::Cmake)
+        } else if let Some(name) = cmake_variable(&self.name) {
             Sink::Environment(name)
         } else if self.name.starts_with('-')
             && !self.name.starts_with("--with-")

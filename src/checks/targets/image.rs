@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use crate::targets::{Devices, Release, Target, Vendor};
+use crate::targets::{Devices, Release, Target, TargetList, Vendor};
 
 /// One piece of device code, by what it was compiled for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +43,12 @@ impl Image {
         images.sort_by_cached_key(|image| (image.is_portable(), image.target().sort_key()));
         images.dedup_by_key(|image| image.to_string());
         images
+    }
+
+    /// This vendor's targets among `images`, in the table's order.
+    pub fn targets<'a>(vendor: Vendor, images: impl Iterator<Item = &'a Self>) -> TargetList {
+        let targets: TargetList = images.map(Self::target).cloned().collect();
+        targets.of_vendor(vendor).sorted()
     }
 
     /// Whether it runs on any of the devices that `device` stands for.

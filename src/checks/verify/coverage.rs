@@ -3,7 +3,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::per_gpu::{self, LAZY_CATALOG, Named, Set, named_by, processors_in};
+use super::per_gpu::{self, LAZY_CATALOG, Named, Set, images_named_by, named_by, processors_in};
 use super::tensile::{self, Flaw};
 use crate::checks::container::{Container, Kernels, Loader, Member, Shape};
 use crate::checks::targets::Image;
@@ -194,12 +194,7 @@ impl Demand<'_> {
         for file in files {
             images.extend(file.code.images().cloned());
             if file.code.has_unread(self.vendor) || self.against_name(file, set).is_some() {
-                images.extend(
-                    processors_in(&file.inner_path)
-                        .iter()
-                        .cloned()
-                        .map(Image::Object),
-                );
+                images.extend(images_named_by(&file.inner_path));
             }
         }
         images.into_iter().collect()

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use indexmap::IndexSet;
 
-use super::per_gpu::{KERNELS, LAZY_CATALOG, processors_in};
+use super::per_gpu::{KERNELS, LAZY_CATALOG, images_named_by};
 use super::{links, tensile};
 use crate::checks::container::{Container, Kernels, Loader, Member, Shape};
 use crate::checks::device_code::TENSILE_LIBRARIES;
@@ -167,12 +167,7 @@ fn kernels_for(library: &str, container: &Container) -> IndexSet<Image> {
         if owner.is_none_or(|owner| owner == library) {
             images.extend(file.code.images().cloned());
             if file.code.unread.is_some() || file_name(&file.inner_path).starts_with(LAZY_CATALOG) {
-                images.extend(
-                    processors_in(&file.inner_path)
-                        .iter()
-                        .cloned()
-                        .map(Image::Object),
-                );
+                images.extend(images_named_by(&file.inner_path));
             }
         }
     }

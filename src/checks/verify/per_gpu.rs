@@ -220,6 +220,11 @@ fn without_revision(name: &str) -> &str {
     without_number.strip_suffix('v').unwrap_or(name)
 }
 
+/// The code that a file counts as having, by its path alone.
+pub fn images_named_by(path: &str) -> Vec<Image> {
+    Vec::from_iter(processors_in(path).iter().cloned().map(Image::Object))
+}
+
 /// The processors that a path names.
 pub fn processors_in(path: &str) -> TargetList {
     let path = path.to_ascii_lowercase();

@@ -71,6 +71,11 @@ fn canonical(selector: &Selector) -> String {
 }
 
 impl Options {
+    /// Whether `--targets`, `--list` or `--native` takes the place of a distribution's list.
+    pub fn names_list(&self) -> bool {
+        self.targets.is_some() || self.list.is_some() || self.native.is_some()
+    }
+
     /// Reads back what `Filters::recorded` wrote. That is someone else's text, so it may not name
     /// a file, a distribution or the hardware.
     pub fn from_record(text: &str) -> std::result::Result<Self, String> {
@@ -81,14 +86,8 @@ impl Options {
         if let Some(targets) = &options.targets {
             TargetList::parse(targets).map_err(|e| format!("--targets: {e}"))?;
         }
-        let Self {
-            list,
-            native,
-            dist,
-            explain,
-            ..
-        } = &options;
-        if list.is_some() || native.is_some() || dist.is_some() || *explain {
+        let names_other_list = options.names_list() && options.targets.is_none();
+        if names_other_list || options.dist.is_some() || options.explain {
             return Err("only --targets and the filters can be recorded".to_owned());
         }
         Ok(options)

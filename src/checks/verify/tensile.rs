@@ -1,9 +1,8 @@
 //! Tensile's folders, from which rocBLAS and hipBLASLt load their kernels.
 //!
 //! Each GPU has a "lazy catalog", TensileLibrary_lazy_GPU.dat, which names libraries of kernels.
-//! For a library X the runtime opens the table X.dat,
-//! and then X.co for its kernels in assembly, and X.hsaco or X_GPU.hsaco for those from source.
-//! Catalogs and tables are MessagePack.
+//! For a library X the runtime opens the table X.dat, and then X.co for its kernels in assembly, and
+//! X.hsaco or X_GPU.hsaco for those from source. Catalogs and tables are MessagePack.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::{self, BufReader, Read};

@@ -35,7 +35,7 @@ impl BuildList {
 impl Question {
     /// The same question with options for single packages, which narrow even a preset list.
     pub fn with_options(mut self, mut options: Options) -> Self {
-        if ListSource::new(&options, None, None) == ListSource::Distribution {
+        if !options.names_list() {
             options.targets = self.preset();
         }
         self.variables.remove(PRESET);

@@ -59,14 +59,7 @@ fn other_xnack(subject: &Subject, gpu: &Gpu) -> Option<String> {
     let (sramecc, xnack) = gpu.device.features();
     let device = gpu.device.with_features(sramecc, Some(!xnack?));
     let hint = features(gpu, &device);
-    (gpu.may_have_xnack()
-        && subject
-            .verdict(&Gpu {
-                device,
-                ..gpu.clone()
-            })
-            .runs())
-    .then_some(hint)
+    (gpu.may_have_xnack() && subject.verdict(&gpu.as_device(device)).runs()).then_some(hint)
 }
 
 /// The oldest driver that would do, for a GPU that runs the code and whose driver is not known. A
@@ -76,10 +69,7 @@ pub fn needed_driver(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Option<
         return None;
     }
     let runs_some = |verdict: &Verdict| !matches!(verdict, Verdict::No(_));
-    let with_oldest = Gpu {
-        driver: Some(Release::default()),
-        ..gpu.clone()
-    };
+    let with_oldest = gpu.with_driver(Some(Release::default()));
     if runs_some(&subject.verdict(&with_oldest)) {
         return None;
     }
@@ -96,12 +86,7 @@ fn newer_driver(subject: &Subject, gpu: &Gpu, is_good: fn(&Verdict) -> bool) -> 
     let newer: BTreeSet<_> = needs
         .filter(|release| !gpu.has_driver_for(*release))
         .collect();
-    let does = |&driver: &Option<Release>| {
-        is_good(&subject.verdict(&Gpu {
-            driver,
-            ..gpu.clone()
-        }))
-    };
+    let does = |&driver: &Option<Release>| is_good(&subject.verdict(&gpu.with_driver(driver)));
     let release = newer.into_iter().find(does)??;
     Some(format!("a driver for CUDA {release} or later"))
 }
@@ -168,12 +153,7 @@ pub fn differing_release(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Opt
         return None;
     }
     let mut states = gpu.device.each_state().into_iter();
-    let relative = states.find_map(|device| {
-        subject.relative_for(&Gpu {
-            device,
-            ..gpu.clone()
-        })
-    })?;
+    let relative = states.find_map(|device| subject.relative_for(&gpu.as_device(device)))?;
     let relative = relative.processor();
     Some(format!(
         "Debian's HIP {HIP_WITH_FALLBACK} would take the code for {relative}"

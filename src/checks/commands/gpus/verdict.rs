@@ -177,10 +177,7 @@ impl Subject {
         }
 
         let in_state = |device: Target| {
-            let gpu = Gpu {
-                device,
-                ..gpu.clone()
-            };
+            let gpu = gpu.as_device(device);
             let verdict = self.under(&gpu);
             let relative = (self.has_fallback && !verdict.runs()).then(|| self.relative_for(&gpu));
             match relative.flatten() {

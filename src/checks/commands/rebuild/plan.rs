@@ -26,9 +26,8 @@ impl Plan {
     ) -> Result<Self> {
         if !archive.without_source.is_empty() {
             notes.warn(format!(
-                "the plan leaves out {} whose source is not in these indices ({}); give \
-                 the whole Sources of each \
-                 component",
+                "the plan leaves out {} whose source is not in these indices ({}); \
+                 give the whole Sources of each component",
                 count(archive.without_source.len(), "package"),
                 some_of(&archive.without_source)
             ));

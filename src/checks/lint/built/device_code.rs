@@ -88,14 +88,7 @@ pub fn undeclared(
 ) -> Vec<Finding> {
     let is_extra = |image: &&Image| !allowed.iter().any(|target| image.runs_on(target));
     let findings = container.files().filter_map(|file| {
-        let extra: TargetList = file
-            .code
-            .images()
-            .filter(is_extra)
-            .map(Image::target)
-            .cloned()
-            .collect();
-        let extra = extra.of_vendor(vendor).sorted();
+        let extra = Image::targets(vendor, file.code.images().filter(is_extra));
         let message = format!(
             "has code for {}, which {title} lacks; {PASS_THE_LIST}, or name the target with --add",
             some_targets(&extra)

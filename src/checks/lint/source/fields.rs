@@ -40,8 +40,7 @@ pub fn missing_field(tree: &Tree, rules: &Rules) -> Option<Finding> {
         .settings
         .iter()
         .any(|setting| setting.unpinned.is_none());
-    let asks_a_tool = rules.calls.iter().any(|call| call.listing.is_some());
-    if !(is_pinned || asks_a_tool)
+    if !(is_pinned || rules.first_query().is_some())
         || tree.runs_dh_rocm()
         || tree.architecture_fields().next().is_some()
     {

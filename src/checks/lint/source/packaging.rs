@@ -119,11 +119,7 @@ fn no_list_for_independent_build(tree: &Tree, rules: &Rules) -> Option<Finding> 
 
 /// A value from dh_gencontrol's command line wins over the one that dh_rocm has checked.
 fn substvar_beside_addon(tree: &Tree, rules: &Rules) -> Vec<Finding> {
-    let sink = Sink::Substvar(field::ARCHITECTURE_SUBSTVAR.to_owned());
-    let settings = rules
-        .settings
-        .iter()
-        .filter(|setting| setting.sink == sink && tree.runs_dh_rocm());
+    let settings = rules.substvar_settings().filter(|_| tree.runs_dh_rocm());
     let findings = settings.map(|setting| {
         let message = format!(
             "this option replaces the {} that dh_rocm has checked; remove the option",

@@ -114,11 +114,7 @@ impl Tree {
 
     /// The architecture fields of every stanza, however they are spelt.
     pub fn architecture_fields(&self) -> impl Iterator<Item = &Field> {
-        let fields = self
-            .control
-            .stanzas
-            .iter()
-            .flat_map(|stanza| &stanza.fields);
+        let fields = self.control.fields();
         fields.filter(|field| field::resembles_architecture(&field.name))
     }
 
@@ -200,9 +196,13 @@ impl Tree {
         names.filter(|name| !name.ends_with("-doc")).collect()
     }
 
-    pub fn runs_dh_rocm(&self) -> bool {
+    pub fn calls(&self, tool: Tool) -> bool {
         let mut calls = self.rules.iter().flat_map(|rules| &rules.calls);
-        self.build_depends_on(ADDON_PACKAGE) || calls.any(|call| call.tool == Tool::DhRocm)
+        calls.any(|call| call.tool == tool)
+    }
+
+    pub fn runs_dh_rocm(&self) -> bool {
+        self.build_depends_on(ADDON_PACKAGE) || self.calls(Tool::DhRocm)
     }
 }
 
