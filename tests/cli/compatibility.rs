@@ -22,3 +22,8 @@ fn what_0_2_0_answered_and_stored_still_holds() {
 fn what_0_3_0_answered_and_stored_still_holds() {
     assert!(replay("0.3.0", is_for_this_build) > 90);
 }
+
+#[test]
+fn what_0_4_0_answered_and_stored_still_holds() {
+    assert!(replay("0.4.0", is_for_this_build) > 90);
+}
