@@ -9,7 +9,8 @@ use crate::debian::{BuildContext, architecture};
 use crate::diagnostic::{Notes, Result};
 use crate::machine::Machine;
 use crate::query::{Build, Distributions, Environment, FIXED, LIST_FILE, Options, Query, Question};
-use crate::targets::TargetList;
+use crate::targets::table::PROCESSORS;
+use crate::targets::{Target, TargetList};
 
 /// Where a shell looks for programs if `PATH` is not set.
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin";
@@ -26,8 +27,13 @@ impl Variables {
     /// All that a query needs beside its options. Only `--native` looks at the hardware.
     pub fn for_query(&self, options: &Options, notes: &mut Notes) -> Result<Environment> {
         let mut environment = self.environment();
-        if options.native.is_some() {
-            environment.cards = self.machine().cards("--targets", notes)?;
+        if let Some(number) = options.native {
+            let is_needed = |vendor| {
+                let mut known = PROCESSORS.iter().map(|row| Target::named(row.name));
+                number.is_none()
+                    && known.any(|gpu| gpu.vendor() == vendor && options.filters.admits_whole(&gpu))
+            };
+            environment.cards = self.machine().cards("--targets", is_needed, notes)?;
         }
         Ok(environment)
     }

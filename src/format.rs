@@ -3,7 +3,7 @@
 
 use clap::builder::NonEmptyStringValueParser;
 
-use crate::diagnostic::{Error, Notes, Result, first_few, join};
+use crate::diagnostic::{Error, Result, first_few, join};
 use crate::query::{Answer, Options};
 use crate::targets::{
     AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, GPU_TARGETS, Release, Target, TargetList, Toolchain,
@@ -40,11 +40,11 @@ impl Listing {
     }
 
     /// The text, without its final newline.
-    pub fn render(&self, answer: &Answer, notes: &mut Notes) -> Result<String> {
+    pub fn render(&self, answer: &Answer) -> Result<String> {
         match self.style() {
             // JSON also gives the list's origin, and the targets that were dropped.
             Style::Format(Format::Json) => json(answer),
-            style => style.render(&answer.targets, &self.options.filters.toolchain, notes),
+            style => style.render(&answer.targets, &self.options.filters.toolchain),
         }
     }
 }
@@ -88,12 +88,7 @@ impl Style {
     }
 
     /// The text, without its final newline.
-    pub fn render(
-        &self,
-        list: &TargetList,
-        toolchains: &[Toolchain],
-        notes: &mut Notes,
-    ) -> Result<String> {
+    pub fn render(&self, list: &TargetList, toolchains: &[Toolchain]) -> Result<String> {
         let format = match self {
             Self::Separator(separator) => return Ok(join(list, separator)),
             Self::Format(format) => format,
@@ -114,7 +109,7 @@ impl Style {
                 " ",
             )),
             Format::Json => json(list),
-            Format::Scram => Ok(scram(list, notes)),
+            Format::Scram => scram(list),
             Format::Scale => scale(list),
             Format::Buck => buck(list, toolchains),
         }
@@ -147,22 +142,23 @@ fn define(variable: &str, vendor: Vendor, list: &TargetList) -> Result<String> {
     Ok(format!("-D{variable}={}", cmake(&ours)?))
 }
 
-fn scram(list: &TargetList, notes: &mut Notes) -> String {
-    for target in list.iter().filter(|t| t.to_string().contains([':', '-'])) {
-        notes.warn(format!(
-            "some scram versions cut their argument at the ':' or '-' in {target}, \
-             and lose the rest; prefer plain processors"
-        ));
+fn scram(list: &TargetList) -> Result<String> {
+    if let Some(target) = list.iter().find(|t| t.to_string().contains([':', '-'])) {
+        let problem = format!(
+            "scram would cut the list at the ':' or '-' in {target}, and lose the rest; \
+             name plain processors"
+        );
+        return Err(Error::at("--format scram", problem));
     }
     let backend = |name, vendor| match list.of_vendor(vendor) {
         ours if ours.is_empty() => format!("disable-{name}"),
         ours => format!("enable-{name}:{}", join(&ours, ",")),
     };
-    format!(
+    Ok(format!(
         "{} {}",
         backend("cuda", Vendor::Nvidia),
         backend("rocm", Vendor::Amd)
-    )
+    ))
 }
 
 fn scale(list: &TargetList) -> Result<String> {

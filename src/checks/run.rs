@@ -139,7 +139,7 @@ fn gpus(args: &GpusArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
     let variables = Variables::default();
     let machine = variables.machine();
     let cards = match &args.gpu[..] {
-        [] => machine.cards("--gpu", notes)?,
+        [] => machine.cards("--gpu", |_| false, notes)?,
         named => named_cards(&named.join(","), &machine.settings)?,
     };
     let mut found = Vec::from_iter(cards.iter().map(|card| Gpu::new(card, &machine.settings)));
@@ -192,9 +192,11 @@ fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
         RebuildFormat::Text => join(&plan.sources, "\n"),
         RebuildFormat::Json => json(&plan)?,
         RebuildFormat::WannaBuild => {
-            let dist = args.options.dist.as_ref();
-            let suite = environment.distributions.choose(dist, query.tree, notes)?;
-            let installed = environment.distributions.list_of(&suite, notes)?;
+            let Some(suite) = &args.options.dist else {
+                let problem = "the requests name a suite; give it with --dist, such as --dist sid";
+                return Err(Error::at("--format wanna-build", problem));
+            };
+            let installed = query.distribution_list(notes)?;
             if installed.targets != list && plan.rebuilds().next().is_some() {
                 notes.warn(format!(
                     "the planned list differs from {} as installed, so the version in \
@@ -203,7 +205,7 @@ fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
                     installed.title
                 ));
             }
-            rebuild::wanna_build(&plan, &archive, &suite.name, notes)?
+            rebuild::wanna_build(&plan, &archive, &suite.to_lowercase(), notes)?
         }
         RebuildFormat::Ben => rebuild::ben(&plan, &archive, &list),
     };

@@ -13,7 +13,7 @@ pub fn run(cli: Cli, tell: fn(&str), notes: &mut Notes) -> Result<Output> {
             let options = &cli.listing.options;
             let environment = Variables::default().for_query(options, notes)?;
             let answer = Query::new(options, &environment).answer(notes)?;
-            cli.listing.render(&answer, notes)?
+            cli.listing.render(&answer)?
         }
         Some(CliCommand::Fragment { question }) => {
             let question = environment::parse_question(&question)?;

@@ -9,7 +9,7 @@ use clap::{CommandFactory, Parser};
 use super::args::Cli;
 use crate::diagnostic::join;
 use crate::query::options::parse_words;
-use crate::targets::Target;
+use crate::targets::{Selector, Target};
 
 /// The error also stands for `--help` and `--version`.
 pub fn arguments() -> Result<Cli, clap::Error> {
@@ -49,6 +49,11 @@ fn advice(words: &[String], index: usize) -> Option<String> {
         let number: usize = rest.first()?.parse().ok()?;
         Some(format!(
             "the number of a GPU follows an equals sign; write --native={number}"
+        ))
+    } else if word == "--generic" && rest.first()?.parse::<Selector>().is_ok() {
+        let selector = &rest[0];
+        Some(format!(
+            "the selector follows an equals sign; write --generic={selector}"
         ))
     } else if is_subcommand && words[0].starts_with('-') {
         let options = [&words[..index], rest].concat().join(" ");

@@ -1,49 +1,82 @@
-//! The distributions in a changelog's headings (Policy 4.4).
+//! The suite that a changelog is for (Policy 4.4).
 
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use crate::diagnostic::{Error, Place, Result, quote};
-use crate::input::{open_regular, without_bom};
+use crate::input::{MIB, open_regular, without_bom};
 
-/// Old entries are often malformed and never matter, so only this much is read.
-const HEAD: u64 = 64 << 10;
-
+pub const PATH: &str = "debian/changelog";
 pub const UNRELEASED: &str = "UNRELEASED";
 
-/// The distribution of the top entry. If that is UNRELEASED, also that of the newest upload below it.
-pub fn distributions(path: &Path) -> Result<(String, Option<String>)> {
-    let mut head = Vec::new();
-    open_regular(path)
-        .and_then(|file| file.take(HEAD).read_to_end(&mut head))
-        .map_err(|e| Error::at(path.display(), e))?;
-    let head = String::from_utf8_lossy(&head);
+/// How far the heading that names a suite may lie from the top.
+const LIMIT: u64 = MIB;
 
-    let remedy = "start it with 'package (version) distribution; urgency=medium', or pass --dist";
-    // dpkg passes over blank lines and comments before the heading.
-    let mut lines = (1..).zip(without_bom(&head).lines());
-    let (number, line) = lines
-        .find(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'))
-        .ok_or_else(|| Error::at(path.display(), format!("no heading; {remedy}")))?;
-    let top = first_distribution(line).ok_or_else(|| {
-        let place = Place::new(&path.display().to_string(), number);
-        Error::at(place, format!("{} is not a heading; {remedy}", quote(line)))
-    })?;
-    if top != UNRELEASED {
-        return Ok((top.to_owned(), None));
-    }
-    let headings = lines.filter(|(_, line)| line.starts_with(|c: char| c.is_ascii_alphanumeric()));
-    let mut below = headings.filter_map(|(_, line)| first_distribution(line));
-    Ok((
-        top.to_owned(),
-        below.find(|name| *name != UNRELEASED).map(String::from),
-    ))
+/// The numbers by which the version of a backport or of a stable update names its release.
+const RELEASES: [(u8, &str); 3] = [(12, "bookworm"), (13, "trixie"), (14, "forky")];
+
+/// Some teams add a suffix, as in UNRELEASED-wait-for-llvm.
+pub fn is_unreleased(name: &str) -> bool {
+    name.to_ascii_uppercase().starts_with(UNRELEASED)
 }
 
-fn first_distribution(heading: &str) -> Option<&str> {
-    let (package, rest) = heading.split_once('(')?;
-    let (_version, rest) = rest.split_once(')')?;
-    let (distributions, _options) = rest.split_once(';')?;
-    let one_word = package.split_whitespace().count() == 1;
-    distributions.split_whitespace().next().filter(|_| one_word)
+pub fn suite(path: &Path) -> Result<String> {
+    let file = open_regular(path).map_err(|e| Error::at(path.display(), e))?;
+    suite_in(&path.display().to_string(), file)
+}
+
+/// The suite of the top entry. If that is UNRELEASED, it is the one that `dch -r` would write: the
+/// release in its version, else the newest suite below it, else unstable.
+pub fn suite_in(name: &str, changelog: impl Read) -> Result<String> {
+    let remedy = "start it with 'package (version) distribution; urgency=medium', or pass --dist";
+    let mut reader = BufReader::new(changelog.take(LIMIT));
+    let mut has_heading = false;
+    for (number, line) in (1..).zip(reader.by_ref().split(b'\n')) {
+        let line = line.map_err(|e| Error::at(name, e))?;
+        let line = String::from_utf8_lossy(&line);
+        let line = without_bom(&line).trim_end();
+        // dpkg passes over blank lines, comments and the keywords of RCS.
+        if line.is_empty() || line.starts_with(['#', '$']) || line.starts_with("/*") {
+            continue;
+        }
+        match heading(line) {
+            Some((_, suite)) if !is_unreleased(suite) => return Ok(suite.to_owned()),
+            Some((version, _)) if !has_heading => match release_in(version) {
+                Some(suite) => return Ok(suite),
+                None => has_heading = true,
+            },
+            None if !has_heading => {
+                let problem = format!("{} is not a heading; {remedy}", quote(line));
+                return Err(Error::at(Place::new(name, number), problem));
+            }
+            _ => {}
+        }
+    }
+    if reader.get_ref().limit() == 0 {
+        let problem = "no suite is named within the limit of 1 MiB; name one in the top entry";
+        return Err(Error::at(name, problem));
+    }
+    match has_heading {
+        true => Ok("unstable".to_owned()),
+        false => Err(Error::at(name, format!("no heading; {remedy}"))),
+    }
+}
+
+/// The version, and the first suite.
+fn heading(line: &str) -> Option<(&str, &str)> {
+    let (package, rest) = line.split_once('(')?;
+    let (version, rest) = rest.split_once(')')?;
+    let (suites, _options) = rest.split_once(';')?;
+    let is_name = !package.is_empty() && !package.trim_end().contains(char::is_whitespace);
+    Some((version, suites.split_whitespace().next()?)).filter(|_| is_name)
+}
+
+fn release_in(version: &str) -> Option<String> {
+    RELEASES.iter().find_map(|(number, codename)| {
+        if version.contains(&format!("+deb{number}u")) {
+            return Some(codename.to_string());
+        }
+        let is_backport = version.contains(&format!("~bpo{number}+"));
+        is_backport.then(|| format!("{codename}-backports"))
+    })
 }

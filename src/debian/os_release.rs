@@ -7,9 +7,11 @@ use crate::input::{MIB, read_text};
 
 #[derive(Debug, Default)]
 pub struct OsRelease {
-    pub id: Option<String>,
     pub codename: Option<String>,
-    pub is_ubuntu: bool,
+    /// Those of the releases of Ubuntu and Debian that it is made from.
+    pub base_codenames: Vec<String>,
+    pub is_debian: bool,
+    pub is_like_ubuntu: bool,
 }
 
 impl OsRelease {
@@ -26,10 +28,13 @@ impl OsRelease {
             let value = values.next_back()?.trim().trim_matches(['"', '\'']);
             (!value.is_empty()).then_some(value)
         };
+        let bases = ["UBUNTU_CODENAME", "DEBIAN_CODENAME"].map(value);
+        let ids = ["ID", "ID_LIKE"].map(value).into_iter().flatten();
         Ok(Self {
-            id: value("ID").map(String::from),
             codename: value("VERSION_CODENAME").map(String::from),
-            is_ubuntu: value("ID") == Some("ubuntu") || value("NAME") == Some("Ubuntu"),
+            base_codenames: bases.into_iter().flatten().map(String::from).collect(),
+            is_debian: value("ID") == Some("debian"),
+            is_like_ubuntu: ids.flat_map(str::split_whitespace).any(|id| id == "ubuntu"),
         })
     }
 }

@@ -120,7 +120,7 @@ impl Package {
         match relation.qualifier() {
             None => self.value("Multi-Arch") == "foreign" || runs_as(architecture),
             Some("any") => self.value("Multi-Arch") == "allowed",
-            Some("native") => runs_as(native),
+            Some("native") => self.value("Multi-Arch") != "foreign" && runs_as(native),
             Some(named) => self.architecture() == named,
         }
     }

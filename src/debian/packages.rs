@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 
 use super::index;
 use super::package::Package;
-use super::relation::{BuildContext, Dependency, entries, name_in};
+use super::relation::{BuildContext, Dependency, Relation, entries, name_in};
 use crate::diagnostic::{Error, Result};
 use crate::input::open_regular;
 
@@ -102,27 +102,33 @@ impl Packages {
     /// `architecture`. That is one real package, or else every provider, since any of them
     /// may be the one that gets linked.
     fn resolve(&self, dependency: &Dependency, architecture: &str, native: &str) -> Vec<usize> {
-        for relation in &dependency.0 {
-            let (mut real, mut providers) = (Vec::new(), Vec::new());
-            for id in self.candidates(relation.name()) {
-                let package = &self.all[id];
-                if !package.fits(relation, architecture, native) {
-                    continue;
-                }
-                if package.name() == relation.name() && relation.admits(Some(package.version())) {
-                    real.push(id);
-                } else if package.provides(relation) {
-                    providers.push(id);
-                }
-            }
+        let meet = |relation: &Relation| {
+            let fitting = self
+                .candidates(relation.name())
+                .filter(|id| self.all[*id].fits(relation, architecture, native));
+            let is_real = |id: &usize| {
+                let package = &self.all[*id];
+                package.name() == relation.name() && relation.admits(Some(package.version()))
+            };
+            let (real, mut others): (Vec<usize>, Vec<usize>) = fitting.partition(is_real);
+            others.retain(|id| self.all[*id].provides(relation));
             let is_foreign = |id: &usize| self.all[*id].architecture() != architecture;
-            match real.into_iter().min_by_key(is_foreign) {
-                Some(real) => return vec![real],
-                None if !providers.is_empty() => return providers,
-                None => {}
-            }
-        }
-        Vec::new()
+            let real = real.into_iter().min_by_key(is_foreign);
+            real.map_or(others, |real| vec![real])
+        };
+        let mut alternatives = dependency.0.iter().map(meet);
+        alternatives
+            .find(|found| !found.is_empty())
+            .unwrap_or_default()
+    }
+
+    /// dpkg-checkbuilddeps lets any provider meet a relation, whatever its architecture.
+    pub fn providers(&self, dependency: &Dependency) -> Vec<usize> {
+        let of = |relation| {
+            let candidates = self.candidates(Relation::name(relation));
+            candidates.filter(move |id| self.all[*id].provides(relation))
+        };
+        dependency.0.iter().flat_map(of).collect()
     }
 
     /// The packages that meet those build dependencies that apply, and the dependencies that

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::card::{Card, RuntimeSettings};
-use crate::diagnostic::{Notes, Result};
+use crate::diagnostic::Result;
 use crate::targets::Target;
 
 /// The bit of `capability` that is set while sramecc is on.
@@ -21,14 +21,19 @@ struct KfdNode {
     unique_id: Option<u64>,
 }
 
-pub fn cards(nodes: &Path, settings: &RuntimeSettings, notes: &mut Notes) -> Result<Vec<Card>> {
+/// `problems` gets the reason for each GPU that cannot be identified.
+pub fn cards(
+    nodes: &Path,
+    settings: &RuntimeSettings,
+    problems: &mut Vec<String>,
+) -> Result<Vec<Card>> {
     let mut numbers: Vec<u32> = match fs::read_dir(nodes) {
         Ok(entries) => entries
             .filter_map(|e| e.ok()?.file_name().to_str()?.parse().ok())
             .collect(),
         Err(e) => {
             if e.kind() != io::ErrorKind::NotFound {
-                notes.warn(format!("{}: {e}; AMD GPUs are left out", nodes.display()));
+                problems.push(format!("{}: {e}", nodes.display()));
             }
             Vec::new()
         }
@@ -40,19 +45,21 @@ pub fn cards(nodes: &Path, settings: &RuntimeSettings, notes: &mut Notes) -> Res
     let mut readable = 0;
     for number in numbers {
         let path = nodes.join(format!("{number}/properties"));
-        let left_out = |why: &str| format!("{}: {why}; node {number} is left out", path.display());
+        let left_out = |why: &str| format!("{}: {why}", path.display());
         let node = match read_node(&path) {
             Ok(node) => node,
+            // A container is denied the GPUs that it was not given, and cannot use them.
+            Err(e) if e.kind() == io::ErrorKind::PermissionDenied => continue,
             Err(e) => {
-                notes.warn(left_out(&e.to_string()));
+                problems.push(left_out(&e.to_string()));
                 continue;
             }
         };
         if let Some(node) = node {
             match (describe(&node, readable, settings)?, node.version) {
                 (Some(card), _) => cards.push(card),
-                (None, Some(_)) => notes.warn(left_out("gfx_target_version names no processor")),
-                (None, None) => notes.warn(left_out(
+                (None, Some(_)) => problems.push(left_out("gfx_target_version names no processor")),
+                (None, None) => problems.push(left_out(
                     "no gfx_target_version, which needs a newer kernel",
                 )),
             }

@@ -6,19 +6,16 @@ use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use super::card::{Card, RuntimeSettings};
-use crate::diagnostic::{Notes, quote};
+use crate::diagnostic::quote;
 use crate::input::{MIB, text_within};
 use crate::targets::Target;
 
 /// Without persistence mode, nvidia-smi takes up to 3 s for each GPU. It hangs when the driver does.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-pub fn cards(settings: &RuntimeSettings, notes: &mut Notes) -> Vec<Card> {
-    let mut complain = |problem: String| {
-        notes.warn(format!(
-            "nvidia-smi: {problem}; NVIDIA GPUs may be left out"
-        ));
-    };
+/// `problems` gets the reason if some GPU may not have been listed.
+pub fn cards(settings: &RuntimeSettings, problems: &mut Vec<String>) -> Vec<Card> {
+    let mut complain = |problem: String| problems.push(format!("nvidia-smi: {problem}"));
     let (status, output) = match ask_nvidia_smi(&[
         "--query-gpu=index,compute_cap,name",
         "--format=csv,noheader",

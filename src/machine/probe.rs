@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::card::{Card, RuntimeSettings};
 use super::{kfd, nvidia_smi};
 use crate::diagnostic::{Error, Notes, Result};
+use crate::targets::Vendor;
 
 /// Where to look.
 #[derive(Clone, Debug, Default)]
@@ -14,12 +15,31 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// At least one GPU, AMD's first. One that cannot be identified is left out with a warning.
-    /// `option` is the one by which the user could name a GPU instead.
-    pub fn cards(&self, option: &str, notes: &mut Notes) -> Result<Vec<Card>> {
+    /// At least one GPU, AMD's first. One that cannot be identified is an error if its vendor
+    /// `is_needed`, and is otherwise left out with a warning. `option` is the one by which the user
+    /// could name a GPU instead.
+    pub fn cards(
+        &self,
+        option: &str,
+        is_needed: impl Fn(Vendor) -> bool,
+        notes: &mut Notes,
+    ) -> Result<Vec<Card>> {
         let nodes = self.sysfs.join("class/kfd/kfd/topology/nodes");
-        let mut cards = kfd::cards(&nodes, &self.settings, notes)?;
-        cards.extend(nvidia_smi::cards(&self.settings, notes));
+        let mut problems = [Vec::new(), Vec::new()];
+        let mut cards = kfd::cards(&nodes, &self.settings, &mut problems[0])?;
+        cards.extend(nvidia_smi::cards(&self.settings, &mut problems[1]));
+        for (vendor, problems) in Vendor::BOTH.into_iter().zip(problems) {
+            for problem in problems {
+                if is_needed(vendor) && !cards.is_empty() {
+                    return Err(Error::Invalid(format!(
+                        "{problem}, so an {vendor} GPU may be missing from the list; \
+                         name the GPUs with {option}, or pass --exclude {}",
+                        vendor.to_string().to_lowercase()
+                    )));
+                }
+                notes.warn(format!("{problem}; an {vendor} GPU may be left out"));
+            }
+        }
         if !cards.is_empty() {
             return Ok(cards);
         }

@@ -8,9 +8,10 @@ use super::dropped::{Cause, Dropped};
 use super::list_source::ListSource;
 use super::options::{Filters, Options};
 use super::reduce::Build;
+use super::{mistakes, suite};
 use crate::diagnostic::{Error, Notes, Result};
 use crate::machine::Card;
-use crate::targets::{Selector, TargetList, refusing_release};
+use crate::targets::TargetList;
 
 /// What the environment says of the list.
 #[derive(Clone, Debug)]
@@ -30,7 +31,7 @@ pub struct Query<'a> {
     pub options: &'a Options,
     pub environment: &'a Environment,
     pub source: ListSource,
-    /// The source tree. The empty path is the current folder.
+    /// A folder of the source tree. The empty path is the current folder.
     pub tree: &'a Path,
 }
 
@@ -68,11 +69,8 @@ impl<'a> Query<'a> {
     }
 
     pub fn distribution_list(&self, notes: &mut Notes) -> Result<Chosen> {
-        let all = &self.environment.distributions;
-        all.list_of(
-            &all.choose(self.options.dist.as_ref(), self.tree, notes)?,
-            notes,
-        )
+        let (lists, dist) = (&self.environment.distributions, self.options.dist.as_ref());
+        suite::list_in(lists, dist, self.tree, notes)
     }
 
     /// The filters that are in effect.
@@ -85,9 +83,10 @@ impl<'a> Query<'a> {
         if explain {
             self.explain_list(chosen, &filters, notes);
         }
+        mistakes::refuse(&filters, &chosen.targets, self.source.is_from_environment())?;
         warn_of_unknown_names(&chosen.targets, &filters, notes);
         let libraries = match filters.reduce {
-            true => self.environment.build.libraries(self.tree, notes)?,
+            true => self.environment.build.libraries(self.tree)?,
             false => Vec::new(),
         };
         let filtered = filters
@@ -100,23 +99,13 @@ impl<'a> Query<'a> {
         for drop in &filtered.dropped {
             // --toolchain and --reduce drop targets that nobody named, so a build's log must show those.
             match drop.cause {
-                Cause::Toolchain(..) => notes.warn(drop.to_string()),
-                Cause::Reduce(_) => notes.remark(drop.to_string()),
+                Cause::Toolchain(..) | Cause::Reduce(_) => notes.remark(drop.to_string()),
                 Cause::Only(_) | Cause::Exclude(_) if explain => notes.remark(drop.to_string()),
                 Cause::Only(_) | Cause::Exclude(_) => {}
             }
         }
-        for (processor, generic) in &filtered.generalised {
-            if explain {
-                notes.remark(format!("{processor} becomes {generic} by --generic"));
-            }
-            if let Some(release) = refusing_release(generic, processor) {
-                notes.warn(format!(
-                    "--generic puts {generic} in place of {processor}, \
-                     but Debian's HIP {release} refuses it on that GPU; \
-                     leave out --generic if the GPU matters"
-                ));
-            }
+        for (processor, generic) in filtered.generalised.iter().filter(|_| explain) {
+            notes.remark(format!("{processor} becomes {generic} by --generic"));
         }
         for target in &filtered.targets {
             if let Some(caveat) = filters.toolchain.iter().find_map(|t| t.caveat(target)) {
@@ -137,14 +126,16 @@ impl<'a> Query<'a> {
         for (flag, is_off) in [
             ("--add", asked.add != in_effect.add),
             ("--reduce", asked.reduce != in_effect.reduce),
-            ("--generic", asked.generic != in_effect.generic),
+            ("--generic", asked.generic.len() != in_effect.generic.len()),
         ] {
             if is_off {
                 notes.remark(format!("ROCM_TARGET_ARCH_FIXED turns {flag} off"));
             }
         }
-        let added = in_effect.add.iter().flatten();
-        for target in added.filter(|target| !chosen.targets.contains(target)) {
+        for target in in_effect
+            .added()
+            .filter(|target| !chosen.targets.contains(target))
+        {
             notes.remark(format!("{target} is added by --add"));
         }
     }
@@ -152,14 +143,9 @@ impl<'a> Query<'a> {
 
 fn warn_of_unknown_names(list: &TargetList, filters: &Filters, notes: &mut Notes) {
     let selected = filters
-        .only
-        .iter()
-        .chain(&filters.exclude)
-        .flat_map(Selector::targets);
-    let named = list
-        .iter()
-        .chain(filters.add.iter().flatten())
-        .chain(selected);
+        .selectors()
+        .flat_map(|(_, selector)| selector.targets());
+    let named = list.iter().chain(filters.added()).chain(selected);
     let unknown: TargetList = named.filter(|t| t.row().is_none()).cloned().collect();
     for target in &unknown {
         notes.warn(format!(

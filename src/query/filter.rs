@@ -3,7 +3,9 @@
 use super::dropped::{Cause, Dropped, Library, summary};
 use super::options::Filters;
 use crate::diagnostic::{Error, Result, join};
-use crate::targets::{Devices, Picked, Selector, Target, TargetList, Toolchain, Vendor, clash};
+use crate::targets::{
+    Devices, Picked, Selector, Target, TargetList, Toolchain, Vendor, clash, refusing_release,
+};
 
 /// A list on its way through the filters.
 #[derive(Debug)]
@@ -28,9 +30,9 @@ impl Filters {
         self.toolchain
             .iter()
             .for_each(|toolchain| state.toolchain(toolchain));
-        if self.generic {
-            state.generalise(|generic| self.admits_whole(generic));
-        }
+        state.generalise(&Selector::union(&self.generic), |generic| {
+            self.admits_whole(generic)
+        });
 
         let reasons = || summary(&state.dropped);
         if state.targets.is_empty() {
@@ -61,10 +63,9 @@ impl Filters {
         if self.add.is_empty() {
             return Ok(list.clone());
         }
-        let added = || self.add.iter().flatten();
         let mut all = Vec::new();
         for target in list {
-            let rivals = Vec::from_iter(added().filter(|added| clash(added, target)));
+            let rivals = Vec::from_iter(self.added().filter(|added| clash(added, target)));
             let rest = Devices::of(rivals.iter().copied()).missing_from(target);
             match (&rivals[..], &rest[..]) {
                 ([], _) => all.push(target),
@@ -79,18 +80,24 @@ impl Filters {
                 }
             }
         }
-        let all = join(all.into_iter().chain(added()), " ");
+        let all = join(all.into_iter().chain(self.added()), " ");
         TargetList::parse(&all).map_err(|e| Error::at("--add", e))
     }
 
     /// A selector that picks only a part of a target is an error, unless another selector drops or
     /// narrows that target. So that is checked last, and the order of the flags does not matter.
     fn select(&self, state: &mut Filtered) -> Result<()> {
-        let exclude = Selector::union(&self.exclude);
+        // The name of a generic target that is in the list means that entry, and not its members.
+        let whole = Selector::union(&self.exclude);
+        let exclude = whole.without_generics_in(&state.targets);
+        state.narrow(|target| match target.is_generic() {
+            true => excluded(target, &whole.naming(target)),
+            false => None,
+        });
         loop {
             let drops = state.dropped.len();
             self.only.iter().for_each(|only| state.only(only));
-            state.exclude(&exclude);
+            state.narrow(|target| excluded(target, &exclude));
             if state.dropped.len() == drops {
                 break;
             }
@@ -101,7 +108,8 @@ impl Filters {
         state.refuse_cuts("--exclude", &exclude)
     }
 
-    fn admits_whole(&self, target: &Target) -> bool {
+    /// Whether `--only`, `--exclude` and `--toolchain` leave all of `target`.
+    pub fn admits_whole(&self, target: &Target) -> bool {
         self.only
             .iter()
             .all(|only| only.choose(target) == Picked::All)
@@ -114,6 +122,19 @@ impl Filters {
                 .iter()
                 .all(|toolchain| toolchain.objection(target).is_none())
     }
+}
+
+/// What `--exclude` leaves of a target, if it takes all of it or one state of a feature.
+fn excluded(target: &Target, selector: &Selector) -> Option<(Vec<Target>, Cause)> {
+    let left = match selector.choose(target) {
+        Picked::All => Vec::new(),
+        Picked::Named(part) => {
+            let part = Devices::of(&part);
+            Some(part.missing_from(target)).filter(|left| !left.iter().any(|id| part.meets(id)))?
+        }
+        Picked::Nothing | Picked::Cut => return None,
+    };
+    Some((left, Cause::Exclude(selector.touching(target))))
 }
 
 impl Filtered {
@@ -144,13 +165,6 @@ impl Filtered {
                 Picked::Named(part) => part,
             };
             Some((left, Cause::Only(selector.clone())))
-        });
-    }
-
-    fn exclude(&mut self, selector: &Selector) {
-        self.narrow(|target| {
-            let is_excluded = selector.choose(target) == Picked::All;
-            is_excluded.then(|| (Vec::new(), Cause::Exclude(selector.touching(target))))
         });
     }
 
@@ -185,17 +199,21 @@ impl Filtered {
         });
     }
 
-    fn generalise(&mut self, is_admitted: impl Fn(&Target) -> bool) {
+    fn generalise(&mut self, selector: &Selector, is_admitted: impl Fn(&Target) -> bool) {
         // clang refuses a generic target beside the same one with features.
         let clashes = |generic: &Target| {
-            let is_variant =
-                |other: &Target| other.processor() == generic.processor() && other != generic;
+            let is_variant = |other: &Target| other.has_processor_of(generic) && other != generic;
             self.targets.iter().any(is_variant)
         };
         let mut targets = Vec::new();
         for target in &self.targets {
-            let generic = target.generic().filter(|_| !target.has_features());
+            let is_picked = !target.has_features() && selector.choose(target) == Picked::All;
+            let generic = target.generic().filter(|_| is_picked);
             match generic.filter(|generic| is_admitted(generic) && !clashes(generic)) {
+                // It stays beside its generic target, which one of Debian's runtimes would not load.
+                Some(generic) if refusing_release(&generic, target).is_some() => {
+                    targets.extend([generic, target.clone()]);
+                }
                 Some(generic) => {
                     self.generalised.push((target.clone(), generic.clone()));
                     targets.push(generic);
@@ -225,7 +243,7 @@ mod tests {
             let filters = Filters {
                 add: vec![added.clone()],
                 exclude: vec![join(&excluded, ",").parse().unwrap()],
-                generic: true,
+                generic: vec!["amd".parse().unwrap()],
                 ..Filters::default()
             };
             let result = filters.apply(&list, &[]).unwrap().targets;

@@ -37,6 +37,10 @@ impl ListSource {
         }
     }
 
+    pub fn is_from_environment(&self) -> bool {
+        matches!(self, Self::Text(FIXED, _) | Self::File(LIST_FILE, _))
+    }
+
     /// Those of `filters` that apply to this list. A quick build with `ROCM_TARGET_ARCH_FIXED`
     /// wants those very targets, and needs no build dependencies for them.
     pub fn in_effect(&self, filters: &Filters) -> Filters {
@@ -44,7 +48,7 @@ impl ListSource {
             Self::Text(FIXED, _) => Filters {
                 add: Vec::new(),
                 reduce: false,
-                generic: false,
+                generic: Vec::new(),
                 ..filters.clone()
             },
             _ => filters.clone(),

@@ -6,9 +6,11 @@ pub mod distribution;
 pub mod dropped;
 mod filter;
 pub mod list_source;
+mod mistakes;
 pub mod options;
 pub mod question;
 mod reduce;
+pub mod suite;
 
 pub use answer::{Answer, Environment, Query};
 pub use distribution::Distributions;

@@ -7,7 +7,10 @@ use clap::{Args, FromArgMatches, ValueHint};
 
 use super::distribution::check_name;
 use crate::diagnostic::join;
-use crate::targets::{Selector, TargetList, Toolchain};
+use crate::targets::{Selector, Target, TargetList, Toolchain};
+
+/// The selector of a bare `--generic`.
+pub const EVERY_PROCESSOR: &str = "amd";
 
 #[derive(Clone, Debug, Default, Args)]
 #[group(skip)]
@@ -65,13 +68,28 @@ pub struct Filters {
     #[arg(long, value_name = "llvm-N|cuda-X.Y", help_heading = "Filters")]
     pub toolchain: Vec<Toolchain>,
 
-    /// Replace each processor by its generic target, after all filters
-    #[arg(long, overrides_with = "generic", help_heading = "Filters")]
-    pub generic: bool,
+    /// Replace each processor, or each that the selector picks, by its generic target
+    #[arg(long, value_name = "SELECTOR", help_heading = "Filters")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = EVERY_PROCESSOR)]
+    pub generic: Vec<Selector>,
 
     /// Fail if a filter drops or narrows a target
     #[arg(long, overrides_with = "strict", help_heading = "Filters")]
     pub strict: bool,
+}
+
+impl Filters {
+    pub fn added(&self) -> impl Iterator<Item = &Target> {
+        self.add.iter().flatten()
+    }
+
+    /// Each with its flag.
+    pub fn selectors(&self) -> impl Iterator<Item = (&'static str, &Selector)> {
+        let only = self.only.iter().map(|only| ("--only", only));
+        let exclude = self.exclude.iter().map(|exclude| ("--exclude", exclude));
+        let generic = self.generic.iter().map(|generic| ("--generic", generic));
+        only.chain(exclude).chain(generic)
+    }
 }
 
 /// Quotes group words as in a shell, but nothing is expanded, and `;` is no operator.

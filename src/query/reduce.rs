@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::dropped::Library;
+use super::suite::tree_around;
 use crate::debian::{BUILD_DEPENDS, BuildContext, Control, Packages, Reached};
-use crate::diagnostic::{Error, Notes, Result, join};
+use crate::diagnostic::{Error, Result, join};
 use crate::input::is_absent;
 
 /// The system on which a package is built.
@@ -17,17 +18,19 @@ pub struct Build {
 
 impl Build {
     /// The installed libraries that a source tree is built against, the nearest first.
-    pub fn libraries(&self, tree: &Path, notes: &mut Notes) -> Result<Vec<Library>> {
-        let path = tree.join("debian/control");
+    pub fn libraries(&self, folder: &Path) -> Result<Vec<Library>> {
+        let path = tree_around(folder).join("debian/control");
         if is_absent(&path) {
-            let problem = "no such file; run --reduce at the top of a source package";
+            let problem = "no such file; run --reduce in a source package";
             return Err(Error::at(path.display(), problem));
         }
         let control = Control::read_source(&path)?;
         let installed = Packages::new(Packages::read_installed(&self.admin_folder)?);
 
         let dependencies = control.dependencies(&BUILD_DEPENDS[..2])?;
-        let (roots, unmet) = installed.for_build(&dependencies, &self.context);
+        let (mut roots, mut unmet) = installed.for_build(&dependencies, &self.context);
+        roots.extend(unmet.iter().flat_map(|entry| installed.providers(entry)));
+        unmet.retain(|entry| installed.providers(entry).is_empty());
         if !unmet.is_empty() {
             return Err(Error::Negative(format!(
                 "{}: unmet build dependencies: {}; install them, as --reduce reads their targets",
@@ -36,12 +39,12 @@ impl Build {
             )));
         }
         let reached = installed.reach(&roots, &self.context.build_architecture)?;
-        for (id, dependency) in &reached.unmet {
-            notes.warn(format!(
+        if let Some((id, dependency)) = reached.unmet.first() {
+            return Err(Error::Negative(format!(
                 "{} depends on {dependency}, which is not installed, \
                  so --reduce cannot read its targets; install it",
                 installed.all[*id].name()
-            ));
+            )));
         }
         libraries(&installed, &reached)
     }

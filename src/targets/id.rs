@@ -97,6 +97,14 @@ impl Target {
         &self.name
     }
 
+    pub fn has_processor_of(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+
+    pub fn is_generic(&self) -> bool {
+        self.name.ends_with("-generic")
+    }
+
     /// The table's row, which a GPU newer than this release lacks.
     pub fn row(&self) -> Option<&'static Processor> {
         table::find(&self.name)
@@ -128,7 +136,7 @@ impl Target {
     pub fn version(&self) -> Option<Version> {
         match self.vendor() {
             Vendor::Nvidia => nvidia_version(&self.name),
-            Vendor::Amd if self.name.ends_with("-generic") => None,
+            Vendor::Amd if self.is_generic() => None,
             Vendor::Amd => amd_version(self.name.split('-').next()?),
         }
     }

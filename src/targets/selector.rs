@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use super::devices::Devices;
 use super::id::{ParseError, Target, Vendor};
-use super::list::is_separator;
+use super::list::{TargetList, is_separator};
 use super::suggest;
 use super::table::{PROCESSORS, Processor};
 use super::version::Version;
@@ -58,6 +58,30 @@ impl Selector {
             Term::Target(target) => Some(target),
             _ => None,
         })
+    }
+
+    /// Only the terms that name the processor of `target`.
+    pub fn naming(&self, target: &Target) -> Self {
+        self.keeping(|term| matches!(term, Term::Target(named) if named.has_processor_of(target)))
+    }
+
+    /// Without the terms that name a generic target which is in `list`.
+    pub fn without_generics_in(&self, list: &TargetList) -> Self {
+        let is_listed = |named: &Target| list.iter().any(|entry| entry.has_processor_of(named));
+        self.keeping(
+            |term| !matches!(term, Term::Target(named) if named.is_generic() && is_listed(named)),
+        )
+    }
+
+    fn keeping(&self, keep: impl Fn(&Term) -> bool) -> Self {
+        let terms = self.0.iter().filter(|(_, term)| keep(term));
+        Self(terms.cloned().collect())
+    }
+
+    pub fn has_family_of(&self, vendor: Vendor) -> bool {
+        let families = self.keeping(|term| matches!(term, Term::Family(_)));
+        let mut known = PROCESSORS.iter().map(|row| Target::named(row.name));
+        known.any(|gpu| gpu.vendor() == vendor && families.choose(&gpu) == Picked::All)
     }
 
     /// Only the terms that pick some of `target`.

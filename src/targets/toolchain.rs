@@ -40,7 +40,7 @@ impl Toolchain {
     pub fn caveat(&self, target: &Target) -> Option<&'static str> {
         // Generic targets need code object v6, which is the default only from LLVM 21.
         let defaults_to_v5 = self.vendor == Vendor::Amd && self.release.major < 21;
-        (defaults_to_v5 && target.processor().ends_with("-generic"))
+        (defaults_to_v5 && target.is_generic())
             .then_some("needs -mcode-object-version=6 before LLVM 21")
     }
 }

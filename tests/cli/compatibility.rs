@@ -1,4 +1,4 @@
-//! What each release answered still holds. The utility alone is held to the queries.
+//! What the last release answered still holds. The utility alone is held to the queries.
 
 use crate::support::replay::{needs_debhelper, replay};
 
@@ -9,21 +9,6 @@ fn is_for_this_build(question: &str) -> bool {
 }
 
 #[test]
-fn what_0_1_0_answered_and_stored_still_holds() {
-    assert!(replay("0.1.0", is_for_this_build) > 90);
-}
-
-#[test]
-fn what_0_2_0_answered_and_stored_still_holds() {
-    assert!(replay("0.2.0", is_for_this_build) > 90);
-}
-
-#[test]
-fn what_0_3_0_answered_and_stored_still_holds() {
-    assert!(replay("0.3.0", is_for_this_build) > 90);
-}
-
-#[test]
-fn what_0_4_0_answered_and_stored_still_holds() {
-    assert!(replay("0.4.0", is_for_this_build) > 90);
+fn what_the_last_release_answered_and_stored_still_holds() {
+    assert!(replay(is_for_this_build) > 90);
 }

@@ -55,7 +55,7 @@ fn cutting_a_target_in_two_is_refused() {
     ] {
         filter("gfx11-generic gfx1201", flags).fails(2, &[flags, "cut gfx11-generic in two"]);
     }
-    filter("gfx90a", "--exclude gfx90a:xnack+").fails(2, &["cut gfx90a in two"]);
+    filter("gfx9-generic", "--exclude gfx906:xnack+").fails(2, &["cut gfx9-generic in two"]);
 }
 
 #[test]
@@ -150,10 +150,10 @@ fn added_targets_are_filtered_like_the_others() {
 }
 
 #[test]
-fn two_options_give_rocsolvers_list() {
+fn a_generic_target_stands_where_its_first_member_stood() {
     run("--dist sid --add gfx942,gfx1200 --generic").gives(
         0,
-        "gfx803 gfx9-generic gfx908 gfx90a gfx10-1-generic gfx10-3-generic gfx11-generic \
+        "gfx803 gfx9-generic gfx906 gfx908 gfx90a gfx10-1-generic gfx10-3-generic gfx11-generic \
          gfx9-4-generic gfx12-generic",
     );
 }
@@ -165,22 +165,11 @@ fn a_generic_target_is_used_only_where_it_passes_whole() {
         ("gfx1100 gfx1101", "--exclude gfx1151", "gfx1100 gfx1101"),
         ("gfx1100 gfx1101", "--only gfx1100", "gfx1100"),
         ("gfx1100", "--toolchain llvm-17", "gfx1100"),
-        ("gfx900:xnack- gfx906", "", "gfx900:xnack- gfx9-generic"),
+        ("gfx900:xnack- gfx902", "", "gfx900:xnack- gfx9-generic"),
     ] {
         filter(list, &format!("--generic {flags}")).gives(0, result);
     }
     filter("gfx1100", "--generic --explain").says(&["gfx1100", "gfx11-generic"]);
-}
-
-#[test]
-fn a_generic_target_that_debians_runtime_refuses_draws_a_warning() {
-    filter("gfx906", "--generic")
-        .gives(0, "gfx9-generic")
-        .says(&["in place of gfx906", "HIP 7.2"]);
-    filter("gfx1152", "--generic")
-        .gives(0, "gfx11-generic")
-        .says(&["in place of gfx1152", "HIP 6.4"]);
-    filter("gfx900 gfx1100", "--generic").prints("gfx9-generic gfx11-generic");
 }
 
 #[test]
@@ -196,7 +185,7 @@ fn a_family_target_cannot_stand_beside_its_plain_one() {
 }
 
 #[test]
-fn added_targets_that_cover_an_entry_take_its_place() {
+fn a_split_by_feature_takes_the_place_of_its_entry() {
     let pair = "gfx90a:xnack+ gfx90a:xnack-";
     run("--dist sid --only cdna --add gfx90a:xnack+,gfx90a:xnack-")
         .prints(&format!("gfx908 {pair}"));
@@ -213,4 +202,67 @@ fn added_targets_that_cover_an_entry_take_its_place() {
         filter("gfx90a", &format!("--add gfx90a:{half}"))
             .fails(2, &[&format!("add gfx90a:{other} too")]);
     }
+}
+
+#[test]
+fn a_processor_stays_beside_a_generic_target_that_a_runtime_refuses_on_it() {
+    filter("gfx900 gfx906", "--generic").prints("gfx9-generic gfx906");
+    filter("gfx1152", "--generic").prints("gfx11-generic gfx1152");
+    filter("gfx900 gfx1100", "--generic").prints("gfx9-generic gfx11-generic");
+}
+
+#[test]
+fn generic_may_be_for_some_processors() {
+    let list = "gfx900 gfx1010 gfx1030 gfx1100";
+    for flags in ["--generic=rdna1,rdna2", "--generic=rdna1 --generic=gfx1030"] {
+        filter(list, flags).prints("gfx900 gfx10-1-generic gfx10-3-generic gfx1100");
+    }
+}
+
+#[test]
+fn an_added_target_is_built_or_the_command_stops() {
+    for (flags, remedy) in [
+        ("--only cdna", "--only cdna,gfx1200"),
+        ("--exclude rdna4", "by name"),
+        ("--exclude gfx1100..", "by name"),
+    ] {
+        run(&format!("--dist sid {flags} --add gfx1200")).fails(2, &[remedy, "out of --add"]);
+    }
+    run("--dist sid --only cdna,gfx1200 --add gfx1200").prints("gfx908 gfx90a gfx1200");
+    run("--dist sid --only cdna --add gfx1200 --exclude gfx1200").prints("gfx908 gfx90a");
+}
+
+#[test]
+fn a_name_that_picks_nothing_known_is_refused_unless_the_list_is_the_environments() {
+    for flag in ["--exclude ", "--only gfx900,", "--generic="] {
+        run(&format!("--dist sid {flag}gfx830")).fails(2, &["nearest names are gfx803"]);
+    }
+    filter("gfx900 gfx1400", "--exclude gfx1400").gives(0, "gfx900");
+    Sandbox::new()
+        .sh("ROCM_TARGET_ARCH_FIXED=gfx900 rocm-target-archs --exclude gfx1400")
+        .gives(0, "gfx900");
+}
+
+#[test]
+fn a_family_never_drops_a_gpu_whose_family_is_unknown() {
+    let list = "gfx90a gfx1400 sm_90";
+    filter(list, "--only cdna").fails(2, &["does not know the family of gfx1400"]);
+    filter(list, "--only cdna,gfx1400").gives(0, "gfx90a gfx1400");
+    filter(list, "--only cdna --exclude gfx1400").gives(0, "gfx90a");
+    filter(list, "--only hopper").gives(0, "sm_90");
+    filter("gfx90a gfx1250", "--only cdna").prints("gfx90a gfx1250");
+}
+
+#[test]
+fn excluding_a_listed_generic_target_leaves_the_processors_beside_it() {
+    let list = "gfx1100 gfx1151 gfx11-generic";
+    filter(list, "--exclude gfx11-generic").prints("gfx1100 gfx1151");
+    filter(list, "--exclude gfx11-generic,gfx1151").prints("gfx1100");
+    filter(list, "--exclude gfx11-generic --generic").prints("gfx1100 gfx1151");
+}
+
+#[test]
+fn excluding_one_state_of_a_feature_leaves_the_other() {
+    filter("gfx906 gfx908", "--exclude gfx906:xnack+").prints("gfx906:xnack- gfx908");
+    filter("gfx9-generic", "--exclude gfx9-generic:xnack-").prints("gfx9-generic:xnack+");
 }

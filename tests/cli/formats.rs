@@ -90,9 +90,7 @@ fn scram_disables_an_absent_vendor() {
         .prints("enable-cuda:sm_75,sm_89 enable-rocm:gfx1100");
     run("--targets sm_75 --format scram").prints("enable-cuda:sm_75 disable-rocm");
     for target in ["gfx942:sramecc+", "gfx11-generic"] {
-        run(&format!("--targets {target} --format scram"))
-            .gives(0, &format!("disable-cuda enable-rocm:{target}"))
-            .says(&["warning", target]);
+        run(&format!("--targets {target} --format scram")).fails(2, &["would cut", target]);
     }
 }
 

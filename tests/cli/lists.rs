@@ -1,11 +1,7 @@
 //! Where the list comes from, and how it is read.
 
-use crate::support::SID;
 use crate::support::sandbox::{Sandbox, repository, run};
-
-const EXPERIMENTAL: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx1010 gfx1030 gfx1100 \
-                            gfx1101 gfx1102 gfx1151 gfx1200 gfx1201";
-const RESOLUTE: &str = "gfx908 gfx90a gfx942 gfx1030 gfx1100 gfx1101 gfx1151 gfx1200 gfx1201";
+use crate::support::{EXPERIMENTAL, RESOLUTE, SID};
 
 #[test]
 fn each_distribution_has_its_list() {
@@ -51,73 +47,6 @@ fn the_first_source_wins() {
         .fails(2, &["--targets", "--list"]);
     tree.run("--list a --native")
         .fails(2, &["--list", "--native"]);
-}
-
-#[test]
-fn pockets_fall_to_their_base_suite() {
-    for pocket in "backports backports-sloppy security updates proposed proposed-updates".split(' ')
-    {
-        Sandbox::new()
-            .changelog(&format!("resolute-{pocket}"))
-            .run("")
-            .prints(RESOLUTE);
-    }
-}
-
-#[test]
-fn a_folder_of_lists_replaces_the_embedded_ones() {
-    let tree = Sandbox::new();
-    tree.write("d/sid", "gfx900")
-        .write("d/trixie", "gfx906")
-        .write("d/trixie-backports", "gfx908");
-    let ask = |name| {
-        tree.sh(&format!(
-            "ROCM_TARGET_ARCHS_DIR=d rocm-target-archs --dist {name}"
-        ))
-    };
-    ask("trixie-backports").prints("gfx908");
-    ask("trixie-security").prints("gfx906");
-    ask("experimental")
-        .gives(0, "gfx900")
-        .says(&["'experimental'", "using sid's"]);
-    tree.sh("ln -s gone d/forky").is_silent();
-    ask("forky").fails(2, &["d/forky"]);
-    tree.sh("ROCM_TARGET_ARCHS_DIR=gone rocm-target-archs --dist sid")
-        .fails(2, &["gone: no list"]);
-}
-
-#[test]
-fn an_unknown_distribution_warns_and_a_path_is_refused() {
-    run("--dist nowhere")
-        .gives(0, SID)
-        .says(&["warning", "'nowhere'"]);
-    for name in ["''", "../sid", ".."] {
-        run(&format!("--dist {name}")).fails(2, &["is not a distribution"]);
-    }
-    Sandbox::new()
-        .changelog("a/b")
-        .run("")
-        .fails(2, &["debian/changelog", "'a/b'"]);
-}
-
-#[test]
-fn only_the_top_heading_of_a_changelog_counts() {
-    let tree = Sandbox::new();
-    let heading = "\u{feff}\r\n# note\r\nlibc++ (1:2~b+c-1) resolute trixie; urgency=low\r\n";
-    tree.write(
-        "debian/changelog",
-        [heading.as_bytes(), &[0xff; 200_000]].concat(),
-    );
-    tree.run("").prints(RESOLUTE);
-    tree.write("debian/changelog", "  * No heading.\n")
-        .run("")
-        .fails(2, &["debian/changelog:1"]);
-    tree.write("debian/changelog", "")
-        .run("")
-        .fails(2, &["no heading", "--dist"]);
-    tree.sh("ln -sf /dev/zero debian/changelog; rocm-target-archs")
-        .fails(2, &["not a regular file"]);
-    tree.run("--dist sid").prints(SID);
 }
 
 #[test]
@@ -279,6 +208,7 @@ fn a_slip_on_the_command_line_is_told_how_to_write_it() {
     for (slip, remedy) in [
         ("--targets gfx900 gfx906", "write --targets gfx900,gfx906"),
         ("--native 0", "write --native=0"),
+        ("--generic rdna1", "write --generic=rdna1"),
         ("--dist sid lint", "write lint --dist sid"),
     ] {
         run(slip).fails(2, &[remedy]);
@@ -296,7 +226,7 @@ fn an_installed_pkg_rocm_tools_has_the_distributions_list() {
     tree.write(&format!("{PEER}/sid"), "# Theirs\ngfx942\n");
     let ask = |arguments: &str| tree.sh(&format!("{ALONE} {arguments}"));
     ask("--dist sid-updates").prints("gfx942");
-    ask("--dist nowhere").gives(0, "gfx942");
+    ask("--dist sdi").fails(2, &["nearest names are sid"]);
     ask("--dist sid --explain").says(&[&format!("{PEER}/sid")]);
     ask("--dist sid --targets gfx900").prints("gfx900");
     tree.run("--dist sid").prints(SID);
@@ -351,34 +281,6 @@ fn the_data_package_refuses_what_the_program_would() {
                 "{command} on {list}"
             );
         }
-    }
-}
-
-#[test]
-fn an_unreleased_entry_above_an_upload_with_another_list_draws_a_warning() {
-    let query = |suites: &[&str], options: &str| {
-        let entry = |suite| format!("a (1) {suite}; urgency=low\n\n  * b (2) bookworm; c\n\n");
-        let entries = String::from_iter(suites.iter().map(entry));
-        Sandbox::new()
-            .write("debian/changelog", entries)
-            .run(options)
-    };
-    for suites in [
-        &["UNRELEASED", "experimental", "unstable"],
-        &["UNRELEASED", "UNRELEASED", "experimental"],
-    ] {
-        query(suites, "")
-            .gives(0, SID)
-            .says(&["warning", "--dist experimental"]);
-        query(suites, "--dist sid").prints(SID);
-        query(suites, "--targets gfx900").prints("gfx900");
-    }
-    for suites in [
-        &["UNRELEASED"][..],
-        &["UNRELEASED", "trixie", "experimental"],
-        &["unstable", "experimental"],
-    ] {
-        query(suites, "").prints(SID);
     }
 }
 

@@ -10,5 +10,6 @@ mod layout;
 mod lists;
 mod native;
 mod reduce;
+mod suites;
 #[path = "../support/mod.rs"]
 pub mod support;

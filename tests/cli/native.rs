@@ -46,3 +46,21 @@ fn nothing_else_looks_at_the_hardware() {
     machine.run("--targets sm_90").prints("sm_90");
     assert!(!machine.path("asked").exists());
 }
+
+#[test]
+fn a_gpu_that_cannot_be_identified_stops_a_list_that_may_need_it() {
+    let without_driver = machine(&[90010], "echo No driver; exit 9");
+    without_driver
+        .run("--native")
+        .fails(2, &["No driver", "--exclude nvidia"]);
+    for arguments in [
+        "--native --exclude nvidia",
+        "--native --only cdna",
+        "--native=0",
+    ] {
+        without_driver.run(arguments).gives(0, "gfx90a");
+    }
+    machine(&[90010, 1], H100)
+        .run("--native")
+        .fails(2, &["names no processor"]);
+}

@@ -249,12 +249,10 @@ fn thousands_of_providers_are_all_followed() {
 }
 
 #[test]
-fn a_library_that_is_not_installed_is_said_to_be_left_out() {
+fn a_library_that_is_not_installed_leaves_no_list() {
     let tree = tree(
         "Build-Depends: liba-dev",
         &[installed("liba-dev", "Depends: liba1")],
     );
-    reduce(&tree, "", WHOLE)
-        .gives(0, WHOLE)
-        .says(&["liba-dev depends on liba1, which is not installed"]);
+    reduce(&tree, "", WHOLE).fails(1, &["liba-dev depends on liba1, which is not installed"]);
 }

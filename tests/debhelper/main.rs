@@ -13,8 +13,8 @@ use support::replay::{needs_debhelper, replay};
 use support::sandbox::{Sandbox, repository};
 
 #[test]
-fn what_dh_rocm_did_in_0_3_0_still_holds() {
-    assert_eq!(replay("0.3.0", needs_debhelper), 4);
+fn what_dh_rocm_did_in_the_last_release_still_holds() {
+    assert_eq!(replay(needs_debhelper), 4);
 }
 
 /// A source tree with these rules, whose configure script prints its arguments.

@@ -10,6 +10,9 @@ pub mod sandbox;
 
 /// As tests/lists has it. The tests read those lists, so that the shipped ones can change.
 pub const SID: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx1010 gfx1030 gfx1100 gfx1101 gfx1102";
+pub const EXPERIMENTAL: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx1010 gfx1030 gfx1100 \
+                                gfx1101 gfx1102 gfx1151 gfx1200 gfx1201";
+pub const RESOLUTE: &str = "gfx908 gfx90a gfx942 gfx1030 gfx1100 gfx1101 gfx1151 gfx1200 gfx1201";
 
 /// The field of sid's librocsolver0.
 pub const ROCSOLVER: &str = "gfx803 gfx9-generic gfx9-4-generic gfx908 gfx90a gfx10-1-generic \

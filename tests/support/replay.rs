@@ -1,5 +1,7 @@
-//! What each release answered, and what users stored with it, as tests/compatibility/record has
+//! What the last release answered, and what users stored with it, as tests/compatibility/record has
 //! written it down.
+
+use std::collections::HashMap;
 
 use serde_json::Value;
 
@@ -26,12 +28,21 @@ fn still_says(now: &Value, then: &Value) -> bool {
     }
 }
 
-/// Asks again the questions of a release that are `wanted`, and returns their number.
-pub fn replay(version: &str, wanted: impl Fn(&str) -> bool) -> usize {
-    let (record, tree) = (
-        repository("tests/compatibility").join(version),
-        Sandbox::new(),
-    );
+/// Each question of a file in the record's format, with its answer. Comments give reasons.
+fn exchanges(name: &str) -> Vec<(String, String)> {
+    let text = std::fs::read_to_string(repository("tests/compatibility").join(name)).unwrap();
+    let lines = text.lines().filter(|line| !line.starts_with("# "));
+    let text = String::from_iter(lines.map(|line| format!("\n{line}")));
+    let split = |exchange: &str| {
+        let (question, answer) = exchange.split_once('\n').unwrap();
+        (question.to_owned(), answer.to_owned())
+    };
+    text.split("\n$ ").skip(1).map(split).collect()
+}
+
+/// Asks again those questions of the last release that are `wanted`, and returns their number.
+pub fn replay(wanted: impl Fn(&str) -> bool) -> usize {
+    let (record, tree) = (repository("tests/compatibility/0.4.0"), Sandbox::new());
     let files = [
         record.join("stored/."),
         repository("tests/samples"),
@@ -44,16 +55,11 @@ pub fn replay(version: &str, wanted: impl Fn(&str) -> bool) -> usize {
     tree.sh(&format!("install '{}' bin", dh_rocm.display()))
         .is_silent();
 
-    let answers = format!(
-        "\n{}",
-        std::fs::read_to_string(record.join("answers")).unwrap()
-    );
-    let exchanges = answers
-        .split("\n$ ")
-        .skip(1)
-        .map(|exchange| exchange.split_once('\n').unwrap());
-    let exchanges = Vec::from_iter(exchanges.filter(|(question, _)| wanted(question)));
-    for (question, answer) in &exchanges {
+    let changed: HashMap<String, String> = exchanges("changed").into_iter().collect();
+    let mut exchanges = exchanges("0.4.0/answers");
+    exchanges.retain(|(question, _)| wanted(question));
+    for (question, recorded) in &exchanges {
+        let answer = changed.get(question).unwrap_or(recorded);
         let (text, status) = answer.rsplit_once("status ").unwrap();
         let exports = "export DEB_BUILD_ARCH=amd64 DPKG_ADMINDIR=\"$PWD\"";
         let outcome = tree.sh(&format!("{exports}; {question}"));

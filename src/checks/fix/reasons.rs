@@ -146,7 +146,7 @@ pub fn say_what_follows(old: &Tree, new: &Tree, typed: &Filters, notes: &mut Not
             "{PEER_PACKAGE} stays a build dependency, as its version asks for a newer list"
         ));
     }
-    if old.rules_bytes != new.rules_bytes && typed.generic {
+    if old.rules_bytes != new.rules_bytes && !typed.generic.is_empty() {
         notes.warn(format!(
             "{GENERIC_CAUTION}; do not use it if the code includes rocPRIM"
         ));

@@ -11,10 +11,10 @@ use crate::checks::makefile::Parsed;
 use crate::checks::verify::{list_of_tree, replay, title_under};
 use crate::diagnostic::{Notes, Result};
 use crate::query::chosen::{Chosen, ListFile};
-use crate::query::distribution::Suite;
 use crate::query::dropped::Library;
 use crate::query::list_source::ListSource;
 use crate::query::options::Filters;
+use crate::query::suite::{self, Suite};
 use crate::query::{Options, Query};
 use crate::targets::{TargetList, Vendor};
 
@@ -76,6 +76,16 @@ impl<'a> Lists<'a> {
     /// The lists for the literal ones in a tree's rules. `None` if its own cannot be had.
     pub fn for_rules(&mut self, tree: &Tree, notes: &mut Notes) -> Result<Option<TreeLists>> {
         let central = list_of_tree(self.query.environment, &tree.path);
+        if self.named.is_none() && tree.rules.as_ref().is_some_and(|rules| rules.uses_list()) {
+            self.chosen(
+                &Options::default(),
+                Provenance {
+                    tree: Some(tree),
+                    upload: None,
+                },
+                notes,
+            )?;
+        }
         let mut lists = central
             .and_then(|list| TreeLists::new(list, &Filters::default()))
             .ok();
@@ -185,7 +195,7 @@ impl<'a> Lists<'a> {
 
     fn libraries(&mut self, provenance: Provenance) -> Option<&[Library]> {
         let (tree, build) = (&provenance.tree?.path, &self.query.environment.build);
-        let find = || build.libraries(tree, &mut Notes::default()).ok();
+        let find = || build.libraries(tree).ok();
         self.libraries
             .entry(tree.clone())
             .or_insert_with(find)
@@ -220,11 +230,10 @@ impl<'a> Lists<'a> {
             return Ok(known.clone());
         }
         let all = &self.query.environment.distributions;
-        let suite = match (dist, upload) {
-            (None, Some(upload)) => all.of_upload(upload.clone())?,
-            _ => all.choose(dist, tree, notes)?,
+        let chosen = match (dist, upload) {
+            (None, Some(upload)) => suite::list_for(all, Some(upload), notes)?,
+            _ => suite::list_in(all, dist, tree, notes)?,
         };
-        let chosen = all.list_of(&suite, notes)?;
         self.by_distribution.insert(key, chosen.clone());
         Ok(chosen)
     }

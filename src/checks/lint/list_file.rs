@@ -36,22 +36,34 @@ pub fn read(path: &Path) -> Result<ListFile> {
 pub fn check(file: &ListFile) -> Vec<Finding> {
     let whole = Devices::of(&TargetList::parse_field(&file.text).unwrap_or_default());
     let findings = list_lines(&file.text).filter_map(|(number, line)| {
-        let (found, fix) = deviation(line, &whole)?;
-        let message = format!(
-            "{} has {found}, but rocm_agent_enumerator reads one bare processor a line; {fix}",
-            quote(line)
-        );
+        let targets = TargetList::parse_field(line).ok()?;
+        let message = match targets.iter().find(|target| target.row().is_none()) {
+            Some(unknown) => format!(
+                "{unknown} is not a GPU that this program knows; \
+                 check its spelling, or pass --allow nonstandard-list if the GPU is new"
+            ),
+            None => {
+                let (found, fix) = deviation(line, &targets, &whole)?;
+                format!(
+                    "{} has {found}, but rocm_agent_enumerator reads one bare processor a line; {fix}",
+                    quote(line)
+                )
+            }
+        };
         Some(Code::NonstandardList.at(Place::new(&file.name, number), message))
     });
     findings.collect()
 }
 
 /// `whole` is what all the lines name together.
-fn deviation(line: &str, whole: &Devices) -> Option<(&'static str, &'static str)> {
+fn deviation(
+    line: &str,
+    list: &TargetList,
+    whole: &Devices,
+) -> Option<(&'static str, &'static str)> {
     if line.contains('#') {
         return Some(("a comment", "remove it"));
     }
-    let list = TargetList::parse_field(line).ok()?;
     let mut targets = list.iter();
     let target = targets.next()?;
     let name = target.processor();

@@ -4,7 +4,6 @@ use super::expand::Expander;
 use super::shell::{Script, ShellCommand, Substitution, program};
 use super::text::{Char, Mark, Origin, Text, chosen_by, is_known, known, string};
 use super::tool_call::{ListSettings, Parsed, ToolCall};
-use crate::diagnostic::Notes;
 use crate::format::{Format, Style};
 use crate::query::options::{Filters, split_words};
 use crate::query::question::OPTIONS;
@@ -149,7 +148,7 @@ impl Expander<'_> {
             ),
             None => (self.list.clone(), Origin::Listed, mark),
         };
-        let output = style.render(&list, &[], &mut Notes::default()).ok()?;
+        let output = style.render(&list, &[]).ok()?;
         let marked = |c: char| {
             let mark = if c.is_ascii_digit() { mark } else { Mark::None };
             Char {

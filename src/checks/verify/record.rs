@@ -6,8 +6,8 @@ use crate::debian::package::{OPTIONS_FIELD, Package};
 use crate::diagnostic::{Error, Notes, Result, join};
 use crate::query::chosen::Chosen;
 use crate::query::dropped::Library;
-use crate::query::options::{Filters, parse_words, split_words};
-use crate::query::{Environment, Options};
+use crate::query::options::{EVERY_PROCESSOR, Filters, parse_words, split_words};
+use crate::query::{Environment, Options, suite};
 use crate::targets::{Selector, Target, TargetList};
 
 /// What a package records if it takes the distribution's list as it is.
@@ -36,17 +36,13 @@ impl Filters {
         self.toolchain
             .iter()
             .for_each(|toolchain| option("toolchain", toolchain.to_string()));
-        let flags = [
-            ("--reduce", self.reduce),
-            ("--generic", self.generic),
-            ("--strict", self.strict),
-        ];
-        words.extend(
-            flags
-                .into_iter()
-                .filter(|(_, is_set)| *is_set)
-                .map(|(flag, _)| flag.to_owned()),
-        );
+        words.extend(self.reduce.then(|| "--reduce".to_owned()));
+        match canonical(&Selector::union(&self.generic)).as_str() {
+            "" => {}
+            EVERY_PROCESSOR => words.push("--generic".to_owned()),
+            selector => words.push(format!("--generic={selector}")),
+        }
+        words.extend(self.strict.then(|| "--strict".to_owned()));
         words
     }
 
@@ -139,6 +135,10 @@ pub fn title_under(chosen: &Chosen, filters: &Filters) -> String {
 
 /// The list that a build of `tree` starts from: that of the distribution in its changelog.
 pub fn list_of_tree(environment: &Environment, tree: &Path) -> Result<Chosen> {
-    let (all, quiet) = (&environment.distributions, &mut Notes::default());
-    all.list_of(&all.choose(None, tree, quiet)?, quiet)
+    suite::list_in(
+        &environment.distributions,
+        None,
+        tree,
+        &mut Notes::default(),
+    )
 }

@@ -59,7 +59,7 @@ fn filters_that_would_change_the_targets_are_not_written() {
 #[test]
 fn generic_comes_with_its_caution() {
     let tree = with_list(
-        "gfx803 gfx9-generic gfx908 gfx90a gfx10-1-generic gfx10-3-generic gfx11-generic",
+        "gfx803 gfx9-generic gfx906 gfx908 gfx90a gfx10-1-generic gfx10-3-generic gfx11-generic",
     );
     tree.run("lint").shows(&["--fix --generic", "rocPRIM 7.2"]);
     tree.run("lint --fix --generic")

@@ -96,16 +96,10 @@ fn a_bad_node_is_named_and_the_others_are_listed() {
         let machine = machine(&[90010, 100300], "");
         machine.write(&format!("{NODES}/1/properties"), properties);
         machine
-            .run("--native")
+            .run("--native=0")
             .gives(0, "gfx1030")
             .says(&["nodes/1/properties", reason]);
     }
-    // Like a node that the device cgroup denies, a folder opens and then fails to read.
-    let unreadable = format!("mkdir -p {NODES}/2/properties; rocm-target-archs --native");
-    machine(&[90010], "")
-        .sh(&unreadable)
-        .gives(0, "gfx90a")
-        .says(&["nodes/2/properties"]);
 }
 
 #[test]
@@ -125,8 +119,8 @@ fn a_bad_nvidia_smi_is_named_and_the_other_gpus_are_listed() {
         ("exec yes", "gfx90a", "1 MiB"),
     ] {
         machine(&[90010], script)
-            .run("--native")
-            .gives(0, list)
+            .run("gpus --targets gfx90a,sm_86")
+            .shows(&Vec::from_iter(list.split(' ')))
             .says(&["nvidia-smi", reason]);
     }
 }

@@ -291,3 +291,11 @@ fn a_source_whose_packages_hold_no_code_needs_no_field() {
         .run("lint")
         .is_silent();
 }
+
+#[test]
+fn a_name_in_a_list_file_that_the_program_does_not_know_is_a_finding() {
+    Sandbox::new()
+        .write("new.lst", "gfx900\ngfx1510\n")
+        .run("lint new.lst")
+        .finds(&["new.lst:2 nonstandard-list"]);
+}

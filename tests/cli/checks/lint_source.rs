@@ -358,7 +358,7 @@ fn packaging_is_never_run() {
 #[test]
 fn a_literal_list_comes_with_the_options_that_would_give_it() {
     let rocsolver = format!(
-        "export ROCM_TARGET_ARCH_FIXED = {}",
+        "export ROCM_TARGET_ARCH_FIXED = {} gfx906",
         crate::support::ROCSOLVER
     );
     lint(&rocsolver).shows(&["ROCM_TARGET_ARCHS_OPTIONS = --add gfx942,gfx1200 --generic"]);

@@ -17,7 +17,7 @@ pub fn wanna_build(
     distribution: &str,
     notes: &mut Notes,
 ) -> Result<String> {
-    let suite = if matches!(distribution, "sid" | "UNRELEASED") {
+    let suite = if matches!(distribution, "sid" | "unreleased") {
         "unstable"
     } else {
         distribution

@@ -10,11 +10,12 @@ use crate::checks::verify::{
     Joining, connect_loose, connect_packages, is_from_same_source, is_tensile_table,
     read_tensile_table,
 };
+use crate::debian::changelog::is_unreleased;
 use crate::debian::control::Stanza;
 use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
 use crate::diagnostic::{Error, Notes, Result};
 use crate::input::{Input, MIB, text_within};
-use crate::query::distribution::Suite;
+use crate::query::suite::Suite;
 use crate::targets::Vendor;
 
 /// What the checks want of each file. Documentation is not judged.
@@ -162,10 +163,13 @@ fn open(path: &Path, walk: Walk) -> Result<(Option<Suite>, Vec<Container>)> {
         .is_some_and(|extension| extension == "changes")
     {
         let changes = Changes::read(path)?;
-        let upload = changes.distribution.map(|name| Suite {
-            name,
-            by: path.display().to_string(),
-        });
+        let upload = changes
+            .distribution
+            .filter(|name| !is_unreleased(name))
+            .map(|name| Suite {
+                name,
+                by: path.display().to_string(),
+            });
         return Ok((
             upload,
             changes

@@ -47,7 +47,9 @@ impl TreeLists {
     /// How `own` differs, and how to make the package follow the list.
     pub fn advice(&self, own: &TargetList, is_fixed: bool) -> String {
         let (title, options) = (&self.title, self.options_for(own));
-        let is_generic = options.as_ref().is_some_and(|options| options.generic);
+        let is_generic = options
+            .as_ref()
+            .is_some_and(|options| !options.generic.is_empty());
         let changes = [
             ("lacks", self.expected.unserved_by(own)),
             ("adds", own.unserved_by(&self.expected)),
@@ -116,7 +118,7 @@ fn candidates(own: &TargetList, central: &TargetList, generic: bool) -> [Filters
     let selector = |targets: &TargetList| Vec::from_iter(join(targets, ",").parse().ok());
     let base = Filters {
         add: Vec::from_iter((!added.is_empty()).then(|| added.clone())),
-        generic,
+        generic: Vec::from_iter("amd".parse().ok().filter(|_| generic)),
         ..Filters::default()
     };
     [

@@ -1,0 +1,230 @@
+//! Which suite's list applies. Every command asks here, and rocm-target-archs(1) has the same six
+//! rules under "Which suite".
+
+use std::path::{Path, PathBuf};
+
+use super::chosen::Chosen;
+use super::distribution::Distributions;
+use crate::debian::{OsRelease, changelog};
+use crate::diagnostic::{Error, Notes, Result, join, quote};
+use crate::input::is_absent;
+
+/// The suites in which Debian takes the uploads that its derivatives build unchanged.
+const DEBIANS_UPLOADS: [&str; 4] = ["unstable", "sid", "experimental", "rc-buggy"];
+
+const DIST: &str = "--dist";
+
+/// A suite's name as someone wrote it, and the option or file in which they did.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Suite {
+    pub name: String,
+    pub by: String,
+}
+
+impl Suite {
+    /// Rules 1 and 2: the name is `--dist`, else that of the nearest changelog. `None` leaves it to
+    /// the system. UNRELEASED names no suite, and stands for an entry below it.
+    pub fn named(dist: Option<&String>, folder: &Path) -> Result<Option<Self>> {
+        if let Some(name) = dist.filter(|name| !changelog::is_unreleased(name)) {
+            return Ok(Some(Self::new(name, DIST)));
+        }
+        let path = tree_around(folder).join(changelog::PATH);
+        if is_absent(&path) {
+            return Ok(dist.map(|_| Self::new("unstable", DIST)));
+        }
+        Ok(Some(Self::new(&changelog::suite(&path)?, path.display())))
+    }
+
+    pub fn new(name: &str, by: impl ToString) -> Self {
+        Self {
+            name: name.to_owned(),
+            by: by.to_string(),
+        }
+    }
+}
+
+/// The nearest folder at or above `folder` that has a debian/changelog, or else `folder`.
+pub fn tree_around(folder: &Path) -> PathBuf {
+    if !is_absent(&folder.join(changelog::PATH)) {
+        return folder.to_owned();
+    }
+    let real = Path::new(".").join(folder).canonicalize();
+    let depth = real.map_or(0, |real| real.ancestors().count() - 1);
+    // A folder that we may not enter, such as /home/debian, is not part of our tree.
+    (1..=depth)
+        .map(|levels| folder.join("../".repeat(levels)))
+        .find(|above| above.join(changelog::PATH).symlink_metadata().is_ok())
+        .unwrap_or(folder.to_owned())
+}
+
+/// The list for a build in `folder`.
+pub fn list_in(
+    lists: &Distributions,
+    dist: Option<&String>,
+    folder: &Path,
+    notes: &mut Notes,
+) -> Result<Chosen> {
+    list_for(lists, Suite::named(dist, folder)?.as_ref(), notes)
+}
+
+pub fn list_for(lists: &Distributions, suite: Option<&Suite>, notes: &mut Notes) -> Result<Chosen> {
+    let Some(Suite { name, by }) = suite else {
+        return of_system(lists, &OsRelease::read(&lists.os_release)?);
+    };
+    if by == DIST {
+        // Rule 6: whoever types a name means that one.
+        return by_name(lists, name, by)?.ok_or_else(|| unknown(lists, name, by));
+    }
+    let system = OsRelease::read(&lists.os_release)?;
+    if DEBIANS_UPLOADS.contains(&&*name.to_lowercase()) && is_derivative(lists, &system)? {
+        return of_system(lists, &system);
+    }
+    if let Some(list) = by_name(lists, name, by)? {
+        return Ok(list);
+    }
+
+    // Rule 6: a slip is refused, and any other name is a derivative's or a private one.
+    let is_own = |codename: &String| stem(name).eq_ignore_ascii_case(stem(codename));
+    let is_slip = |known: &String| is_slip_for(stem(name), known) || is_slip_for(name, known);
+    if !system.codename.as_ref().is_some_and(is_own) && known_names(lists).iter().any(is_slip) {
+        return Err(unknown(lists, name, by));
+    }
+    let list = of_system(lists, &system)?;
+    let (name, title) = (quote(name), &list.title);
+    notes.remark(format!(
+        "{by}: the suite {name} has no list, so this system's applies, which is {title}"
+    ));
+    Ok(list)
+}
+
+/// Rule 3: letter case does not matter, and a name such as trixie-backports stands for the suite
+/// before its hyphen, unless it has a list of its own.
+fn by_name(lists: &Distributions, name: &str, by: &str) -> Result<Option<Chosen>> {
+    let lower = name.to_lowercase();
+    let stems = lower.match_indices('-').map(|(end, _)| &lower[..end]);
+    let mut names = [name, &lower].into_iter().chain(stems);
+    names.find_map(|name| lists.find(name, by)).transpose()
+}
+
+/// Rule 4: the system's codename, else that of the release which it is made from, else the
+/// development suite of its family.
+fn of_system(lists: &Distributions, system: &OsRelease) -> Result<Chosen> {
+    let by = "os-release";
+    for name in system.codename.iter().chain(&system.base_codenames) {
+        if let Some(list) = by_name(lists, name, by)? {
+            return Ok(list);
+        }
+    }
+    let name = match system.is_like_ubuntu {
+        true => "ubuntu-devel",
+        false => "sid",
+    };
+    by_name(lists, name, by)?.ok_or_else(|| unknown(lists, name, by))
+}
+
+/// Rule 5: such a system builds Debian's uploads unchanged, for its own list.
+fn is_derivative(lists: &Distributions, system: &OsRelease) -> Result<bool> {
+    Ok(match &system.codename {
+        _ if system.is_like_ubuntu => true,
+        Some(codename) if !system.is_debian => by_name(lists, codename, "os-release")?.is_some(),
+        _ => false,
+    })
+}
+
+fn stem(name: &str) -> &str {
+    name.split('-').next().unwrap_or(name)
+}
+
+fn known_names(lists: &Distributions) -> Vec<String> {
+    let mut names = lists.names();
+    names.push(changelog::UNRELEASED.to_owned());
+    names
+}
+
+fn distance(name: &str, known: &str) -> usize {
+    strsim::osa_distance(&name.to_lowercase(), &known.to_lowercase())
+}
+
+/// Short words are near each other by chance: local is a common private suite, and no slip for focal.
+fn is_slip_for(name: &str, known: &str) -> bool {
+    match (distance(name, known), known.len()) {
+        (1, ..6) => name.to_lowercase().chars().next() == known.chars().next(),
+        (1, _) | (2, 8..) => true,
+        _ => false,
+    }
+}
+
+fn unknown(lists: &Distributions, name: &str, by: &str) -> Error {
+    let mut names = known_names(lists);
+    names.sort_by_cached_key(|known| distance(name, known).min(distance(stem(name), known)));
+    names.truncate(3);
+    let place = lists.folder.as_ref();
+    let place = place.map_or(String::new(), |folder| format!(" in {}", folder.display()));
+    let problem = format!(
+        "the suite {} has no list{place}, and the nearest names are {}; \
+         correct it, or name a list with ROCM_TARGET_LST",
+        quote(name),
+        join(names, ", ")
+    );
+    Error::at(by, problem)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TRIXIE: &str = "ID=debian\nVERSION_CODENAME=\"trixie\"\n";
+    const UBUNTU: &str = "ID=ubuntu\nVERSION_CODENAME=resolute\n";
+    const MINT: &str = "ID=linuxmint\nID_LIKE=\"ubuntu debian\"\n\
+                        VERSION_CODENAME=alma\nUBUNTU_CODENAME=resolute\n";
+
+    /// No option can replace os-release, so these rules are tried here. tests/toolchains/suites
+    /// tries them on the program.
+    #[test]
+    fn the_system_decides_where_the_changelog_does_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name| folder.path().join(name);
+        for name in [
+            "sid",
+            "trixie",
+            "experimental",
+            "resolute",
+            "stonking",
+            "crimson",
+        ] {
+            std::fs::write(path(name), "gfx900").unwrap();
+        }
+        let lists = Distributions {
+            os_release: vec![path("missing"), path("os-release")],
+            folder: Some(path("")),
+            search_path: Vec::new(),
+        };
+        for (system, changelog, expected) in [
+            (TRIXIE, None, "trixie"),
+            (TRIXIE, Some("experimental"), "experimental"),
+            (TRIXIE, Some("local"), "trixie"),
+            (UBUNTU, Some("sid"), "resolute"),
+            (UBUNTU, Some("trixie"), "trixie"),
+            (MINT, Some("unstable"), "resolute"),
+            ("ID=ubuntu\nVERSION_CODENAME=future", None, "ubuntu-devel"),
+            (
+                "ID=pureos\nVERSION_CODENAME=crimson",
+                Some("rc-buggy"),
+                "crimson",
+            ),
+            ("ID=lmde\nDEBIAN_CODENAME=trixie", None, "trixie"),
+            (
+                "ID=lmde\nDEBIAN_CODENAME=trixie",
+                Some("unstable"),
+                "unstable",
+            ),
+            ("ID=a\nVERSION_CODENAME=trixi", Some("trixi-updates"), "sid"),
+            ("ID=fedora\nVERSION_CODENAME=\"\"", None, "sid"),
+        ] {
+            std::fs::write(path("os-release"), system).unwrap();
+            let suite = changelog.map(|name| Suite::new(name, changelog::PATH));
+            let list = list_for(&lists, suite.as_ref(), &mut Notes::default()).unwrap();
+            assert_eq!(list.title, format!("{expected}'s list"), "{system}");
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Which suite's list applies. The rules that depend on os-release are tried in src/query/suite.rs.
+
+use crate::support::packaging::installed;
+use crate::support::sandbox::{Sandbox, run};
+use crate::support::{EXPERIMENTAL, RESOLUTE, SID};
+
+/// A tree whose changelog has an entry for each of these suites, the newest first.
+fn tree(suites: &[&str]) -> Sandbox {
+    let entry = |suite| format!("a (1) {suite}; urgency=low\n\n  * b (2) bookworm; c\n\n");
+    let tree = Sandbox::new();
+    tree.write(
+        "debian/changelog",
+        String::from_iter(suites.iter().map(entry)),
+    );
+    tree
+}
+
+#[test]
+fn every_folder_of_a_tree_gets_its_list_and_its_build_dependencies() {
+    let tree = tree(&["experimental"]);
+    let library = installed("b", "Architecture: all\nX-Rocm-Gpu-Architecture: gfx942");
+    tree.write("debian/control", "Source: a\nBuild-Depends: b\n")
+        .write("status", library);
+    for folder in ["debian", "build/a/b"] {
+        let there = format!("export DPKG_ADMINDIR=$PWD; mkdir -p {folder}; cd {folder}");
+        tree.sh(&format!("{there}; rocm-target-archs"))
+            .prints(EXPERIMENTAL);
+        tree.sh(&format!("{there}; rocm-target-archs --reduce"))
+            .gives(0, "gfx942");
+    }
+    tree.write("build/debian/changelog", "b (1) resolute; urgency=low\n")
+        .sh("cd build/a; rocm-target-archs")
+        .prints(RESOLUTE);
+}
+
+#[test]
+fn unreleased_stands_for_the_newest_suite_below_it() {
+    for (suites, list) in [
+        (&["UNRELEASED", "experimental", "sid"][..], EXPERIMENTAL),
+        (&["UNRELEASED-wait", "unreleased", "resolute"], RESOLUTE),
+        (&["UNRELEASED"], SID),
+        (&["unstable", "experimental"], SID),
+    ] {
+        tree(suites).run("").prints(list);
+        tree(suites).run("--dist UNRELEASED").prints(list);
+    }
+}
+
+#[test]
+fn a_long_unreleased_entry_never_hides_the_suite_below_it() {
+    let with_lines = |count| {
+        let changes = "  * A change.\n".repeat(count);
+        let text = format!("a (2) UNRELEASED;\n{changes}a (1) experimental;\n");
+        Sandbox::new().write("debian/changelog", text).run("")
+    };
+    with_lines(10_000).prints(EXPERIMENTAL);
+    with_lines(100_000).fails(2, &["limit of 1 MiB"]);
+}
+
+#[test]
+fn case_and_pockets_do_not_change_the_suite() {
+    for name in [
+        "Resolute",
+        "resolute-fasttrack",
+        "RESOLUTE-proposed-updates",
+    ] {
+        tree(&[name]).run("").prints(RESOLUTE);
+        run(&format!("--dist {name}")).prints(RESOLUTE);
+    }
+    run("--dist rc-buggy-staging").prints(EXPERIMENTAL);
+}
+
+#[test]
+fn ubuntus_older_suites_and_devel_have_lists() {
+    for (name, suite) in [
+        ("noble", "trixie"),
+        ("focal-updates", "trixie"),
+        ("devel", "stonking"),
+    ] {
+        let ask = "ROCM_TARGET_ARCHS_DIR=d rocm-target-archs";
+        tree(&[name])
+            .write(&format!("d/{suite}"), "gfx950")
+            .sh(ask)
+            .prints("gfx950");
+    }
+}
+
+#[test]
+fn a_folder_of_lists_replaces_the_embedded_ones() {
+    let tree = Sandbox::new();
+    tree.write("d/sid", "gfx900")
+        .write("d/trixie", "gfx906")
+        .write("d/trixie-backports", "gfx908")
+        .write("d/Mine", "gfx90a");
+    let ask = |name| {
+        tree.sh(&format!(
+            "ROCM_TARGET_ARCHS_DIR=d rocm-target-archs --dist {name}"
+        ))
+    };
+    ask("trixie-backports").prints("gfx908");
+    ask("stable-security").prints("gfx906");
+    ask("Mine").prints("gfx90a");
+    ask("experimental").fails(2, &["'experimental' has no list in d"]);
+    tree.sh("ln -s gone d/forky").is_silent();
+    ask("forky").fails(2, &["d/forky"]);
+}
+
+#[test]
+fn a_slip_is_refused_with_the_nearest_names() {
+    for (slip, meant) in [
+        ("experimantal", "experimental"),
+        ("sdi", "sid"),
+        ("trixe-backports", "trixie"),
+        ("UNRELASED", "UNRELEASED"),
+    ] {
+        let nearest = format!("nearest names are {meant}");
+        run(&format!("--dist {slip}")).fails(2, &["--dist", &nearest]);
+        let tree = tree(&[slip]);
+        tree.run("").fails(2, &["debian/changelog", &nearest]);
+        tree.run("--targets gfx900").prints("gfx900");
+    }
+    run("--dist nowhere").fails(2, &["'nowhere' has no list"]);
+    run("--dist nowhere --targets gfx900").prints("gfx900");
+}
+
+#[test]
+fn a_private_suite_takes_the_systems_list_with_a_note() {
+    let ask = "ROCM_TARGET_ARCHS_DIR= PATH=bin rocm-target-archs";
+    let systems = Sandbox::new().sh(ask).stdout;
+    for name in ["local", "staging", "acme-nightly"] {
+        tree(&[name])
+            .sh(ask)
+            .gives(0, systems.trim_end())
+            .says(&["this system's applies"])
+            .never_says("warning");
+    }
+}
+
+#[test]
+fn a_path_is_no_suite() {
+    for name in ["''", "../sid", ".."] {
+        run(&format!("--dist {name}")).fails(2, &["is not a distribution"]);
+    }
+    tree(&["a/b"])
+        .run("")
+        .fails(2, &["debian/changelog", "'a/b'"]);
+}
+
+#[test]
+fn a_changelog_is_read_as_far_as_its_first_suite() {
+    let tree = Sandbox::new();
+    let heading = "\u{feff}\r\n# note\r\n/* note */\n$Id$\n\
+                   libc++ (1:2~b+c-1) resolute trixie; urgency=low\r\n";
+    tree.write(
+        "debian/changelog",
+        [heading.as_bytes(), &[0xff; 200_000]].concat(),
+    );
+    tree.run("").prints(RESOLUTE);
+    tree.write("debian/changelog", "  * No heading.\n")
+        .run("")
+        .fails(2, &["debian/changelog:1"]);
+    tree.write("debian/changelog", "")
+        .run("")
+        .fails(2, &["no heading", "--dist"]);
+    tree.sh("ln -sf /dev/zero debian/changelog; rocm-target-archs")
+        .fails(2, &["not a regular file"]);
+    tree.run("--dist sid").prints(SID);
+}
