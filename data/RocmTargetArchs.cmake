@@ -1,7 +1,6 @@
 # A minimum GPU architecture for each source file, for CMake's CUDA and HIP
 # languages: see rocm-target-archs-builds(7). Include it before project().
 #
-# Since 0.1:
 #   rocm_target_archs_minimum(<architecture> <source>...)
 #   rocm_target_archs_apply(<target> [GPU <number>])
 #   ROCM_TARGET_ARCHS_EXECUTABLE   the program, which makes every comparison
@@ -121,6 +120,9 @@ function(_rta_apply target language native)
   elseif(NOT architectures OR architectures MATCHES "^all(-major)?$")
     string(APPEND architectures ", which the compiler chooses and which are not checked")
   else()
+    # CMake would give "a,b" to one flag, and clang 21 would build only the first.
+    string(REGEX MATCHALL "[^;, \t\n]+" architectures "${architectures}")
+    set_property(TARGET ${target} PROPERTY ${language}_ARCHITECTURES ${architectures})
     list(TRANSFORM architectures REPLACE "-(real|virtual)$" "" OUTPUT_VARIABLE names)
     list(TRANSFORM names PREPEND sm_ REGEX "^[0-9]")
     list(JOIN names , names)
@@ -144,19 +146,40 @@ function(_rta_chosen result origin language vendor)
     endforeach()
   endif()
 
-  # The list is cached, as a build may configure again without the environment.
-  if(NOT "$ENV{ROCM_TARGET_ARCH_FIXED}$ENV{ROCM_TARGET_LST}" STREQUAL "")
-    execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" --only=${vendor}
+  _rta_cache_list()
+  set(targets "")
+  if(DEFINED _RTA_LIST)
+    execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" "${_RTA_LIST}" --only=${vendor}
       RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
-    set(targets "")
     # Status 1 is for a list that is all for the other vendor.
     if(NOT status EQUAL 1)
-      _rta_ask(targets "The list that the environment names cannot be used." --only=${vendor})
+      _rta_ask(targets "The list that the environment named cannot be used."
+        "${_RTA_LIST}" --only=${vendor})
     endif()
-    set(_RTA_LISTED_${vendor} "${targets}" CACHE INTERNAL "")
   endif()
-  set(${result} "${_RTA_LISTED_${vendor}}" PARENT_SCOPE)
+  set(${result} "${targets}" PARENT_SCOPE)
   set(${origin} "the list that the environment named" PARENT_SCOPE)
+endfunction()
+
+# Caches the list that the environment names, as an option of the program. A build
+# configures again when its file changes: in another folder, and perhaps without
+# the environment.
+function(_rta_cache_list)
+  set(named "$ENV{ROCM_TARGET_LST}")
+  if(NOT "$ENV{ROCM_TARGET_ARCH_FIXED}" STREQUAL "")
+    string(REPLACE ";" "," targets "$ENV{ROCM_TARGET_ARCH_FIXED}")
+    set(_RTA_LIST "--targets=${targets}" CACHE INTERNAL "")
+  elseif(NOT named STREQUAL "")
+    execute_process(COMMAND pwd OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE)
+    cmake_path(ABSOLUTE_PATH named BASE_DIRECTORY "${folder}" OUTPUT_VARIABLE file)
+    if(EXISTS "${file}" OR NOT named STREQUAL "${_RTA_LIST_AS_NAMED}")
+      set(_RTA_LIST "--list=${file}" CACHE INTERNAL "")
+      set(_RTA_LIST_AS_NAMED "${named}" CACHE INTERNAL "")
+    endif()
+  endif()
+  if(_RTA_LIST MATCHES "^--list=(.*)")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${CMAKE_MATCH_1}")
+  endif()
 endfunction()
 
 # GPU_TARGETS or AMDGPU_TARGETS, unless it is HIP's default or "native".
