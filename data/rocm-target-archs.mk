@@ -1,9 +1,9 @@
 # GPU targets for debian/rules: see rocm-target-archs.mk(7). Needs GNU make 4.2.
 #
-# Input, since 0.1:
+# Input:
 #   ROCM_TARGET_ARCHS_OPTIONS        list and filter options, such as --reduce
 #
-# Outputs, since 0.1:
+# Outputs:
 #   ROCM_TARGET_ARCHS                gfx900 gfx90a
 #   ROCM_TARGET_ARCHS_CMAKE          gfx900;gfx90a (to be double-quoted)
 #   ROCM_TARGET_ARCHS_CMAKE_FLAGS    -DGPU_TARGETS="gfx900;gfx90a", and likewise

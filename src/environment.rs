@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::env;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::debian::{BuildContext, architecture};
@@ -17,7 +17,7 @@ const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin";
 
 /// The variables of the process, under those that the make fragment has passed on.
 #[derive(Default)]
-pub struct Variables(HashMap<String, OsString>);
+pub struct Variables(HashMap<String, String>);
 
 impl Variables {
     pub fn of_question(question: &Question) -> Self {
@@ -86,7 +86,7 @@ impl Variables {
         let passed_on = self
             .0
             .iter()
-            .map(|(name, value)| (name.into(), value.clone()));
+            .map(|(name, value)| (name.into(), value.into()));
         let lossy = |text: OsString| text.to_string_lossy().into_owned();
         let all = env::vars_os().chain(passed_on);
         Machine {
@@ -101,11 +101,15 @@ impl Variables {
 
     /// An empty variable is unset.
     pub fn get(&self, name: &str) -> Option<OsString> {
-        let value = self.0.get(name).cloned().or_else(|| env::var_os(name));
+        let value = self
+            .0
+            .get(name)
+            .map(OsString::from)
+            .or_else(|| env::var_os(name));
         value.filter(|value| !value.is_empty())
     }
 
-    fn text(&self, name: &str) -> Option<String> {
+    pub fn text(&self, name: &str) -> Option<String> {
         self.get(name)
             .map(|value| value.to_string_lossy().into_owned())
     }
@@ -116,7 +120,7 @@ impl Variables {
 }
 
 /// Reads the text that the make fragment passes.
-pub fn parse_question(text: &OsStr) -> Result<Question> {
+pub fn parse_question(text: &str) -> Result<Question> {
     Question::parse(text, |outer| answer(outer, &mut Notes::default()).ok())
 }
 
@@ -124,17 +128,4 @@ pub fn parse_question(text: &OsStr) -> Result<Question> {
 pub fn answer(question: &Question, notes: &mut Notes) -> Result<TargetList> {
     let environment = Variables::of_question(question).for_query(&question.options, notes)?;
     question.answer(&Query::new(&question.options, &environment), notes)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// tests/forky/checks tries this with the real pkg-rocm-tools in /usr.
-    #[test]
-    fn without_a_path_the_lists_of_pkg_rocm_tools_are_looked_for_in_usr() {
-        let unset = ["PATH", "ROCM_TARGET_ARCHS_DIR"].map(|name| (name.into(), "".into()));
-        let distributions = Variables(unset.into()).distributions();
-        assert!(distributions.search_path.contains(&"/usr/bin".into()));
-    }
 }

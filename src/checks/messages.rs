@@ -7,22 +7,16 @@ use indexmap::IndexMap;
 
 use crate::diagnostic::{Error, Note, Notes, first_few};
 
-impl Notes {
-    pub fn fail(&mut self, error: Error) {
-        self.0.push(Note::Failure(error));
-    }
+pub fn first_failure(notes: Notes) -> Option<Error> {
+    notes.0.into_iter().find_map(|note| match note {
+        Note::Failure(error) => Some(error),
+        _ => None,
+    })
+}
 
-    pub fn first_failure(self) -> Option<Error> {
-        self.0.into_iter().find_map(|note| match note {
-            Note::Failure(error) => Some(error),
-            _ => None,
-        })
-    }
-
-    pub fn failures(&self) -> usize {
-        let is_failure = |note: &&Note| matches!(note, Note::Failure(_));
-        self.0.iter().filter(is_failure).count()
-    }
+pub fn failures(notes: &Notes) -> usize {
+    let is_failure = |note: &&Note| matches!(note, Note::Failure(_));
+    notes.0.iter().filter(is_failure).count()
 }
 
 /// "1 file" or "3 files".

@@ -16,11 +16,13 @@ use crate::checks::container::{Interest, Walk};
 use crate::checks::fix::Fixer;
 use crate::checks::lint::{Lint, interest};
 use crate::checks::machine::{Gpu, ask_for_driver, hide, named_cards};
+use crate::checks::messages::failures;
 use crate::diagnostic::{Error, Notes, Output, Result, join, printable};
 use crate::environment::{Variables, parse_question};
 use crate::format::json;
 use crate::input::{Input, MIB};
 use crate::query::chosen::Chosen;
+use crate::query::options::parse_words;
 use crate::query::question::{OPTIONS, QUESTION};
 use crate::query::{Environment, Query, Question};
 
@@ -104,8 +106,9 @@ fn lint(args: LintArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
         walk,
     }
     .report(notes)?;
-    for tree in &report.trees {
-        fixer.mark_fixable(tree, &mut report.findings);
+    // --fix does not change a tree that it cannot read whole.
+    for tree in report.trees.iter().filter(|_| failures(notes) == 0) {
+        fixer.advise(tree, &mut report.findings);
     }
     let has_colour = is_smart_terminal(io::stdout()) && variables.get("NO_COLOR").is_none();
     let text = match args.format {
@@ -129,7 +132,7 @@ fn inspect(args: &InspectArgs, walk: Walk, notes: &mut Notes) -> Result<Output> 
         InspectFormat::Text => join(rows, "\n"),
         InspectFormat::Json => json(&BTreeMap::from([("files", Vec::from_iter(rows))]))?,
         // With a file missing, the union would pass for a complete list.
-        InspectFormat::Plain if notes.failures() > 0 => String::new(),
+        InspectFormat::Plain if failures(notes) > 0 => String::new(),
         InspectFormat::Plain => inspect::union(&files, notes).to_string(),
     };
     Ok(Output::text(text, false))
@@ -216,13 +219,16 @@ fn dh_rocm(walk: Walk, notes: &mut Notes) -> Result<Output> {
     let request: Request = serde_json::from_str(&Input::Stdin.read_text(16 * MIB)?)
         .map_err(|e| Error::at(Input::Stdin, e))?;
     let variables = Variables::default();
-    let mut question = match variables.get(QUESTION) {
+    let mut question = match variables.text(QUESTION) {
         Some(text) => parse_question(&text)?,
-        None => Question::of_options(&variables.get(OPTIONS).unwrap_or_default())?,
+        None => Question::of_options(&variables.text(OPTIONS).unwrap_or_default())?,
     };
     if !request.options.is_empty() {
-        let options = Question::parse_options(&request.options);
-        question = question.with_options(options.map_err(|problem| Error::at("dh_rocm", problem))?);
+        let options = parse_words(&request.options);
+        question = dh_rocm::with_options(
+            question,
+            options.map_err(|problem| Error::at("dh_rocm", problem))?,
+        );
     }
     let variables = Variables::of_question(&question);
     let ask = |notes: &mut Notes| {

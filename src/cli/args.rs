@@ -1,7 +1,5 @@
 //! The command line as typed. rocm-target-archs(1) is its reference, and a test compares them.
 
-use std::ffi::OsString;
-
 use clap::{Parser, Subcommand};
 
 use super::Check;
@@ -43,5 +41,5 @@ pub enum CliCommand {
     Completions { shell: clap_complete::Shell },
     /// Answer the make fragment
     #[command(hide = true)]
-    Fragment { question: OsString },
+    Fragment { question: String },
 }

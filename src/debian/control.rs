@@ -10,7 +10,7 @@ use deb822_lossless::{Deb822, Entry};
 
 use super::relation::Dependency;
 use crate::diagnostic::{Error, Place, Result};
-use crate::input::{BOM, LineIndex, MIB, read_bytes, with_same_offsets};
+use crate::input::{LineIndex, MIB, read_bytes, with_same_offsets};
 
 pub const CONTROL_LIMIT: u64 = 8 * MIB;
 const FIELD_LIMIT: usize = 250_000;
@@ -22,7 +22,7 @@ const STANZA_SIZE_LIMIT: usize = MIB as usize;
 pub const BUILD_DEPENDS: [&str; 3] = ["Build-Depends", "Build-Depends-Arch", "Build-Depends-Indep"];
 
 pub(super) const NOT_A_FIELD: &str = "not a 'Field: value' line; \
-     indent a field's further lines, or check that this is the right file";
+     indent a field's further lines, and save the file as UTF-8 with no byte order mark";
 pub(super) const LONE_CR: &str = "lines end in a lone CR; save the file with LF line ends";
 
 #[derive(Clone, Debug)]
@@ -55,6 +55,11 @@ impl Stanza {
         let mut fields = self.fields.iter();
         fields.find(|field| field.name.eq_ignore_ascii_case(name))
     }
+
+    /// Empty if the field is absent, which is the same to dpkg.
+    pub fn value(&self, name: &str) -> &str {
+        self.get(name).map_or("", |field| &field.value)
+    }
 }
 
 impl Control {
@@ -81,7 +86,7 @@ impl Control {
     /// Parses a debian/control, which must start with its source stanza.
     pub fn parse_source(path: &Path, bytes: &[u8]) -> Result<Self> {
         let control = Self::parse(path.display().to_string(), bytes)?;
-        if control.head().get("Source").is_none() {
+        if control.head().value("Source").is_empty() {
             let problem = "the first stanza has no Source field; start the file with it";
             return Err(Error::at(control.name, problem));
         }
@@ -129,10 +134,8 @@ impl ControlParser<'_> {
         if first_line.trim_end().contains('\r') {
             return Err(self.fail(0, LONE_CR));
         }
-        let body = self.text.strip_prefix(BOM).unwrap_or(self.text);
-        let mut start = self.text.len() - body.len();
-        let (mut stanzas, mut fields, mut end) = (Vec::new(), 0, start);
-        for line in body.split_inclusive('\n').chain([""]) {
+        let (mut stanzas, mut fields, mut start, mut end) = (Vec::new(), 0, 0, 0);
+        for line in self.text.split_inclusive('\n').chain([""]) {
             if line.trim().is_empty() {
                 if let Some(stanza) = self.stanza(start..end)? {
                     fields += stanza.fields.len();

@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use super::control::{LONE_CR, NOT_A_FIELD, repeated};
 use crate::diagnostic::{Error, Place, Result};
-use crate::input::{BOM, MIB};
+use crate::input::MIB;
 
 /// The most that a line, or a field that is kept, may hold.
 const LENGTH_LIMIT: usize = MIB as usize;
@@ -110,13 +110,10 @@ impl<'a, V: FnMut(&IndexEntry) -> Result<()>> Scanner<'a, V> {
     }
 
     fn take(&mut self, line: &[u8]) -> Result<()> {
-        let mut line = line.trim_ascii_end();
-        if self.number == 1 {
-            // With CR alone for line ends, the whole file would be taken for one field or one comment.
-            if line.contains(&b'\r') {
-                return Err(self.fail(LONE_CR));
-            }
-            line = line.strip_prefix(BOM.as_bytes()).unwrap_or(line);
+        let line = line.trim_ascii_end();
+        // With CR alone for line ends, the whole file would pass for one field or one comment.
+        if self.number == 1 && line.contains(&b'\r') {
+            return Err(self.fail(LONE_CR));
         }
         match line {
             [] => self.end_stanza()?,
@@ -129,7 +126,9 @@ impl<'a, V: FnMut(&IndexEntry) -> Result<()>> Scanner<'a, V> {
     }
 
     fn start_field(&mut self, line: &[u8]) -> Result<()> {
-        let end = line.iter().position(|&byte| byte == b':' || byte <= b' ');
+        let end = line
+            .iter()
+            .position(|&byte| byte == b':' || !byte.is_ascii_graphic());
         let (name, rest) = line.split_at(end.unwrap_or(line.len()));
         let Some(value) = rest.trim_ascii_start().strip_prefix(b":") else {
             return Err(self.fail(NOT_A_FIELD));

@@ -1,4 +1,4 @@
-//! Debian's text formats, read into plain structs. The only user of the Debian crates.
+//! Debian's text formats, read into plain structs.
 
 pub mod architecture;
 pub mod changelog;

@@ -3,7 +3,6 @@
 use std::io::{self, Read};
 
 pub const MIB: u64 = 1 << 20;
-pub const BOM: &str = "\u{feff}";
 
 /// All of `reader`, unless it is longer than `limit` bytes.
 pub fn bytes_within(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
@@ -33,7 +32,7 @@ pub fn with_same_offsets(bytes: &[u8]) -> String {
 }
 
 pub fn without_bom(text: &str) -> &str {
-    text.trim_start_matches(BOM)
+    text.trim_start_matches('\u{feff}')
 }
 
 /// Turns byte offsets into line numbers, which start at 1.

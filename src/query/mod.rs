@@ -6,7 +6,7 @@ pub mod distribution;
 pub mod dropped;
 mod filter;
 pub mod list_source;
-mod mistakes;
+pub mod mistakes;
 pub mod options;
 pub mod question;
 mod reduce;

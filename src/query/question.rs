@@ -19,8 +19,6 @@
 //! was set by the rules or came from outside the build.
 
 use std::collections::HashMap;
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use super::answer::Query;
 use super::chosen::Chosen;
@@ -42,25 +40,15 @@ pub struct Question {
 #[derive(Clone, Debug)]
 pub struct MakeVariable {
     /// `None` if it is as the environment has it.
-    value: Option<OsString>,
+    value: Option<String>,
     /// Whether the rules set it.
     pub is_own: bool,
 }
 
-// The fragment spells the list itself, so a format has no effect.
-#[derive(clap::Args)]
-struct Arguments {
-    #[arg(long, overrides_with = "format")]
-    format: Option<String>,
-
-    #[command(flatten)]
-    options: Options,
-}
-
 impl Question {
     /// `answer` gives the list of an enclosing make, where that is needed.
-    pub fn parse(text: &OsStr, answer: impl Fn(&Self) -> Option<TargetList>) -> Result<Self> {
-        let words = split(text).map_err(|problem| Error::at(QUESTION, problem))?;
+    pub fn parse(text: &str, answer: impl Fn(&Self) -> Option<TargetList>) -> Result<Self> {
+        let words = split_words(text).map_err(|problem| Error::at(QUESTION, problem))?;
         let (mut outer, mut variables) = (None, HashMap::new());
         let mut rest = &words[..];
         loop {
@@ -78,16 +66,15 @@ impl Question {
                     rest
                 }
                 [name, origin, value, rest @ ..] => {
-                    let name = name.to_string_lossy();
                     let variable = if origin == "environment" {
-                        Self::handed_down(outer.as_ref(), &name, value, &answer)
+                        Self::handed_down(outer.as_ref(), name, value, &answer)
                     } else {
                         Some(MakeVariable {
                             value: Some(value.clone()),
                             is_own: origin == "file" || origin == "override",
                         })
                     };
-                    variables.extend(variable.map(|variable| (name.into_owned(), variable)));
+                    variables.extend(variable.map(|variable| (name.clone(), variable)));
                     rest
                 }
                 _ => {
@@ -101,23 +88,19 @@ impl Question {
     }
 
     /// The question of rules that set only `ROCM_TARGET_ARCHS_OPTIONS`.
-    pub fn of_options(text: &OsStr) -> Result<Self> {
-        let options = split(text).and_then(|words| Self::parse_options(&words));
+    pub fn of_options(text: &str) -> Result<Self> {
+        let options = split_words(text).and_then(|words| parse_words(&words));
         Ok(Self {
             variables: HashMap::new(),
             options: options.map_err(|problem| Error::at(OPTIONS, problem))?,
         })
     }
 
-    pub fn parse_options(words: &[impl AsRef<OsStr>]) -> std::result::Result<Options, String> {
-        parse_words::<Arguments>(words).map(|arguments| arguments.options)
-    }
-
     /// A variable that a make finds in its environment. `outer` is the make above it, if there is one.
     fn handed_down(
         outer: Option<&Self>,
         name: &str,
-        value: &OsStr,
+        value: &str,
         answer: impl Fn(&Self) -> Option<TargetList>,
     ) -> Option<MakeVariable> {
         let above = outer.and_then(|outer| outer.variables.get(name));
@@ -131,7 +114,7 @@ impl Question {
         // `export ROCM_TARGET_ARCHS` hands down the outer make's answer, which nobody has preset.
         if outer
             .and_then(answer)
-            .is_some_and(|list| value == list.to_string().as_str())
+            .is_some_and(|list| value == list.to_string())
         {
             return above.cloned();
         }
@@ -140,14 +123,13 @@ impl Question {
     }
 
     /// The variables that it sets, over those of the environment.
-    pub fn values(&self) -> impl Iterator<Item = (String, OsString)> {
+    pub fn values(&self) -> impl Iterator<Item = (String, String)> {
         let variables = self.variables.iter();
         variables.filter_map(|(name, variable)| Some((name.clone(), variable.value.clone()?)))
     }
 
     pub fn preset(&self) -> Option<String> {
-        let value = self.variables.get(PRESET)?.value.as_ref()?;
-        Some(value.to_string_lossy().into_owned())
+        self.variables.get(PRESET)?.value.clone()
     }
 
     /// The AMD targets of the build. `query` must have its `options`, and an environment that was
@@ -164,11 +146,4 @@ impl Question {
             amd => Ok(amd),
         }
     }
-}
-
-/// A path need not be UTF-8, so each byte passes for a character while the words are split.
-fn split(text: &OsStr) -> std::result::Result<Vec<OsString>, String> {
-    let characters: String = text.as_bytes().iter().copied().map(char::from).collect();
-    let bytes = |word: &String| OsString::from_vec(word.chars().map(|c| c as u8).collect());
-    Ok(split_words(&characters)?.iter().map(bytes).collect())
 }

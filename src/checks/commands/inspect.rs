@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use crate::checks::container::{Member, Walk, note_unread};
-use crate::checks::targets::Image;
+use crate::checks::targets::{Image, sorted};
 use crate::diagnostic::{Notes, join, printable};
 use crate::targets::{Release, TargetList, Vendor};
 
@@ -56,7 +56,7 @@ pub fn union(files: &[Member], notes: &mut Notes) -> TargetList {
         union =
             union.filtered(|target| Some(target.processor()) != twin.processor().strip_suffix('f'));
     }
-    union.sorted()
+    sorted(&union)
 }
 
 impl FileRow {

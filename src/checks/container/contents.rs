@@ -7,7 +7,7 @@ use crate::checks::device_code::DeviceCode;
 use crate::checks::messages::{first_of_each, folder_of, likewise};
 use crate::checks::targets::Image;
 use crate::debian::Control;
-use crate::diagnostic::{Error, Notes};
+use crate::diagnostic::{Error, Note, Notes};
 use crate::targets::{TargetList, Vendor};
 
 /// Files that are installed together.
@@ -244,7 +244,8 @@ impl Container {
             (folder_of(&damage.path), &damage.problem)
         });
         for (Damage { path, problem }, number) in groups {
-            notes.fail(Error::at(path, format!("{problem}{}", likewise(number))));
+            let error = Error::at(path, format!("{problem}{}", likewise(number)));
+            notes.0.push(Note::Failure(error));
         }
     }
 

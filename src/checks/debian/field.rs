@@ -1,11 +1,14 @@
 //! The two fields in which a binary package says what it was built for, and dpkg's rules for
 //! getting a field from debian/control into a package.
 
+use crate::debian::package::OPTIONS_FIELD;
+
+/// The substvar from which packaging for pkg-rocm-tools fills the field.
 pub const ARCHITECTURE_SUBSTVAR: &str = "rocm:GPU-Architecture";
 
-/// The line of debian/control that fills `field` from `substvar`.
-pub fn control_line(field: &str, substvar: &str) -> String {
-    format!("XB-{field}: ${{{substvar}}}")
+/// Whether `name` is meant for one of the two.
+pub fn is_ours(name: &str) -> bool {
+    resembles_architecture(name) || lands_as(name, OPTIONS_FIELD)
 }
 
 /// Whether dpkg copies the field `name` of debian/control into the binary package as `field`.

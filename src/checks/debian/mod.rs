@@ -4,9 +4,10 @@ mod changes;
 mod control;
 pub mod field;
 pub mod names;
-mod package;
+pub mod package;
 mod substvars;
 
 pub use changes::Changes;
+pub use control::{binaries, package_of, restrictions};
 pub use package::read_index;
 pub use substvars::Substvars;

@@ -9,8 +9,8 @@ use object::{Endianness, ReadRef};
 use super::code::{DeviceCode, TENSILE_LIBRARIES, Unread, split_by_kpack};
 use super::{bundle, fatbin, offloading};
 use crate::checks::input::{Region, damaged, refused, within};
-use crate::checks::targets::Image;
-use crate::targets::{Release, Target, Vendor};
+use crate::checks::targets::{Image, from_elf_mach};
+use crate::targets::{Release, Vendor};
 
 const EM_CUDA: u16 = 190;
 const ELFOSABI_AMDGPU_HSA: u8 = 64;
@@ -251,7 +251,7 @@ fn read_code_object(
         "an AMDGPU object that is not for the HSA runtime".to_owned()
     } else if ident.abi_version < CODE_OBJECT_V4 {
         format!("code object v{}, older than v4", ident.abi_version + 2)
-    } else if let Some(processor) = Target::from_elf_mach(mach) {
+    } else if let Some(processor) = from_elf_mach(mach) {
         let target = processor.with_features(feature(10), feature(8));
         return code.add_bundle(vec![Image::Object(target)]);
     } else {

@@ -3,10 +3,8 @@
 use std::ops::Range;
 
 use super::edit::{Edit, line_end};
-use crate::checks::debian::field;
 use crate::checks::lint::source::Tree;
 use crate::debian::control::Field;
-use crate::debian::package::OPTIONS_FIELD;
 use crate::debian::relation::{entries, name_in};
 use crate::debian::{BUILD_DEPENDS, Control};
 use crate::input::with_same_offsets;
@@ -56,8 +54,8 @@ impl<'a> ControlFile<'a> {
         }
     }
 
-    /// Where it can, a new relation takes the place of one of the `removed` packages.
-    pub fn dependency_edits(&self, added: &[NewDependency], removed: &[&str]) -> Vec<Edit> {
+    /// Where it can, a new relation takes the place of the `removed` package.
+    pub fn dependency_edits(&self, added: &[NewDependency], removed: Option<&str>) -> Vec<Edit> {
         let mut edits = Vec::new();
         for name in BUILD_DEPENDS {
             let mut new = added
@@ -70,7 +68,7 @@ impl<'a> ControlFile<'a> {
             };
             let entries = entries_of(field);
             let goes = |entry: &WrittenRelation| {
-                removed.contains(&name_in(entry.text)) && !entry.text.contains('|')
+                removed == Some(name_in(entry.text)) && !entry.text.contains('|')
             };
             for index in (0..entries.len()).filter(|&index| goes(&entries[index])) {
                 edits.extend(match new.take() {
@@ -147,24 +145,6 @@ impl<'a> ControlFile<'a> {
         }
     }
 
-    /// Removes the two fields from every stanza. `None` if there are none, or if other fields use
-    /// their substvars: dh_rocm then runs too early to write them.
-    pub fn field_removals(&self) -> Option<Vec<Edit>> {
-        let is_ours = |found: &&Field| {
-            field::resembles_architecture(&found.name)
-                || field::lands_as(&found.name, OPTIONS_FIELD)
-        };
-        let (ours, others): (Vec<&Field>, Vec<&Field>) = self.control.fields().partition(is_ours);
-        if ours.is_empty() || others.iter().any(|other| other.value.contains("${rocm:")) {
-            return None;
-        }
-        Some(
-            ours.iter()
-                .map(|found| Edit::delete(self.lines_of(found)))
-                .collect(),
-        )
-    }
-
     /// A field with one relation, after Build-Depends and laid out like it.
     fn new_field(&self, name: &str, relation: &str) -> Edit {
         let (head, line_end) = (self.control.head(), line_end(&self.text));
@@ -200,7 +180,7 @@ impl<'a> ControlFile<'a> {
     }
 
     /// The whole lines of a field, with the last line end.
-    fn lines_of(&self, field: &Field) -> Range<usize> {
+    pub fn lines_of(&self, field: &Field) -> Range<usize> {
         field.range.start..field.range.end + self.rest_of_line(field.range.end).len()
     }
 

@@ -1,12 +1,11 @@
-//! `lint --fix`: moves a source package to the fragment and the addon. An edit is kept only if the
-//! rules are proved to run the same commands afterwards.
+//! `lint --fix`: moves a source package to the fragment and the addon. It makes only edits that keep
+//! each value by construction. If it must leave any list, it changes nothing.
 
 mod control_edits;
 mod dependencies;
 mod edit;
+mod obstacles;
 mod plan;
-mod proof;
-mod reasons;
 mod rules_edits;
 mod write;
 

@@ -1,297 +1,236 @@
-//! The edits to debian/rules: each call of a tool and each literal list gives way to a variable of
-//! the fragment. They are proposals, which `proof` accepts or refuses.
+//! The edits to debian/rules: a whole literal list or a plain call becomes the fragment's variable of
+//! the same spelling.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
+use lazy_regex::regex_is_match;
+
 use super::edit::{Edit, line_end};
-
-use crate::checks::makefile::{
-    CMAKE, CMAKE_FLAGS, FRAGMENT, OFFLOAD_FLAG, OFFLOAD_FLAGS, OUTPUTS, Rules, Setting, Sink,
-    ToolCall,
-};
-use crate::format::{Format, Style};
-use crate::query::Options;
-
-use crate::query::options::Filters;
+use crate::checks::debian::field::ARCHITECTURE_SUBSTVAR;
+use crate::checks::rules::names::{CMAKE, CMAKE_FLAGS, FRAGMENT, OFFLOAD_FLAGS};
+use crate::checks::rules::{LineKind, List, Origin, Rules, Spelling};
+use crate::checks::targets::CMAKE_VARIABLES;
 use crate::query::question::{OPTIONS, PRESET};
-use crate::targets::{AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, GPU_TARGETS, TargetList};
 
-/// The variable for a comma, which make cannot spell within the arguments of a function.
-pub const COMMA: &str = "comma";
-pub const GENCONTROL: &str = "dh_gencontrol";
+/// make cannot spell a comma within the arguments of a function.
+const COMMA: &str = "comma := ,";
+const GENCONTROL: &str = "dh_gencontrol";
 
-/// How far an edit goes.
-#[derive(Clone, Copy)]
-pub struct Reach {
-    /// Whether a whole `-DGPU_TARGETS="..."` becomes all three CMake variables.
-    pub sets_all_three: bool,
-    /// Whether `-Vrocm:GPU-Architecture` goes. It would replace what dh_rocm has checked.
-    pub removes_substvar: bool,
+/// The edit for one list. `None` if no variable of the fragment is sure to keep its value.
+pub fn replacement(rules: &Rules, list: &List) -> Option<Edit> {
+    let name = list.setting.as_ref().map_or("", |setting| &setting.name);
+    let variable = match &list.spelling {
+        _ if name.starts_with("ROCM_TARGET_ARCH") || name == "--targets" => return None,
+        Spelling::Joined(separator) => match separator.as_str() {
+            _ if name == "--offload-arch" => return None,
+            " " => format!("$({PRESET})"),
+            ";" => format!("$({CMAKE})"),
+            "," => format!("$(subst $() ,$(comma),$({PRESET}))"),
+            "\\;" | ":" => format!("$(subst $() ,{separator},$({PRESET}))"),
+            _ => return None,
+        },
+        Spelling::Single => format!("$({CMAKE})"),
+        Spelling::OffloadFlags => format!("$({OFFLOAD_FLAGS})"),
+        Spelling::Definition(name) => format!("-D{name}=$({CMAKE})"),
+        Spelling::CmakeFlags | Spelling::Unknown => return None,
+    };
+    let (at, line) = (list.range.start, rules.lines.at(list.range.start));
+    let needs_quotes = match &list.origin {
+        Origin::Call(call) if !call.is_plain => return None,
+        Origin::Call(call) if !call.is_run_by_make => quotes_for_output(rules, list)?,
+        Origin::Literal(_)
+            if line
+                .assignment()
+                .is_some_and(|it| it.operator == "+=" && it.value == list.range) =>
+        {
+            return None;
+        }
+        _ => list.spelling == Spelling::Single && rules.is_bare(at),
+    };
+    if let Some(whole) = offload_loop_around(rules, list) {
+        return Some(Edit::replace(whole, format!("$({OFFLOAD_FLAGS})")));
+    }
+    let quote = if needs_quotes { "\"" } else { "" };
+    Some(Edit::replace(
+        list.range.clone(),
+        format!("{quote}{variable}{quote}"),
+    ))
 }
 
-#[derive(Default)]
-pub struct RulesEdits {
-    pub edits: Vec<Edit>,
-    /// What they do, in words.
-    pub steps: Vec<&'static str>,
+/// Whether quotes must stand around the text that takes the place of a shell's command substitution.
+/// The shell looks for no `;` in that, and does not split it in an assignment. `None` if it cannot be
+/// told, or if the shell may have read settings or left the tree before.
+fn quotes_for_output(rules: &Rules, list: &List) -> Option<bool> {
+    let (at, line) = (list.range.start, rules.lines.at(list.range.start));
+    let before = &rules.lines.text[line.range.start.max(at.saturating_sub(4096))..at];
+    if regex_is_match!(r"(?:^|[ ;&@])(?:\.|source|cd) +[!-~]+ *[;&]", before)
+        || !rules.mentions.of("ONESHELL").is_empty()
+    {
+        return None;
+    }
+    let is_assigned = list
+        .setting
+        .as_ref()
+        .is_some_and(|it| !it.name.starts_with('-'));
+    let has_spaces =
+        [Spelling::OffloadFlags, Spelling::Joined(" ".into())].contains(&list.spelling);
+    match rules.lines.contexts[at].quote {
+        Some('"') => Some(false),
+        None if rules.is_bare(at) => Some(is_assigned || !has_spaces),
+        _ => None,
+    }
 }
 
-/// `typed` are the filters on the command line, and `list` is what they make of the distribution's.
-pub fn propose(rules: &Rules, typed: &Filters, list: &TargetList, reach: Reach) -> RulesEdits {
-    let mut proposal = RulesEdits::default();
-    // Such a variable would be a preset for the fragment.
-    if OUTPUTS.iter().any(|name| rules.sets(name)) {
-        return proposal;
-    }
-    let removals = if reach.removes_substvar {
-        substvar_removals(rules)
-    } else {
-        Vec::new()
+/// The `$(foreach ...)` or `$(addprefix ...)` that makes a compiler flag of each target in a list.
+fn offload_loop_around(rules: &Rules, list: &List) -> Option<Range<usize>> {
+    let Range { start, end } = list.range;
+    let (before, after) = (&rules.lines.text[..start], &rules.lines.text[end..]);
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let name = before
+        .strip_suffix(',')?
+        .rsplit(|c| !is_in_name(c))
+        .next()?;
+    let forms = [
+        ("$(addprefix --offload-arch=,".to_owned(), ")".to_owned()),
+        (
+            format!("$(foreach {name},"),
+            format!(",--offload-arch=$({name}))"),
+        ),
+    ];
+    let (opening, closing) = (forms.iter())
+        .find(|(opening, closing)| before.ends_with(opening) && after.starts_with(closing))?;
+    (list.spelling == Spelling::Joined(" ".into()))
+        .then(|| start - opening.len()..end + closing.len())
+}
+
+/// Edits that turn each whole `-DGPU_TARGETS="..."` into the options for all three CMake variables.
+/// There are none unless that is so for every option that sets one of the three.
+pub fn setting_all_three(rules: &Rules, lists: &[&List]) -> Vec<Edit> {
+    let words = Vec::from_iter(lists.iter().filter_map(|list| cmake_word(rules, list)));
+    let written = |name: &&str| {
+        rules
+            .lines
+            .text
+            .replace("-D ", "-D")
+            .matches(&format!("-D{name}"))
+            .count()
     };
-    let is_kept = |at: usize| !removals.iter().any(|edit| edit.range.contains(&at));
-
-    // The fragment has one set of options: its own, else those that were typed, else the first call's.
-    let calls = rules.calls.iter().filter(|call| is_kept(call.at));
-    let calls: Vec<(&ToolCall, String)> = calls
-        .filter_map(|call| Some((call, spelt(&call.listing.as_ref()?.valid()?.options)?)))
-        .collect();
-    let is_free = !rules.sets(OPTIONS);
-    let own = rules
-        .choices
-        .first()
-        .and_then(|settings| spelt(settings.options.valid()?));
-    let options = match calls.first() {
-        _ if is_free && !typed.is_empty() => Some(typed.recorded(None)),
-        Some((_, options)) if is_free && rules.includes.is_empty() => Some(options.clone()),
-        _ => own,
-    };
-    let gives_list = options == Some(typed.recorded(None));
-
-    // With the shell of one line going on into the next, anything may steer a recipe's call.
-    let shares_shell = rules.mentions(".ONESHELL");
-    let suits = |(call, own): &&(&ToolCall, String)| {
-        (Some(own) == options.as_ref() || gives_list && !typed.is_empty())
-            && (call.is_run_by_make || !shares_shell)
-    };
-    let mut sites = Vec::from_iter(
-        calls
-            .iter()
-            .filter(suits)
-            .filter_map(|(call, _)| of_call(rules, call)),
-    );
-    if gives_list {
-        let settings = rules.settings.iter().filter(|setting| is_kept(setting.at));
-        sites.extend(settings.filter_map(|setting| of_literal(rules, setting, list)));
-    }
-    let sites = BTreeMap::from_iter(sites.into_iter().map(|site| (site.range.start, site)));
-
-    if let Some(&first_use) = sites.keys().next() {
-        let mut lines = Vec::new();
-        if rules.includes.is_empty() {
-            lines.push(guarded_include(FRAGMENT));
-        }
-        if let Some(options) = options
-            && is_free
-            && options != Filters::default().recorded(None)
-        {
-            lines.push(format!("{OPTIONS} = {options}"));
-        }
-        if sites.values().any(|site| site.spelling == Spelling::Commas)
-            && !rules.sets_before(COMMA, first_use)
-        {
-            lines.push(format!("{COMMA} := ,"));
-        }
-        proposal
-            .edits
-            .push(paragraph(rules, rules.place_for_include(first_use), &lines));
-        proposal
-            .steps
-            .push("took the targets from rocm-target-archs.mk");
-    }
-    if reach.sets_all_three {
-        proposal
-            .edits
-            .extend(setting_all_three(rules, sites.values()));
-    } else {
-        proposal.edits.extend(sites.values().map(Site::edit));
-    }
-
-    let includes = rules
-        .includes
+    let printed = lists
         .iter()
-        .filter_map(|at| rules.written_include(*at));
-    for (range, path) in includes {
-        proposal
-            .edits
-            .push(Edit::replace(range, guarded_include(path)));
-        proposal
-            .steps
-            .push("let 'clean' work where this tool is not installed");
+        .filter(|list| matches!(list.spelling, Spelling::Definition(_)));
+    if words.len() != CMAKE_VARIABLES.iter().map(written).sum::<usize>() + printed.count() {
+        return Vec::new();
     }
-    if !removals.is_empty() {
-        proposal
-            .steps
-            .push("removed the substvar that dh_rocm now sets");
+    let mut previous_end = None;
+    let edit = |word: Range<usize>| match with_space_before(rules, word.clone()) {
+        // Neighbours become one.
+        wide if previous_end.replace(word.end) == Some(wide.start) => Edit::delete(wide),
+        _ => Edit::replace(word, format!("$({CMAKE_FLAGS})")),
+    };
+    words.into_iter().map(edit).collect()
+}
+
+/// The option for CMake that holds a list, if the shell gets it as one word.
+fn cmake_word(rules: &Rules, list: &List) -> Option<Range<usize>> {
+    let Range { start, end } = list.range;
+    let (before, after) = (&rules.lines.text[..start], &rules.lines.text[end..]);
+    let word = match (&list.spelling, &list.setting) {
+        (Spelling::Definition(_), None) if before.ends_with(" \"") && after.starts_with('"') => {
+            start - 1..end + 1
+        }
+        (Spelling::Joined(separator), _) if !separator.ends_with(';') => return None,
+        (_, Some(setting)) if setting.is_for_cmake() => setting.word.clone(),
+        _ => return None,
+    };
+    let context = rules.lines.contexts[word.start];
+    let has_quotes = word.end > end && context.quote.is_none() && !context.is_in_function;
+    (has_quotes || rules.is_bare(word.start)).then_some(word)
+}
+
+/// The lines that must come before `edits`: the include, and what the fragment or those edits need.
+pub fn preamble(rules: &Rules, options: Option<&str>, edits: &[Edit]) -> Edit {
+    let mut lines = Vec::new();
+    if rules.includes.is_empty() {
+        // With `-include`, the rule `%:` would have dh try to make the absent file.
+        lines.push(format!("include $(wildcard {FRAGMENT})"));
     }
-    proposal.edits.extend(removals);
-    proposal
-}
-
-/// With `-include`, the rule `%:` would have dh try to make the absent file.
-fn guarded_include(path: &str) -> String {
-    format!("include $(wildcard {path})")
-}
-
-/// Filters in their one spelling. Options that name a list are a person's to move.
-fn spelt(options: &Options) -> Option<String> {
-    (!options.names_list() && options.dist.is_none()).then(|| options.filters.recorded(None))
-}
-
-/// Whole lines at `at`, with a blank line before them if one follows.
-fn paragraph(rules: &Rules, at: usize, lines: &[String]) -> Edit {
-    let end = line_end(&rules.source);
-    let mut text: String = lines.iter().map(|line| format!("{line}{end}")).collect();
-    if !text.is_empty() && rules.source[at..].starts_with(end) {
+    lines.extend(options.map(|options| format!("{OPTIONS} = {options}")));
+    if edits.iter().any(|edit| edit.text.contains("$(comma)")) {
+        lines.push(COMMA.to_owned());
+    }
+    let first_line = rules.source.split_inclusive('\n').next();
+    let top = first_line
+        .filter(|line| line.contains("#!"))
+        .map_or(0, str::len);
+    let mut makefile_lists = rules.mentions.of("MAKEFILE_LIST").iter();
+    let above = rules.includes.first().map(|(line, _)| line);
+    let above = above.or(makefile_lists.next_back().map(|at| rules.lines.at(*at)));
+    let (at, end) = (
+        above.map_or(top, |line| line.range.end),
+        line_end(&rules.source),
+    );
+    let mut text = String::from_iter(lines.iter().map(|line| format!("{line}{end}")));
+    if !text.is_empty() && above.is_none() && rules.source[at..].starts_with(end) {
         text.insert_str(0, end);
     }
     Edit::insert(at, text)
 }
 
-fn substvar_removals(rules: &Rules) -> Vec<Edit> {
-    let words = rules.substvar_settings().map(|found| rules.word_of(found));
-    let options = words.filter(|word| {
-        rules.source[word.clone()]
-            .trim_start_matches(['"', '\''])
-            .starts_with("-V")
-    });
-    options
-        .map(|word| Edit::delete(rules.extent_of_argument(word, GENCONTROL)))
-        .collect()
-}
-
-/// How the rules spell the list in one place.
-#[derive(Clone, PartialEq)]
-enum Spelling {
-    Spaces,
-    Semicolons,
-    Commas,
-    OffloadFlags,
-    /// With this between the targets.
-    Joined(String),
-    /// The whole `-D` option for this CMake variable.
-    Definition(&'static str),
-}
-
-/// A list in the rules that the fragment's can replace.
-struct Site {
-    range: Range<usize>,
-    spelling: Spelling,
-    needs_quotes: bool,
-}
-
-impl Spelling {
-    fn with_separator(separator: &str) -> Option<Self> {
-        Some(match separator {
-            " " => Self::Spaces,
-            ";" => Self::Semicolons,
-            "," => Self::Commas,
-            OFFLOAD_FLAG => Self::OffloadFlags,
-            "\\;" | ":" => Self::Joined(separator.to_owned()),
-            _ => return None,
-        })
+/// Removes `-Vrocm:GPU-Architecture=...`, if a list is the value of that. A `--` that is left at the
+/// end goes with it, and so does an override that is left with nothing to do.
+pub fn substvar_removal(rules: &Rules, list: &List) -> Option<Edit> {
+    let setting = list.setting.as_ref();
+    let setting = setting.filter(|it| it.name.strip_prefix("-V") == Some(ARCHITECTURE_SUBSTVAR))?;
+    let (line, text) = (rules.lines.at(setting.word.start), &rules.lines.text);
+    let mut range = with_space_before(rules, setting.word.clone());
+    if !line.is_recipe() || !text[range.end..line.range.end].trim_start().is_empty() {
+        return Some(Edit::delete(range));
     }
-
-    fn is_for_cmake(&self) -> bool {
-        matches!(self, Self::Semicolons | Self::Definition(_))
+    if text[..range.start].ends_with(" --") {
+        range = with_space_before(rules, range.start - 2..range.end);
     }
+    let is_plain =
+        range.start > line.range.start && text[line.range.start..range.start].trim() == GENCONTROL;
+    let whole = is_plain
+        .then(|| whole_override(rules, range.start))
+        .flatten();
+    Some(Edit::delete(whole.unwrap_or(range)))
 }
 
-impl Site {
-    fn new(rules: &Rules, range: Range<usize>, spelling: Spelling, needs_quotes: bool) -> Self {
-        let (range, spelling) = match rules.offload_loop_around(&range) {
-            Some(whole) if spelling == Spelling::Spaces => (whole, Spelling::OffloadFlags),
-            _ => (range, spelling),
-        };
-        Self {
-            range,
-            spelling,
-            needs_quotes,
-        }
-    }
-
-    fn edit(&self) -> Edit {
-        let text = match &self.spelling {
-            Spelling::Spaces => format!("$({PRESET})"),
-            Spelling::Semicolons => format!("$({CMAKE})"),
-            Spelling::Commas => format!("$(subst $() ,$({COMMA}),$({PRESET}))"),
-            Spelling::OffloadFlags => format!("$({OFFLOAD_FLAGS})"),
-            Spelling::Joined(separator) => format!("$(subst $() ,{separator},$({PRESET}))"),
-            Spelling::Definition(name) => format!("-D{name}=$({CMAKE})"),
-        };
-        let quote = if self.needs_quotes { "\"" } else { "" };
-        Edit::replace(self.range.clone(), format!("{quote}{text}{quote}"))
-    }
-}
-
-fn of_call(rules: &Rules, call: &ToolCall) -> Option<Site> {
-    let output = call.substitution.as_ref()?;
-    let spelling = match call.style()? {
-        Style::Separator(text) => Spelling::with_separator(&text)?,
-        Style::Format(Format::Plain) => Spelling::Spaces,
-        Style::Format(Format::Cmake) => Spelling::Semicolons,
-        Style::Format(Format::OffloadArch) => Spelling::OffloadFlags,
-        Style::Format(Format::GpuTargets) => Spelling::Definition(GPU_TARGETS),
-        Style::Format(Format::AmdgpuTargets) => Spelling::Definition(AMDGPU_TARGETS),
-        Style::Format(Format::CmakeHipArchitectures) => {
-            Spelling::Definition(CMAKE_HIP_ARCHITECTURES)
-        }
-        Style::Format(_) => return None,
-    };
-    // The shell looks for no `;` in a command's output, and does not always split it.
-    let needs_quotes = !output.is_quoted && (!output.is_split || spelling.is_for_cmake());
-    Some(Site::new(
-        rules,
-        output.range.clone(),
-        spelling,
-        needs_quotes,
-    ))
-}
-
-fn of_literal(rules: &Rules, setting: &Setting, list: &TargetList) -> Option<Site> {
-    if setting.is_fixed() || setting.follows_list || setting.literal_list() != *list {
+/// The override of dh_gencontrol whose only command is at `offset`, and one blank line. It stays if
+/// anything else may name it, as in `.PHONY`: dh would then skip the command.
+fn whole_override(rules: &Rules, offset: usize) -> Option<Range<usize>> {
+    let index = rules
+        .lines
+        .all
+        .partition_point(|line| line.range.end <= offset);
+    let [heading, recipe, rest @ ..] = &rules.lines.all[index.checked_sub(1)?..] else {
         return None;
-    }
-    let (range, separator) = rules.written_list(setting)?;
-    Some(Site::new(
-        rules,
-        range,
-        Spelling::with_separator(&separator)?,
-        false,
-    ))
+    };
+    let next = rest
+        .iter()
+        .find(|line| !matches!(line.kind, LineKind::Conditional));
+    let is_alone = ["override_dh_gencontrol:", "override_dh_gencontrol-arch:"]
+        .contains(&rules.lines.text_of(&heading.range))
+        && heading.range.end == recipe.range.start
+        && !next.is_some_and(|line| line.is_recipe())
+        && rules.unseen.is_empty()
+        && rules.lines.text.matches("gencontrol").nth(2).is_none();
+    let end = line_end(&rules.source);
+    let (before, after) = (
+        &rules.source[..heading.range.start],
+        &rules.source[recipe.range.end..],
+    );
+    let has_blank =
+        before.ends_with(&end.repeat(2)) && (after.is_empty() || after.starts_with(end));
+    is_alone.then(|| heading.range.start - if has_blank { end.len() } else { 0 }..recipe.range.end)
 }
 
-/// The edit for each site. One that fills a CMake variable takes its whole word, and sets all three.
-/// Neighbours become one.
-fn setting_all_three<'a>(rules: &Rules, sites: impl Iterator<Item = &'a Site>) -> Vec<Edit> {
-    let is_definition = |setting: &&Setting| matches!(setting.sink, Sink::Cmake(_));
-    let words = rules
-        .settings
-        .iter()
-        .filter(is_definition)
-        .map(|setting| rules.word_of(setting));
-    let words = BTreeMap::from_iter(words.map(|word| (word.start, word.end)));
-    let mut previous_end = None;
-    let edit = |site: &Site| match words.range(..=site.range.start).next_back() {
-        Some((&start, &end)) if end >= site.range.end && site.spelling.is_for_cmake() => {
-            let with_space = rules.with_space_before(start..end);
-            if previous_end.replace(end) == Some(with_space.start) {
-                Edit::delete(with_space)
-            } else {
-                Edit::replace(start..end, format!("$({CMAKE_FLAGS})"))
-            }
-        }
-        _ => site.edit(),
-    };
-    sites.map(edit).collect()
+/// `range` with the blanks and the continued line ends before it, within its line.
+fn with_space_before(rules: &Rules, range: Range<usize>) -> Range<usize> {
+    let start = rules.lines.at(range.start).range.start;
+    match rules.lines.text[start..range.start].trim_end().len() {
+        0 => range,
+        length => start + length..range.end,
+    }
 }

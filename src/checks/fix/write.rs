@@ -21,7 +21,7 @@ pub struct FileChange {
 
 impl FileChange {
     /// The real file, and its path within the tree.
-    fn resolve(&self, tree: &Path) -> Result<(PathBuf, PathBuf)> {
+    pub fn resolve(&self, tree: &Path) -> Result<(PathBuf, PathBuf)> {
         let named = tree.join(self.name);
         let fail = |e| Error::at(named.display(), e);
         let (real, top) = (

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::num::NonZero;
 use std::thread;
 
-use flate2::bufread::GzDecoder;
+use flate2::bufread::MultiGzDecoder;
 use liblzma::bufread::XzDecoder;
 use liblzma::stream::{CONCATENATED, MtStreamBuilder, Stream};
 use lz4_flex::frame::FrameDecoder;
@@ -61,7 +61,7 @@ pub fn decompress<'a>(mut reader: impl Read + 'a, cores: Cores) -> io::Result<Bo
     let reader = BufReader::with_capacity(64 << 10, Cursor::new(head).chain(reader));
     Ok(match codec {
         Some(Codec::Bzip2) => Box::new(bzip2::bufread::MultiBzDecoder::new(reader)),
-        Some(Codec::Gzip) => Box::new(GzipMembers(Some(GzDecoder::new(reader)))),
+        Some(Codec::Gzip) => Box::new(MultiGzDecoder::new(reader)),
         Some(Codec::Lz4) => Box::new(Lz4Frames(FrameDecoder::new(reader))),
         Some(Codec::Xz) => Box::new(XzDecoder::new_stream(reader, xz_stream(cores)?)),
         Some(Codec::Zstd) => {
@@ -84,31 +84,7 @@ fn xz_stream(cores: Cores) -> Result<Stream, liblzma::stream::Error> {
     }
 }
 
-/// gzip passes over zeros after a member, with which tape and `dd` pad a file. flate2 does not.
-struct GzipMembers<R>(Option<GzDecoder<R>>);
-
-impl<R: BufRead> Read for GzipMembers<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while let Some(member) = &mut self.0 {
-            let read = member.read(buffer)?;
-            if read > 0 || buffer.is_empty() {
-                return Ok(read);
-            }
-            let rest = member.get_mut().fill_buf()?;
-            match (
-                rest.len(),
-                rest.iter().take_while(|byte| **byte == 0).count(),
-            ) {
-                (0, _) => self.0 = None,
-                (_, 0) => self.0 = self.0.take().map(|done| GzDecoder::new(done.into_inner())),
-                (_, zeros) => member.get_mut().consume(zeros),
-            }
-        }
-        Ok(0)
-    }
-}
-
-/// lz4_flex reports the end of each frame as the end of the stream.
+/// lz4_flex reports the end of each frame as the end of the stream, which would cut an index short.
 struct Lz4Frames<R: Read>(FrameDecoder<R>);
 
 impl<R: BufRead> Read for Lz4Frames<R> {

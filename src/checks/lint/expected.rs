@@ -7,8 +7,8 @@ use indexmap::IndexSet;
 
 use super::source::Tree;
 use crate::checks::lint::source::TreeLists;
-use crate::checks::makefile::Parsed;
-use crate::checks::verify::{list_of_tree, replay, title_under};
+use crate::checks::targets::served;
+use crate::checks::verify::{has_filters, list_of_tree, replay, title_under};
 use crate::diagnostic::{Notes, Result};
 use crate::query::chosen::{Chosen, ListFile};
 use crate::query::dropped::Library;
@@ -73,38 +73,26 @@ impl<'a> Lists<'a> {
         })
     }
 
-    /// The lists for the literal ones in a tree's rules. `None` if its own cannot be had.
+    /// The lists for a tree whose rules speak of GPU targets.
     pub fn for_rules(&mut self, tree: &Tree, notes: &mut Notes) -> Result<Option<TreeLists>> {
-        let central = list_of_tree(self.query.environment, &tree.path);
-        if self.named.is_none() && tree.rules.as_ref().is_some_and(|rules| rules.uses_list()) {
-            self.chosen(
-                &Options::default(),
-                Provenance {
-                    tree: Some(tree),
-                    upload: None,
-                },
-                notes,
-            )?;
+        let has_list = tree
+            .rules
+            .as_ref()
+            .is_some_and(|rules| !rules.lists.is_empty());
+        if !has_list && !tree.runs_dh_rocm() {
+            return Ok(None);
         }
-        let mut lists = central
-            .and_then(|list| TreeLists::new(list, &Filters::default()))
-            .ok();
-        if self.named.is_some() || self.query.options.dist.is_some() || self.has_typed_filters() {
-            let provenance = Provenance {
-                tree: Some(tree),
-                upload: None,
-            };
-            let typed = self.expected(provenance, Some(Options::default()), notes)?;
-            if let Some(lists) = &mut lists {
-                (lists.expected, lists.title) =
-                    (typed.required.of_vendor(Vendor::Amd), typed.title);
-            }
-        }
-        Ok(lists)
-    }
-
-    fn has_typed_filters(&self) -> bool {
-        !self.query.options.filters.is_empty()
+        let provenance = Provenance {
+            tree: Some(tree),
+            upload: None,
+        };
+        let typed = self.expected(provenance, Some(Options::default()), notes)?;
+        let central = list_of_tree(self.query.environment, &tree.path).ok();
+        Ok(central.map(|central| TreeLists {
+            central: central.targets.of_vendor(Vendor::Amd),
+            expected: typed.required.of_vendor(Vendor::Amd),
+            title: typed.title,
+        }))
     }
 
     /// `recorded` are the options in a package's field. Without them, those of its tree apply.
@@ -116,16 +104,16 @@ impl<'a> Lists<'a> {
     ) -> Result<Expected> {
         let rules = provenance.tree.and_then(|tree| tree.rules.as_ref());
         let mut requests = match (recorded, rules) {
-            (Some(options), _) => vec![Parsed::Valid(options)],
+            (Some(options), _) => vec![Some(options)],
             (None, Some(rules)) => rules.requested_options(),
             (None, None) => Vec::new(),
         }
         .into_iter();
-        let first = requests.next().unwrap_or(Parsed::Valid(Options::default()));
+        let first = requests.next().unwrap_or(Some(Options::default()));
         let mut expected = self.for_request(provenance, &first, notes)?;
         for request in requests {
             let other = self.for_request(provenance, &request, notes)?;
-            expected.required = expected.required.served_by(&other.required);
+            expected.required = served(&expected.required, &other.required);
             expected.allowed = expected
                 .allowed
                 .iter()
@@ -140,13 +128,13 @@ impl<'a> Lists<'a> {
     fn for_request(
         &mut self,
         provenance: Provenance,
-        request: &Parsed<Options>,
+        request: &Option<Options>,
         notes: &mut Notes,
     ) -> Result<Expected> {
-        let own = request.valid().cloned().unwrap_or_default();
+        let own = request.clone().unwrap_or_default();
         let chosen = self.chosen(&own, provenance, notes)?;
         self.titles.insert(chosen.title.clone());
-        if self.has_typed_filters() {
+        if has_filters(&self.query.options.filters) {
             let query = Query {
                 tree: provenance.folder(),
                 ..self.query.clone()
@@ -164,7 +152,7 @@ impl<'a> Lists<'a> {
             ..Options::default()
         };
         let (mut libraries, mut uncertainty) = (&[][..], None);
-        if request.valid().is_none() && self.named.is_none() {
+        if request.is_none() && self.named.is_none() {
             uncertainty = Some("lint cannot work out the options in debian/rules".to_owned());
         }
         if options.filters.reduce {

@@ -9,11 +9,13 @@ use super::list_file;
 use super::report::{Report, Tally};
 use super::source::{self, Tree};
 use crate::checks::container::{Walk, note_unread};
-use crate::checks::makefile::Unjudged;
+use crate::checks::debian;
+use crate::checks::debian::package::has_field;
+use crate::checks::messages::failures;
 use crate::checks::verify::{PackageSet, unread_kernels};
 use crate::debian::Packages;
 use crate::debian::package::Package;
-use crate::diagnostic::{Error, Notes, Result, some_of};
+use crate::diagnostic::{Error, Notes, Result};
 use crate::input::Input;
 use crate::query::Query;
 use crate::query::list_source::ListSource;
@@ -74,10 +76,7 @@ impl Lint<'_> {
                 .filter(|file| !file.code.bundles.is_empty())
                 .count(),
             unread: note_unread(files, notes),
-            unjudged: trees
-                .iter()
-                .flat_map(|tree| unjudged(tree, notes))
-                .collect(),
+            unjudged: trees.iter().flat_map(source::unjudged).collect(),
         };
 
         tally.unjudged.extend(
@@ -101,7 +100,7 @@ impl Lint<'_> {
         findings.extend(check_loose(&binaries, &trees, &mut lists, notes)?);
         if let Some(input) = &self.packages {
             let entries = index_entries(input, notes);
-            tally.packages += entries.iter().filter(|entry| entry.has_field()).count();
+            tally.packages += entries.iter().filter(|entry| has_field(entry)).count();
             let check = PackageCheck {
                 set: self.package_set(entries, false),
                 debs: &[],
@@ -116,7 +115,7 @@ impl Lint<'_> {
         );
 
         findings.retain(|finding| !self.allowed.contains(&finding.code));
-        tally.unread += notes.failures();
+        tally.unread += failures(notes);
         notes.remark(tally.closing_line(&Vec::from_iter(&lists.titles)));
         Ok(Report { findings, trees })
     }
@@ -144,53 +143,11 @@ impl Lint<'_> {
     /// A .deb with the field may wrap an installed package. A system without dpkg has none.
     fn package_set(&self, checked: Vec<Package>, are_debs: bool) -> PackageSet<'_> {
         let (build, mut installed) = (&self.query.environment.build, Vec::new());
-        if are_debs && checked.iter().any(Package::has_field) {
+        if are_debs && checked.iter().any(has_field) {
             installed = Packages::read_installed(&build.admin_folder).unwrap_or_default();
         }
         PackageSet::new(checked, installed, build, self.walk)
     }
-}
-
-/// The parts of a tree that were not judged, for the closing line. A limit draws a warning instead.
-fn unjudged(tree: &Tree, notes: &mut Notes) -> Vec<String> {
-    let Some(rules) = &tree.rules else {
-        return Vec::new();
-    };
-    let mut parts = Vec::new();
-    for &(at, reason) in &rules.unjudged {
-        let (place, name) = (rules.place(at), &rules.name);
-        match reason {
-            Unjudged::Include => parts.push(format!("the makefile included at {place}")),
-            Unjudged::Computed => parts.push(format!("what {place} computes")),
-            Unjudged::Utf16 => parts.push(format!("{name}, which is saved as UTF-16")),
-            Unjudged::LoneCarriageReturns => {
-                parts.push(format!("{name}, whose lines end in a lone CR"))
-            }
-            Unjudged::TooManyBranches => notes.warn(format!(
-                "{place}: too many conditionals, so some branches were not judged; \
-                 check those by hand"
-            )),
-            Unjudged::TooLarge => notes.warn(format!(
-                "{name}: its variables expand past the limit, so the rest was not judged; \
-                 check it by hand"
-            )),
-            Unjudged::TooDeep => notes.warn(format!(
-                "{name}: its variables or targets nest past the limit of 64, \
-                 so some were not judged; check those by hand"
-            )),
-        }
-    }
-    if let Some(name) = source::unjudged_export(tree) {
-        parts.push(format!("whether the build reads the exported {name}"));
-    }
-    let unchecked = tree.unchecked_packages();
-    if !unchecked.is_empty() {
-        parts.push(format!(
-            "any device code in {} (Architecture: all), which dh_rocm does not check either",
-            some_of(&unchecked)
-        ));
-    }
-    parts
 }
 
 /// A line about built code is unused only if all the packages of the tree were there to need it.
@@ -200,9 +157,7 @@ fn unused_overrides(tree: &Tree, binaries: &Binaries) -> Vec<Finding> {
     let is_upload = built.iter().any(|deb| deb.upload.is_some());
     let is_whole = is_upload
         || !built.is_empty()
-            && tree
-                .control
-                .binaries()
+            && debian::binaries(&tree.control)
                 .iter()
                 .all(|stanza| is_named(stanza.value("Package")));
     tree.overrides.unused(|code| match code {

@@ -1,6 +1,6 @@
 //! A GPU as a program would see it, under the settings of the runtimes.
 
-use crate::checks::targets::Image;
+use crate::checks::targets::{Image, can_stand_in_for, features};
 use crate::machine::Card;
 use crate::machine::card::RuntimeSettings;
 use crate::targets::{Release, Target, Vendor};
@@ -46,7 +46,7 @@ impl Gpu {
             "1" => Some(true),
             _ => None,
         };
-        let (sramecc, xnack) = hardware.map_or((None, None), Target::features);
+        let (sramecc, xnack) = hardware.map_or((None, None), features);
         // xnack is a mode that a process asks for, and the kernel never grants it on RDNA.
         let xnack = match xnack.or(switch("HSA_XNACK")) {
             _ if family.starts_with("RDNA") => Some(false),
@@ -83,7 +83,7 @@ impl Gpu {
 
     /// The same GPU, if the runtime took it for another processor.
     pub fn taken_for(&self, processor: &Target) -> Self {
-        let (sramecc, xnack) = self.device.features();
+        let (sramecc, xnack) = features(&self.device);
         self.as_device(processor.with_features(sramecc, xnack))
     }
 
@@ -131,7 +131,7 @@ impl Gpu {
         let taken_for = self.processor();
         self.hardware.as_ref().is_some_and(|hardware| {
             let are_kin = hardware.generic().is_some() && hardware.generic() == taken_for.generic();
-            *hardware != taken_for && !are_kin && !taken_for.can_stand_in_for(hardware)
+            *hardware != taken_for && !are_kin && !can_stand_in_for(&taken_for, hardware)
         })
     }
 }

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::fmt;
 
+use super::compare::sorted;
+use super::processor::sort_key;
 use crate::targets::{Devices, Release, Target, TargetList, Vendor};
 
 /// One piece of device code, by what it was compiled for.
@@ -40,7 +42,7 @@ impl Image {
             .filter(|image| image.target().vendor() == vendor)
             .collect();
         let mut images = Vec::from_iter(different.into_iter().cloned());
-        images.sort_by_cached_key(|image| (image.is_portable(), image.target().sort_key()));
+        images.sort_by_cached_key(|image| (image.is_portable(), sort_key(image.target())));
         images.dedup_by_key(|image| image.to_string());
         images
     }
@@ -48,7 +50,7 @@ impl Image {
     /// This vendor's targets among `images`, in the table's order.
     pub fn targets<'a>(vendor: Vendor, images: impl Iterator<Item = &'a Self>) -> TargetList {
         let targets: TargetList = images.map(Self::target).cloned().collect();
-        targets.of_vendor(vendor).sorted()
+        sorted(&targets.of_vendor(vendor))
     }
 
     /// Whether it runs on any of the devices that `device` stands for.

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use super::per_gpu::{KERNELS, LAZY_CATALOG, images_named_by};
 use super::{links, tensile};
 use crate::checks::container::{Container, Kernels, Loader, Member, Shape};
+use crate::checks::debian::package::{is_tied_to, source_of};
 use crate::checks::device_code::TENSILE_LIBRARIES;
 use crate::checks::messages::{file_name, split_path};
 use crate::checks::targets::Image;
@@ -113,7 +114,7 @@ pub fn connect_packages(
 
 /// As far as a .deb's control file shows: the entry asks for its very version, or has its source's name.
 pub fn is_from_same_source(package: &Package, entry: &str) -> bool {
-    package.is_tied_to(entry) || name_in(entry).contains(package.source().0)
+    is_tied_to(package, entry) || name_in(entry).contains(source_of(package).0)
 }
 
 /// What a sentence calls the kernels that a container needs, if they were not all read.

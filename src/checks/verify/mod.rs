@@ -16,6 +16,9 @@ pub use kernels::{
     unread_kernels,
 };
 pub use package_set::{PackageSet, is_toolchains_own};
-pub use record::{list_of_tree, narrowed_record, recorded_options, replay, title_under};
+pub use record::{
+    has_filters, list_of_tree, names_list, narrowed_record, recorded, recorded_options, replay,
+    title_under,
+};
 pub use tensile::{Flaw, is_table as is_tensile_table, read as read_tensile_table};
 pub use wrapper::{Contents, Wrapped, is_rocm_library};

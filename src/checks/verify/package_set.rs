@@ -8,6 +8,7 @@ use wildmatch::WildMatch;
 
 use super::wrapper::{Contents, Wrapped};
 use crate::checks::container::{Container, Walk};
+use crate::checks::debian::package::{has_field, installed_files, uses_hip_runtime};
 use crate::debian::Packages;
 use crate::debian::package::Package;
 use crate::diagnostic::Result;
@@ -26,7 +27,7 @@ const TOOLCHAIN_PACKAGES: [&str; 6] = [
 
 pub fn is_toolchains_own(package: &Package) -> bool {
     let is_named = |glob: &&str| WildMatch::new(glob).matches(package.name());
-    TOOLCHAIN_PACKAGES.iter().any(is_named) && !package.uses_hip_runtime()
+    TOOLCHAIN_PACKAGES.iter().any(is_named) && !uses_hip_runtime(package)
 }
 
 /// lint and dh_rocm both ask this what lies below a package. A checked package is known by its
@@ -109,7 +110,7 @@ impl<'a> PackageSet<'a> {
                 .packages
                 .resolve_entry(package, entry, native, native)?
             {
-                if self.packages.all[other].has_field() {
+                if has_field(&self.packages.all[other]) {
                     below
                         .libraries
                         .push((other, self.packages.all[other].targets()?));
@@ -122,13 +123,13 @@ impl<'a> PackageSet<'a> {
     /// Its field, or else the targets of its files. Empty if it has neither.
     fn installed_targets(&self, id: usize) -> Result<TargetList> {
         let package = &self.packages.all[id];
-        if package.has_field() || !package.uses_hip_runtime() || is_toolchains_own(package) {
+        if has_field(package) || !uses_hip_runtime(package) || is_toolchains_own(package) {
             return package.targets();
         }
         let read = || {
             let mut found = Container::default();
             let is_regular = |path: &&Path| path.symlink_metadata().is_ok_and(|m| m.is_file());
-            let files = package.installed_files(self.admin_folder);
+            let files = installed_files(package, self.admin_folder);
             for path in files.iter().map(Path::new).filter(is_regular) {
                 found.absorb(self.walk.installed_file(path));
             }

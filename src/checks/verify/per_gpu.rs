@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::checks::container::{Container, Member};
 use crate::checks::messages::without_member;
-use crate::checks::targets::Image;
+use crate::checks::targets::{Image, of_family};
 use crate::targets::{Target, TargetList};
 
 /// rocBLAS and hipBLASLt open these first, so a GPU without them cannot use its other files.
@@ -194,7 +194,7 @@ pub fn named_by(path: &str) -> Option<Named<'_>> {
 fn family_in(name: &str) -> TargetList {
     let name = name.to_ascii_lowercase();
     name.split(|c: char| !c.is_ascii_alphanumeric())
-        .flat_map(Target::of_family)
+        .flat_map(of_family)
         .collect()
 }
 

@@ -16,7 +16,7 @@ use super::per_gpu::{LAZY_CATALOG, processors_in};
 use crate::checks::container::{Container, Member};
 use crate::checks::input::{damaged, refused};
 use crate::checks::messages::{file_name, split_path};
-use crate::checks::targets::Image;
+use crate::checks::targets::{Image, outside};
 use crate::input::MIB;
 use crate::input::text::bytes_within;
 use crate::targets::{Target, TargetList};
@@ -211,7 +211,7 @@ impl<'a> Folders<'a> {
     ) -> Option<Flaw> {
         let name = file_name(library);
         let its_gpus = processors_in(name);
-        if !named.is_empty() && !its_gpus.is_empty() && its_gpus.outside(named) == its_gpus {
+        if !named.is_empty() && !its_gpus.is_empty() && outside(&its_gpus, named) == its_gpus {
             return Some(Flaw::Foreign(catalog.name.into()));
         }
         let extensions = match self.tables.get(library).map(|table| table.contents) {

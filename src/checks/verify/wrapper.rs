@@ -1,6 +1,8 @@
 //! The wrapper rule: a package with no device code of its own wraps every package below it that
 //! holds or declares some, and declares the targets that all of those have.
 
+use crate::checks::debian::package::{is_tied_to, uses_hip_runtime};
+use crate::checks::targets::{beyond, served_part};
 use crate::debian::Packages;
 use crate::debian::package::{OPTIONS_FIELD, Package};
 use crate::debian::relation::name_in;
@@ -58,7 +60,7 @@ impl Contents {
     pub fn of_entry(package: &Package) -> Self {
         if package.value(OPTIONS_FIELD).is_empty() || package.architecture() == "all" {
             Self::Code
-        } else if package.uses_hip_runtime() {
+        } else if uses_hip_runtime(package) {
             Self::Unknown
         } else {
             Self::NoCode
@@ -106,7 +108,7 @@ impl Wrapped {
         let may_bring_code = |entry: &&str| {
             let name = name_in(entry);
             is_rocm_library(name)
-                || package.is_tied_to(entry)
+                || is_tied_to(package, entry)
                 || is_known_wrapper && !RUNTIMES.iter().any(|runtime| name.starts_with(runtime))
         };
         let mut unmet = reached.unmet.iter().map(|(_, entry)| entry.as_str());
@@ -120,13 +122,13 @@ impl Wrapped {
     pub fn limit(&self, list: &TargetList) -> TargetList {
         let libraries = self.libraries.iter();
         libraries.fold(list.clone(), |list, (_, targets)| {
-            list.part_served_by(targets)
+            served_part(&list, targets)
         })
     }
 
     /// A library that has nothing for some of the `declared` targets, and those targets.
     pub fn exceeded_by(&self, declared: &TargetList) -> Option<(usize, TargetList)> {
-        let excess = |(id, targets): &(usize, TargetList)| (*id, declared.beyond(targets));
+        let excess = |(id, targets): &(usize, TargetList)| (*id, beyond(declared, targets));
         self.libraries
             .iter()
             .map(excess)

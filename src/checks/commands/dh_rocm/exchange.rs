@@ -20,7 +20,6 @@ pub struct Requested {
     pub is_independent: bool,
     pub is_acted_on: bool,
     /// Whether dh_gencontrol has made its control file, into which dh_rocm then writes the fields.
-    #[serde(default)]
     pub is_described: bool,
 }
 

@@ -8,8 +8,10 @@ use super::exchange::{Declaration, Reply, Request};
 use super::findings;
 use super::staging::{Staged, Staging};
 use crate::checks::container::Walk;
+use crate::checks::debian::binaries;
 use crate::checks::lint::source::CONTROL;
 use crate::checks::lint::{Code, Report};
+use crate::checks::targets::unserved;
 use crate::checks::verify::{narrowed_record, unread_kernels};
 use crate::debian::control::Stanza;
 use crate::debian::relation::Dependency;
@@ -58,7 +60,7 @@ pub fn reply(
                 format!("{kernels} was not read, as this build does not make all the packages")
             }),
         );
-        let left_out = list.targets.unserved_by(&targets);
+        let left_out = unserved(&list.targets, &targets);
         if findings
             .iter()
             .any(|finding| finding.code == Code::MissingDeviceCode)
@@ -144,5 +146,5 @@ fn package_left_out<'a>(control: &'a Control, context: &BuildContext) -> Option<
             relation.applied(&without_profiles).is_some() && relation.applied(context).is_none();
         (is_off && !name.ends_with("-doc")).then_some(name)
     };
-    control.binaries().iter().find_map(turned_off)
+    binaries(control).iter().find_map(turned_off)
 }

@@ -6,9 +6,10 @@ use std::rc::Rc;
 
 use super::exchange::{Request, Requested};
 use crate::checks::container::{Container, Walk};
-use crate::checks::debian::{Substvars, field};
+use crate::checks::debian::{Substvars, binaries, field};
 use crate::checks::lint::Overrides;
 use crate::checks::lint::source::CONTROL;
+use crate::checks::targets::served_part;
 use crate::checks::verify::{
     Contents, Joining, PackageSet, Wrapped, connect_packages, has_kernels, has_lazy_catalog,
 };
@@ -54,15 +55,19 @@ impl Requested {
 
     /// The package as dpkg-gencontrol will describe it, as far as dependencies go.
     fn package(&self, stanza: &Stanza, substvars: &Substvars, context: &BuildContext) -> Package {
-        Package::new(&Rc::from(CONTROL), stanza.line(), |name| match name {
-            "Package" => self.name.clone(),
-            "Architecture" if self.is_independent => "all".to_owned(),
-            "Architecture" => context.host_architecture.clone(),
-            "Provides" | "Pre-Depends" | "Depends" => {
-                substvars.relations(stanza.value(name), context)
-            }
-            _ => String::new(),
-        })
+        Package::new(
+            &Rc::from(CONTROL),
+            stanza.fields[0].line,
+            |name| match name {
+                "Package" => self.name.clone(),
+                "Architecture" if self.is_independent => "all".to_owned(),
+                "Architecture" => context.host_architecture.clone(),
+                "Provides" | "Pre-Depends" | "Depends" => {
+                    substvars.relations(stanza.value(name), context)
+                }
+                _ => String::new(),
+            },
+        )
     }
 }
 
@@ -77,8 +82,7 @@ impl<'a> Staging<'a> {
         let excluded = &request.excluded;
         for request in &request.packages {
             let is_its = |stanza: &&Stanza| stanza.value("Package") == request.name;
-            let stanza = control
-                .binaries()
+            let stanza = binaries(control)
                 .iter()
                 .find(is_its)
                 .unwrap_or(control.head());
@@ -163,7 +167,7 @@ impl<'a> Staging<'a> {
         };
         // Debian's runtime cannot translate SPIR-V.
         let served_by = |held: &TargetList| {
-            let compiled = list.part_served_by(&held.filtered(|target| !target.is_spirv()));
+            let compiled = served_part(list, &held.filtered(|target| !target.is_spirv()));
             compiled
                 .iter()
                 .chain(list.iter().filter(|target| held.contains(target)))

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::verdict::{Reason, Subject, Verdict};
 use crate::checks::machine::Gpu;
-use crate::checks::targets::Image;
+use crate::checks::targets::{Image, can_stand_in_for, each_state, features};
 use crate::diagnostic::join;
 use crate::machine::card::GFX_VERSION;
 use crate::targets::{Release, Target, Vendor, refusing_release};
@@ -33,7 +33,7 @@ pub fn hint(subject: &Subject, gpu: &Gpu, verdict: &Verdict, all: &[Gpu]) -> Opt
             .then(|| Hint::Plain(format!("unset {variable}")));
     }
     match verdict {
-        Verdict::Unknown(Reason::Features(device)) => Some(Hint::Plain(features(gpu, device))),
+        Verdict::Unknown(Reason::Features(device)) => Some(Hint::Plain(setting_for(gpu, device))),
         Verdict::Partly(_)
         | Verdict::No(_)
         | Verdict::Unknown(Reason::GfxVersion | Reason::Spirv) => {
@@ -48,17 +48,17 @@ pub fn hint(subject: &Subject, gpu: &Gpu, verdict: &Verdict, all: &[Gpu]) -> Opt
 }
 
 /// The setting that gives `gpu` the features of `device`. No setting changes the hardware's sramecc.
-fn features(gpu: &Gpu, device: &Target) -> String {
-    match (gpu.device.features(), device.features()) {
+fn setting_for(gpu: &Gpu, device: &Target) -> String {
+    match (features(&gpu.device), features(device)) {
         ((None, _), (Some(_), _)) => format!("--gpu {device}, if that is how rocminfo names it"),
         (_, (_, xnack)) => format!("HSA_XNACK={}", u8::from(xnack == Some(true))),
     }
 }
 
 fn other_xnack(subject: &Subject, gpu: &Gpu) -> Option<String> {
-    let (sramecc, xnack) = gpu.device.features();
+    let (sramecc, xnack) = features(&gpu.device);
     let device = gpu.device.with_features(sramecc, Some(!xnack?));
-    let hint = features(gpu, &device);
+    let hint = setting_for(gpu, &device);
     (gpu.may_have_xnack() && subject.verdict(&gpu.as_device(device)).runs()).then_some(hint)
 }
 
@@ -103,7 +103,7 @@ fn stand_in(subject: &Subject, gpu: &Gpu) -> Option<Target> {
     candidates.retain(|code| code.version().is_some());
     candidates.sort_by_key(|code| {
         (
-            !code.can_stand_in_for(hardware),
+            !can_stand_in_for(code, hardware),
             MORE_REGISTERS.contains(&code.processor()),
         )
     });
@@ -152,7 +152,7 @@ pub fn differing_release(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Opt
     if !could_fall_back || !matches!(verdict, Verdict::No(_)) {
         return None;
     }
-    let mut states = gpu.device.each_state().into_iter();
+    let mut states = each_state(&gpu.device).into_iter();
     let relative = states.find_map(|device| subject.relative_for(&gpu.as_device(device)))?;
     let relative = relative.processor();
     Some(format!(

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::checks::container::{Container, Member, Shape, Walk, note_unread};
+use crate::checks::debian::package_of;
 use crate::checks::machine::Gpu;
-use crate::checks::targets::{Image, best_for};
+use crate::checks::targets::{Image, best_for, can_stand_in_for, each_state};
 use crate::checks::verify::{
     Coverage, Demand, Fault, Joining, connect_loose, connect_packages, is_from_same_source,
     unread_kernels,
@@ -80,7 +81,7 @@ impl Subject {
         for container in paths.iter().flat_map(|path| walk.path(path).flatten()) {
             container.note_damage(notes);
             if let Shape::Package(control) = &container.shape {
-                packages.push(control.package());
+                packages.push(package_of(control));
                 debs.push(container);
             } else {
                 containers.push(container);
@@ -124,7 +125,7 @@ impl Subject {
         let mut images = self.images(Vendor::Amd).into_iter();
         images.find_map(|image| {
             let relative =
-                Some(image.target()).filter(|code| code.can_stand_in_for(&gpu.device))?;
+                Some(image.target()).filter(|code| can_stand_in_for(code, &gpu.device))?;
             let runs = self.under(&gpu.taken_for(relative)).runs();
             runs.then(|| relative.clone())
         })
@@ -185,7 +186,7 @@ impl Subject {
                 None => (gpu.device, verdict),
             }
         };
-        let verdicts = gpu.device.each_state().into_iter().map(in_state);
+        let verdicts = each_state(&gpu.device).into_iter().map(in_state);
         let (mut good, mut bad): (Vec<_>, Vec<_>) =
             verdicts.partition(|(_, verdict)| verdict.runs());
         let with_spirv = Gpu {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use crate::checks::debian::names::{ADDON_PACKAGE, PEER_PACKAGE, PEER_WITH_LISTS, TOOL_PACKAGE};
+use crate::checks::debian::package::{check_names, has_field, is_debug, source_of};
 use crate::checks::debian::{names, read_index};
 use crate::debian::index::IndexEntry;
 use crate::debian::package::Package;
@@ -87,7 +88,7 @@ impl Archive {
         let packages = Packages::new(newest(packages));
         let sources = hip_sources(&packages, &listed)?;
         let is_orphan =
-            |package: &&Package| package.has_field() && !listed.contains_key(package.source().0);
+            |package: &&Package| has_field(package) && !listed.contains_key(source_of(package).0);
         let mut without_source: Vec<String> = packages
             .all
             .iter()
@@ -149,7 +150,7 @@ fn keep_newest(listed: &mut HashMap<Box<str>, Listed>, entry: &IndexEntry, file:
 }
 
 fn newest(mut packages: Vec<Package>) -> Vec<Package> {
-    packages.retain(|package| !package.is_debug());
+    packages.retain(|package| !is_debug(package));
     packages.sort_by(|a, b| (a.name(), a.architecture()).cmp(&(b.name(), b.architecture())));
     packages.dedup_by(|later, kept| {
         let is_same = (later.name(), later.architecture()) == (kept.name(), kept.architecture());
@@ -175,15 +176,15 @@ fn hip_sources(packages: &Packages, listed: &HashMap<Box<str>, Listed>) -> Resul
     let by_field = packages
         .all
         .iter()
-        .filter(|package| package.has_field())
-        .map(|package| package.source().0);
+        .filter(|package| has_field(package))
+        .map(|package| source_of(package).0);
     let mut binaries: BTreeMap<&str, Vec<usize>> = by_dependency
         .chain(by_field)
         .map(|name| (name, Vec::new()))
         .collect();
     for (id, package) in packages.all.iter().enumerate() {
         binaries
-            .entry(package.source().0)
+            .entry(source_of(package).0)
             .and_modify(|ids| ids.push(id));
     }
     let architectures = packages
@@ -214,12 +215,12 @@ fn current(packages: &Packages, mut ids: Vec<usize>) -> Vec<usize> {
     for package in ids.iter().map(|id| &packages.all[*id]) {
         let known = newest
             .entry(package.architecture())
-            .or_insert(package.source().1);
-        if names::is_newer(package.source().1, known) {
-            *known = package.source().1;
+            .or_insert(source_of(package).1);
+        if names::is_newer(source_of(package).1, known) {
+            *known = source_of(package).1;
         }
     }
-    ids.retain(|id| newest[packages.all[*id].architecture()] == packages.all[*id].source().1);
+    ids.retain(|id| newest[packages.all[*id].architecture()] == source_of(&packages.all[*id]).1);
     ids
 }
 
@@ -251,7 +252,7 @@ impl Source {
         let declaring: Vec<usize> = binaries
             .iter()
             .copied()
-            .filter(|id| packages.all[*id].has_field())
+            .filter(|id| has_field(&packages.all[*id]))
             .collect();
         if compilers.is_empty() && tools.is_empty() && declaring.is_empty() {
             return Ok(None);
@@ -264,7 +265,7 @@ impl Source {
         }
         binaries
             .iter()
-            .try_for_each(|id| packages.all[*id].check_names())?;
+            .try_for_each(|id| check_names(&packages.all[*id]))?;
 
         let built_on: BTreeSet<&str> = (if declaring.is_empty() {
             binaries

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::archive::Archive;
 use super::planner;
 use super::step::{Action, SourcePlan};
+use crate::checks::debian::package::source_of;
 use crate::checks::messages::count;
 use crate::diagnostic::{Notes, Result, join, some_of};
 use crate::targets::TargetList;
@@ -44,8 +45,11 @@ impl Plan {
                 .builds
                 .values()
                 .flat_map(|reached| &reached.packages);
-            let sources = reached
-                .filter_map(|(id, _)| rebuilt.get(archive.packages.all[*id].source().0).copied());
+            let sources = reached.filter_map(|(id, _)| {
+                rebuilt
+                    .get(source_of(&archive.packages.all[*id]).0)
+                    .copied()
+            });
             (
                 index,
                 sources

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use super::archive::{Archive, Source};
 use super::step::{Action, SourcePlan};
+use crate::checks::debian::package::source_of;
+use crate::checks::targets::{outside, sorted, unserved};
 use crate::checks::verify::{Contents, Wrapped, recorded_options, replay};
 use crate::debian::package::OPTIONS_FIELD;
 use crate::diagnostic::Result;
@@ -133,12 +135,7 @@ impl<'a> Planner<'a> {
             });
         let gather = |part: fn(&TargetList, &TargetList) -> TargetList| {
             let parts: Vec<TargetList> = changes.iter().map(|(old, new)| part(old, new)).collect();
-            parts
-                .iter()
-                .flatten()
-                .cloned()
-                .collect::<TargetList>()
-                .sorted()
+            sorted(&parts.iter().flatten().cloned().collect::<TargetList>())
         };
         Ok(SourcePlan {
             source: source.name.clone(),
@@ -146,8 +143,8 @@ impl<'a> Planner<'a> {
             action,
             level: None,
             after: Vec::new(),
-            adds: gather(|old, new| new.unserved_by(old)),
-            drops: gather(|old, new| old.outside(new)),
+            adds: gather(|old, new| unserved(new, old)),
+            drops: gather(outside),
             architectures: source.builds.keys().cloned().collect(),
             reason,
             is_guess: source.declaring.is_empty(),
@@ -262,7 +259,7 @@ impl<'a> Planner<'a> {
         {
             for &(other, root) in &build.packages {
                 if let Some(targets) = self.planned.get(&other)
-                    && all[other].source().0 != source.name
+                    && source_of(&all[other]).0 != source.name
                 {
                     libraries.push(Library {
                         name: all[other].name().into(),
@@ -278,5 +275,5 @@ impl<'a> Planner<'a> {
 
 /// A generic target agrees with any of its members.
 fn agree(declared: &TargetList, list: &TargetList) -> bool {
-    list.unserved_by(declared).is_empty() && declared.outside(list).is_empty()
+    unserved(list, declared).is_empty() && outside(declared, list).is_empty()
 }

@@ -8,6 +8,7 @@ use super::archive::Archive;
 use super::plan::Plan;
 use super::step::SourcePlan;
 use crate::checks::debian::names;
+use crate::checks::debian::package::{check_names, source_of};
 use crate::debian::Reached;
 use crate::diagnostic::{Error, Notes, Result, join, quote};
 
@@ -97,7 +98,7 @@ fn wait_for_list(
         );
         return Ok(None);
     };
-    package.check_names()?;
+    check_names(package)?;
     Ok(Some(format!(
         "{} (>= {})",
         package.name(),
@@ -126,8 +127,8 @@ fn waits(archive: &Archive, reached: &Reached, is_earlier: impl Fn(&str) -> bool
         .iter()
         .map(|(id, _)| &archive.packages.all[*id])
     {
-        if is_earlier(package.source().0) && !package.is_architecture_independent() {
-            nearest.entry(package.source().0).or_insert(package);
+        if is_earlier(source_of(package).0) && !package.is_architecture_independent() {
+            nearest.entry(source_of(package).0).or_insert(package);
         }
     }
     nearest.sort_keys();

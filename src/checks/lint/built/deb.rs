@@ -3,6 +3,7 @@
 use super::device_code::{self, Runtime};
 use crate::checks::container::Container;
 use crate::checks::debian::field;
+use crate::checks::debian::package::has_field;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::messages::some_targets;
 use crate::checks::verify::is_toolchains_own;
@@ -14,7 +15,7 @@ use crate::targets::{TargetList, Vendor};
 /// The targets by which a package is compared with its list: those that it declares, or else
 /// those of its code. Empty if it is not compared.
 pub fn built_for(package: &Package, container: &Container) -> Result<TargetList> {
-    if package.has_field() || is_toolchains_own(package) {
+    if has_field(package) || is_toolchains_own(package) {
         return package.targets();
     }
     Ok(container.known_targets().unwrap_or_default())
@@ -56,7 +57,6 @@ fn without_field(package: &Package, control: &Stanza, container: &Container) -> 
     );
 
     let (name, proper) = (package.name(), ARCHITECTURE_FIELD);
-    let line = field::control_line(proper, field::ARCHITECTURE_SUBSTVAR);
     let is_misspelt =
         |name: &&str| field::resembles_architecture(name) && !name.eq_ignore_ascii_case(proper);
     if let Some(misspelt) = control
@@ -65,8 +65,9 @@ fn without_field(package: &Package, control: &Stanza, container: &Container) -> 
         .map(|field| field.name.as_str())
         .find(is_misspelt)
     {
-        let message =
-            format!("{name} has {misspelt}, which no tool reads; write '{line}' in debian/control");
+        let message = format!(
+            "{name} has {misspelt}, which no tool reads; remove it, and build-depend on dh-sequence-rocm"
+        );
         findings.push(Code::MisspelledArchitectureField.on(&container.path, message));
     } else if !held.is_empty() {
         let message = format!(

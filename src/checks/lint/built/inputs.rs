@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::checks::container::{Container, Interest, Shape, Walk};
-use crate::checks::debian::{Changes, read_index};
+use crate::checks::debian::package::{has_field, is_debug, source_of};
+use crate::checks::debian::{Changes, package_of, read_index};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::verify::{
     Joining, connect_loose, connect_packages, is_from_same_source, is_tensile_table,
@@ -85,7 +86,7 @@ impl Binaries {
             for container in containers.into_iter().flat_map(Container::flatten) {
                 container.note_damage(notes);
                 if let Shape::Package(control) = &container.shape {
-                    let (package, control) = (control.package(), control.head().clone());
+                    let (package, control) = (package_of(control), control.head().clone());
                     let upload = upload.clone();
                     binaries.debs.push(Deb {
                         package,
@@ -98,7 +99,7 @@ impl Binaries {
                 }
             }
         }
-        binaries.debs.retain(|deb| !deb.package.is_debug());
+        binaries.debs.retain(|deb| !is_debug(&deb.package));
         let debs = binaries
             .debs
             .iter_mut()
@@ -118,7 +119,7 @@ impl Binaries {
     pub fn of_source(&self, source: &str) -> impl Iterator<Item = &Deb> {
         self.debs
             .iter()
-            .filter(move |deb| deb.package.source().0 == source)
+            .filter(move |deb| source_of(&deb.package).0 == source)
     }
 }
 
@@ -134,7 +135,7 @@ pub fn index_entries(input: &Input, notes: &mut Notes) -> Vec<Package> {
             }
             Ok(())
         });
-        packages.retain(|package| !package.is_debug());
+        packages.retain(|package| !is_debug(package));
         (packages, result)
     };
     // A pipe cannot be read twice.
@@ -142,7 +143,7 @@ pub fn index_entries(input: &Input, notes: &mut Notes) -> Vec<Package> {
     let (mut packages, mut result) = read(is_pipe);
     let records_options = |package: &Package| !package.value(OPTIONS_FIELD).is_empty();
     if !packages.iter().any(records_options) {
-        packages.retain(Package::has_field);
+        packages.retain(has_field);
     } else if !is_pipe {
         (packages, result) = read(true);
     }

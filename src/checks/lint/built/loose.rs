@@ -9,6 +9,7 @@ use crate::checks::lint::expected::{Expected, Lists, Provenance};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::lint::source::Tree;
+use crate::checks::messages::failures;
 use crate::diagnostic::{Notes, Result};
 use crate::targets::Vendor;
 
@@ -72,7 +73,7 @@ pub fn check_loose(
             });
             // If a Tensile folder has lost all its code, one finding says so already.
             let is_told = |container: &&Container| at_fault.contains(&(&container.path, vendor));
-            if notes.failures() == 0 && !in_packages && !group.iter().any(is_told) {
+            if failures(notes) == 0 && !in_packages && !group.iter().any(is_told) {
                 empty.extend(without_code(group, vendor, &expected));
             }
         }

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use super::inputs::Deb;
 use super::{deb, device_code};
+use crate::checks::debian::package::{has_field, source_of};
 use crate::checks::lint::expected::{Expected, Lists, Provenance};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::lint::source::{Tree, tree_of};
 use crate::checks::messages::some_targets;
+use crate::checks::targets::unserved;
 use crate::checks::verify::{Contents, PackageSet, Wrapped, is_toolchains_own, recorded_options};
 use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
 use crate::diagnostic::{Notes, Place, Result};
@@ -42,7 +44,7 @@ impl PackageCheck<'_> {
     ) -> Result<Vec<Finding>> {
         let (mut cases, mut by_package) = (BTreeMap::new(), Vec::new());
         for (id, package) in self.set.checked().iter().enumerate() {
-            let is_judged = !self.debs.is_empty() || package.has_field();
+            let is_judged = !self.debs.is_empty() || has_field(package);
             if is_judged && notes.recover(package.targets()).is_some() {
                 let mut findings = Vec::new();
                 cases.insert(id, self.by_itself(id, lists, &mut findings, notes)?);
@@ -172,7 +174,7 @@ impl PackageCheck<'_> {
             }
         }
 
-        if wrapped.libraries.is_empty() && case.package.has_field() {
+        if wrapped.libraries.is_empty() && has_field(case.package) {
             findings.extend(device_code::narrower(
                 &self.set,
                 id,
@@ -181,7 +183,7 @@ impl PackageCheck<'_> {
             )?);
         }
         if let Some((library, excess)) = wrapped.exceeded_by(&declared) {
-            let (library, source) = (self.set.name(library), case.package.source().0);
+            let (library, source) = (self.set.name(library), source_of(case.package).0);
             let message = format!(
                 "{name} declares {}, but its dependency {library} has no code for that; \
                  rebuild source package {source}",
@@ -211,9 +213,10 @@ impl Case<'_> {
         notes: &mut Notes,
     ) -> Option<Finding> {
         let expected = self.expected.as_ref()?;
-        let missing = wrapped
-            .limit(&expected.required.of_vendor(Vendor::Amd))
-            .unserved_by(declared);
+        let missing = unserved(
+            &wrapped.limit(&expected.required.of_vendor(Vendor::Amd)),
+            declared,
+        );
         if missing.is_empty() {
             return None;
         }
@@ -239,7 +242,7 @@ impl Case<'_> {
         let message = format!(
             "{fault}; rebuild source package {} or, if that is meant, \
              build it with --exclude and dh_rocm",
-            package.source().0
+            source_of(package).0
         );
         Some(Code::StaleTargets.at(self.place.clone(), message))
     }

@@ -1,16 +1,12 @@
 //! A list that is written in the rules: how it differs from the distribution's, and the options that
 //! would make it out of that one.
 
-use crate::checks::makefile::{Setting, Sink};
 use crate::checks::messages::some_targets;
-use crate::checks::verify::title_under;
-use crate::diagnostic::{Result, join};
-use crate::query::chosen::Chosen;
-use crate::query::options::Filters;
-use crate::query::question::OPTIONS;
-use crate::targets::{Target, TargetList, Vendor, clash};
-
-pub const GENERIC_CAUTION: &str = "--generic leaves the kernels of rocPRIM 7.2 empty";
+use crate::checks::targets::unserved;
+use crate::diagnostic::join;
+use crate::query::mistakes;
+use crate::query::options::{EVERY_PROCESSOR, Filters};
+use crate::targets::{Devices, Selector, Target, TargetList, clash};
 
 /// The lists that bear on a source tree.
 pub struct TreeLists {
@@ -22,113 +18,61 @@ pub struct TreeLists {
 }
 
 impl TreeLists {
-    pub fn new(central: Chosen, filters: &Filters) -> Result<Self> {
-        Ok(Self {
-            expected: filters
-                .apply(&central.targets, &[])?
-                .targets
-                .of_vendor(Vendor::Amd),
-            title: title_under(&central, filters),
-            central: central.targets.of_vendor(Vendor::Amd),
-        })
-    }
-
-    /// The shortest filters that give `own`. Each candidate is tried, so the answer is never a guess.
-    pub fn options_for(&self, own: &TargetList) -> Option<Filters> {
-        let gives_own = |filters: &Filters| {
-            let result = filters.apply(&self.central, &[]);
-            result.is_ok_and(|result| result.targets == *own)
-        };
-        let all = [false, true].map(|generic| candidates(own, &self.central, generic));
-        let working = all.into_iter().flatten().filter(gives_own);
-        working.min_by_key(|filters| filters.recorded(None).len())
-    }
-
-    /// How `own` differs, and how to make the package follow the list.
-    pub fn advice(&self, own: &TargetList, is_fixed: bool) -> String {
-        let (title, options) = (&self.title, self.options_for(own));
-        let is_generic = options
-            .as_ref()
-            .is_some_and(|options| !options.generic.is_empty());
+    pub fn difference_of(&self, own: &TargetList) -> String {
         let changes = [
-            ("lacks", self.expected.unserved_by(own)),
-            ("adds", own.unserved_by(&self.expected)),
+            ("lacks", unserved(&self.expected, own)),
+            ("adds", unserved(own, &self.expected)),
         ];
         let changes = changes.iter().filter(|(_, targets)| !targets.is_empty());
-        let fault = match join(
-            changes.map(|(verb, targets)| format!("{verb} {}", some_targets(targets))),
-            ", and ",
-        ) {
-            changes if changes.is_empty() || is_generic => {
-                format!("will miss the next change to {title}")
-            }
-            changes => format!("{changes}, compared with {title}"),
-        };
-        let remedy = match options {
-            Some(options) if is_fixed && options.is_empty() => "remove it".to_owned(),
-            Some(options) if is_fixed => {
-                format!("replace it with {OPTIONS} = {}", options.recorded(None))
-            }
-            Some(options) => format!("run '{}'", fix_command(&options)),
-            None => format!("choose the targets with {OPTIONS}"),
-        };
-        match is_generic {
-            true => format!("{fault}; {remedy}, but {GENERIC_CAUTION}"),
-            false => format!("{fault}; {remedy}"),
+        let changes = changes.map(|(verb, targets)| format!("{verb} {}", some_targets(targets)));
+        match join(changes, ", and ") {
+            none if none.is_empty() => format!("will miss the next change to {}", self.title),
+            changes => format!("{changes}, compared with {}", self.title),
         }
     }
 }
 
-pub fn fix_command(filters: &Filters) -> String {
-    match filters.is_empty() {
-        true => "rocm-target-archs lint --fix".to_owned(),
-        false => format!("rocm-target-archs lint --fix {}", filters.recorded(None)),
+/// The filters that make `own` of `central`, and that still follow it when it grows: `--add` and
+/// `--exclude`, or `--only` if less than half of it is kept. They are run before they are returned.
+pub fn options_for(own: &TargetList, central: &TargetList) -> Option<Filters> {
+    let devices = Devices::of(own);
+    let is_generalised = |entry: &Target| {
+        let generic = entry.generic().filter(|generic| !central.contains(generic));
+        !own.contains(entry) && generic.is_some_and(|generic| own.contains(&generic))
+    };
+    let generalised = central.filtered(is_generalised);
+    let follows_from = |target: &Target, entry: &Target| {
+        let is_narrowed = clash(entry, target) && !devices.covers(entry);
+        let is_generic_of = generalised.contains(entry) && entry.generic().as_ref() == Some(target);
+        entry == target || is_narrowed || is_generic_of
+    };
+    let added = own.filtered(|target| !central.iter().any(|entry| follows_from(target, entry)));
+
+    let mut filters = Filters::default();
+    filters.add.extend((!added.is_empty()).then_some(added));
+    let kept = central.iter().filter(|entry| devices.meets(entry)).count();
+    // One target shows no separator, so such a list must stay one.
+    if 2 * kept < central.iter().len() || own.iter().len() == 1 {
+        filters.only = selector(own);
+    } else {
+        filters.exclude = selector(central.iter().flat_map(|entry| devices.missing_from(entry)));
     }
+    let generics = [
+        Vec::new(),
+        selector([EVERY_PROCESSOR]),
+        selector(&generalised),
+    ];
+    let mut candidates = generics.into_iter().map(|generic| Filters {
+        generic,
+        ..filters.clone()
+    });
+    candidates.find(|filters| {
+        let result = filters.apply(central, &[]);
+        mistakes::refuse(filters, central, false).is_ok() && result.is_ok_and(|r| r.targets == *own)
+    })
 }
 
-/// Whether the literal targets of a setting are all that it gives to the build.
-pub fn is_whole_list(setting: &Setting) -> bool {
-    !setting.follows_list && !matches!(setting.sink, Sink::Substvar(_))
-}
-
-/// Filters that add what `central` lacks, and then name either what goes or what stays.
-fn candidates(own: &TargetList, central: &TargetList, generic: bool) -> [Filters; 2] {
-    let result_of = |target: &Target| {
-        target
-            .generic()
-            .filter(|_| generic)
-            .unwrap_or(target.clone())
-    };
-    let reached: TargetList = central.iter().map(result_of).collect();
-    // Any one member brings in its generic target.
-    let seed = |target: &Target| match target.members().into_iter().next() {
-        Some(member) if generic => member,
-        _ => target.clone(),
-    };
-    let added = TargetList::from_iter(
-        own.filtered(|target| !reached.contains(target))
-            .iter()
-            .map(seed),
-    );
-    // An entry that the added targets split is gone already.
-    let is_split = |target: &Target| added.iter().any(|added| clash(added, target));
-    let unwanted =
-        central.filtered(|target| !own.contains(&result_of(target)) && !is_split(target));
-
-    let selector = |targets: &TargetList| Vec::from_iter(join(targets, ",").parse().ok());
-    let base = Filters {
-        add: Vec::from_iter((!added.is_empty()).then(|| added.clone())),
-        generic: Vec::from_iter("amd".parse().ok().filter(|_| generic)),
-        ..Filters::default()
-    };
-    [
-        Filters {
-            exclude: selector(&unwanted),
-            ..base.clone()
-        },
-        Filters {
-            only: selector(own),
-            ..base
-        },
-    ]
+/// None for no terms.
+fn selector(terms: impl IntoIterator<Item = impl ToString>) -> Vec<Selector> {
+    Vec::from_iter(join(terms, ",").parse().ok())
 }

@@ -6,7 +6,8 @@ mod packaging;
 mod settings;
 mod tree;
 mod upstream;
+mod variables;
 
-pub use literal_list::{GENERIC_CAUTION, TreeLists, fix_command, is_whole_list};
-pub use packaging::{check, unjudged_export};
+pub use literal_list::{TreeLists, options_for};
+pub use packaging::{check, unjudged};
 pub use tree::{CONTROL, RULES, Tree, tree_of};

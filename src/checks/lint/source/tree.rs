@@ -1,16 +1,18 @@
 //! A source tree, as it has been read.
 
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::checks::debian::field;
+use super::upstream::Upstream;
 use crate::checks::debian::names::ADDON_PACKAGE;
+use crate::checks::debian::package::source_of;
+use crate::checks::debian::{binaries, field};
 use crate::checks::lint::overrides::Overrides;
-use crate::checks::makefile::{Rules, Tool};
+use crate::checks::rules::{LineKind, Rules};
 use crate::debian::control::{CONTROL_LIMIT, Field, Stanza};
 use crate::debian::package::Package;
-use crate::debian::relation::{Relation, entries, name_in};
+use crate::debian::relation::Relation;
 use crate::debian::{BUILD_DEPENDS, Control};
 use crate::diagnostic::{Notes, Result};
 use crate::input::{MIB, is_absent, read_bytes, with_same_offsets};
@@ -32,13 +34,14 @@ pub struct Tree {
     /// The bytes that `rules` was parsed from.
     pub rules_bytes: Vec<u8>,
     pub overrides: Overrides,
+    upstream: Rc<OnceCell<Upstream>>,
 }
 
 /// The tree that a package was built from, if it is among these.
 pub fn tree_of<'a>(package: &Package, trees: &'a [Tree]) -> Option<&'a Tree> {
     trees
         .iter()
-        .find(|tree| tree.source_name() == package.source().0)
+        .find(|tree| tree.source_name() == source_of(package).0)
 }
 
 impl Tree {
@@ -64,7 +67,7 @@ impl Tree {
         } else {
             notes.recover(read_bytes(&rules_path, RULES_LIMIT))
         };
-        let mut tree = Self {
+        let tree = Self {
             path: path.to_owned(),
             build_dependencies: notes.recover(build_dependencies(&control)),
             control,
@@ -72,25 +75,21 @@ impl Tree {
             rules: None,
             rules_bytes: Vec::new(),
             overrides: notes.recover(Overrides::of_tree(path)).unwrap_or_default(),
+            upstream: Rc::default(),
         };
-        if let Some(bytes) = rules {
-            notes.recover(tree.set_rules(bytes));
-        }
-        Ok(tree)
+        Ok(match rules {
+            Some(bytes) => tree.with_rules(bytes),
+            None => tree,
+        })
     }
 
-    fn set_rules(&mut self, bytes: Vec<u8>) -> Result<()> {
+    pub fn with_rules(&self, rules_bytes: Vec<u8>) -> Self {
         let name = self.path.join(RULES).display().to_string();
-        self.rules = Some(Rules::parse(name, with_same_offsets(&bytes), &self.substvars())?.into());
-        self.rules_bytes = bytes;
-        Ok(())
-    }
-
-    /// The same tree with other rules, unless those are past a limit.
-    pub fn with_rules(&self, bytes: Vec<u8>) -> Option<Self> {
-        let mut tree = self.clone();
-        tree.set_rules(bytes).ok()?;
-        Some(tree)
+        Self {
+            rules: Some(Rules::read(name, with_same_offsets(&rules_bytes)).into()),
+            rules_bytes,
+            ..self.clone()
+        }
     }
 
     pub fn with_control(self, control_bytes: Vec<u8>) -> Result<Self> {
@@ -112,22 +111,29 @@ impl Tree {
         self.control.head().value("Source")
     }
 
-    /// The architecture fields of every stanza, however they are spelt.
-    pub fn architecture_fields(&self) -> impl Iterator<Item = &Field> {
-        let fields = self.control.fields();
-        fields.filter(|field| field::resembles_architecture(&field.name))
+    /// Upstream's files are read only if a check asks for them.
+    pub fn upstream(&self) -> &Upstream {
+        self.upstream.get_or_init(|| Upstream::survey(&self.path))
     }
 
-    /// The substvars that feed those fields, or would.
-    pub fn substvars(&self) -> Vec<&str> {
-        let names = self
-            .architecture_fields()
-            .flat_map(|found| field::substvars_in(&found.value));
-        Vec::from_iter(
-            names
-                .chain([field::ARCHITECTURE_SUBSTVAR])
-                .collect::<BTreeSet<_>>(),
-        )
+    /// Those of every stanza.
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.control
+            .stanzas
+            .iter()
+            .flat_map(|stanza| &stanza.fields)
+    }
+
+    /// The architecture fields of every stanza, however they are spelt.
+    pub fn architecture_fields(&self) -> impl Iterator<Item = &Field> {
+        self.fields()
+            .filter(|field| field::resembles_architecture(&field.name))
+    }
+
+    /// Whether another field, such as Description, takes the list from its substvar.
+    pub fn needs_substvar(&self) -> bool {
+        self.fields()
+            .any(|it| it.value.contains("${rocm:") && !field::is_ours(&it.name))
     }
 
     /// The build dependencies on any of these packages.
@@ -141,19 +147,8 @@ impl Tree {
         !self.relations_to(&[package]).is_empty()
     }
 
-    /// The build dependency on `package`, as it is written.
-    pub fn written_relation(&self, package: &str) -> Option<String> {
-        let mut written = BUILD_DEPENDS
-            .iter()
-            .flat_map(|name| entries(self.control.head().value(name)));
-        written
-            .find(|entry| name_in(entry) == package)
-            .map(String::from)
-    }
-
     pub fn independent_packages(&self) -> impl Iterator<Item = &Stanza> {
-        self.control
-            .binaries()
+        binaries(&self.control)
             .iter()
             .filter(|stanza| stanza.value("Architecture") == "all")
     }
@@ -169,11 +164,8 @@ impl Tree {
     /// Whether `dpkg-buildpackage -A` may run a command that gets the list.
     pub fn independent_build_needs_list(&self) -> bool {
         let is_used = |rules: &Rc<Rules>| {
-            !rules.exports_with_list.is_empty()
-                || rules
-                    .targets_with_list
-                    .iter()
-                    .any(|target| !target.ends_with("-arch"))
+            let is_for_all = |target: &str| !target.trim_end().ends_with("-arch");
+            !rules.flow.exports.is_empty() || rules.targets_with_list().any(is_for_all)
         };
         self.independent_packages().next().is_some() && self.rules.as_ref().is_some_and(is_used)
     }
@@ -181,12 +173,13 @@ impl Tree {
     /// The architecture-independent packages that dh_rocm passes over, but for documentation.
     pub fn unchecked_packages(&self) -> Vec<&str> {
         let is_for_arch = |(field, _): &&(&str, Relation)| *field == BUILD_DEPENDS[1];
-        let mut hooks = self
-            .rules
-            .iter()
-            .flat_map(|rules| &rules.targets_with_dh_rocm);
+        let is_hook = |rules: &Rc<Rules>| {
+            rules.dh_rocm_lines().any(|line| {
+            matches!(&line.kind, LineKind::Recipe(heading) if rules.lines.text_of(heading).contains("-indep"))
+        })
+        };
         if !self.relations_to(&[ADDON_PACKAGE]).iter().any(is_for_arch)
-            || hooks.any(|target| target.ends_with("-indep"))
+            || self.rules.as_ref().is_some_and(is_hook)
         {
             return Vec::new();
         }
@@ -196,13 +189,9 @@ impl Tree {
         names.filter(|name| !name.ends_with("-doc")).collect()
     }
 
-    pub fn calls(&self, tool: Tool) -> bool {
-        let mut calls = self.rules.iter().flat_map(|rules| &rules.calls);
-        calls.any(|call| call.tool == tool)
-    }
-
     pub fn runs_dh_rocm(&self) -> bool {
-        self.build_depends_on(ADDON_PACKAGE) || self.calls(Tool::DhRocm)
+        let by_hand = |rules: &Rc<Rules>| rules.dh_rocm_lines().next().is_some();
+        self.build_depends_on(ADDON_PACKAGE) || self.rules.as_ref().is_some_and(by_hand)
     }
 }
 

@@ -1,0 +1,147 @@
+//! The findings on how debian/rules includes the fragment, and on its variables.
+
+use super::literal_list::TreeLists;
+use crate::checks::lint::finding::{Code, Finding};
+use crate::checks::rules::names::{FRAGMENT, INPUTS, OUTPUTS};
+use crate::checks::rules::{Origin, Rules};
+use crate::diagnostic::{Error, quote};
+use crate::query::question::{OPTIONS, PRESET};
+use crate::query::{FIXED, LIST_FILE, Options, mistakes};
+
+pub fn check(rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut report =
+        |code: Code, at, message: String| findings.push(code.at(rules.place(at), message));
+
+    // pkg-rocm-tools may know options that this tool does not.
+    let calls = rules.calls().filter(|(_, call)| !call.is_peers);
+    let of_calls = calls.map(|(list, call)| (list.range.start, call.options.clone()));
+    let of_fragment = (rules.assignments_of(OPTIONS))
+        .map(|(line, assignment)| (line.range.start, rules.options_in(&assignment.value)));
+    for (at, options) in of_calls.chain(of_fragment) {
+        match options {
+            Some(Err(problem)) => {
+                let message =
+                    format!("the options do not parse: {problem}; see rocm-target-archs(1)");
+                report(Code::InvalidOptions, at, message);
+            }
+            Some(Ok(options)) if options.native.is_some() => {
+                let message = format!(
+                    "--native takes the targets from the build machine; \
+                     remove it, and set {FIXED} for a local build"
+                );
+                report(Code::UnpinnedTargets, at, message);
+            }
+            _ => {}
+        }
+    }
+    if let Some((line, _)) = rules.assignments_of(OPTIONS).last()
+        && let Some(error) = refusal(rules, lists)
+    {
+        report(Code::InvalidOptions, line.range.start, error.to_string());
+    }
+    for (line, path) in rules.includes.iter().filter(|(_, path)| is_misplaced(path)) {
+        let message = format!(
+            "no package installs {}, so the build gets no targets; write {FRAGMENT}",
+            quote(path)
+        );
+        report(Code::UnpinnedTargets, line.range.start, message);
+    }
+    findings.extend(out_of_order(rules));
+    if rules.unseen.is_empty() {
+        findings.extend(misspelt_inputs(rules));
+        findings.extend(misspelt_output(rules));
+    }
+    findings
+}
+
+/// Why the fragment's options would stop the build, though they parse.
+fn refusal(rules: &Rules, lists: Option<&TreeLists>) -> Option<Error> {
+    let is_for_central =
+        |it: &Options| it.dist.is_none() && it.targets.is_none() && it.list.is_none();
+    let filters = rules.fragment_options().filter(is_for_central)?.filters;
+    let central = &lists
+        .filter(|_| !rules.sets(FIXED) && !rules.sets(LIST_FILE))?
+        .central;
+    let refused = mistakes::refuse(&filters, central, false).err();
+    refused.or_else(|| filters.apply(central, &[]).err())
+}
+
+/// Whether a path that is meant for the fragment lies among Debian's files, and is not the fragment.
+fn is_misplaced(path: &str) -> bool {
+    let is_debians = path.starts_with("/usr/") && !path.starts_with("/usr/local/");
+    path != FRAGMENT && (is_debians || !path.ends_with("rocm-target-archs.mk"))
+}
+
+/// The fragment's variables are empty until it is included, and final once `:=` has read one.
+fn out_of_order(rules: &Rules) -> Option<Finding> {
+    let outputs = rules
+        .lists
+        .iter()
+        .filter(|list| matches!(list.origin, Origin::Fragment));
+    let mut uses = outputs.map(|list| list.range.start);
+    let Some((include, _)) = rules.includes.first() else {
+        let is_set = !rules.unseen.is_empty() || OUTPUTS.iter().any(|name| rules.sets(name));
+        let message = format!("this variable is empty, as nothing sets it; include {FRAGMENT}");
+        let at = uses.next().filter(|_| !is_set)?;
+        return Some(Code::UnpinnedTargets.at(rules.place(at), message));
+    };
+    if let Some((line, _)) = rules.assignments_of(PRESET).next()
+        && line.range.start < include.range.start
+    {
+        let message =
+            format!("make stops if {PRESET} is set above the include; move this line below it");
+        return Some(Code::InvalidOptions.at(rules.place(line.range.start), message));
+    }
+    let is_immediate = |at: &usize| {
+        let assignment = rules.lines.at(*at).assignment();
+        assignment.is_some_and(|it| it.operator.starts_with(':'))
+    };
+    let first_use = uses.find(is_immediate)?;
+    if first_use < include.range.start {
+        let message = "':=' reads this variable above the include, where it is still empty; \
+                       move the include up";
+        return Some(Code::UnusedTargetList.at(rules.place(first_use), message));
+    }
+    let (late, _) = rules.assignments().find(|(line, it)| {
+        line.range.start > first_use && INPUTS.contains(&it.name.as_str()) && !it.is_for_target
+    })?;
+    let message =
+        "this line chooses the list after its first use; move it to right after the include";
+    Some(Code::InvalidOptions.at(rules.place(late.range.start), message))
+}
+
+/// The nearest of `names`, for a variable that looks like one of ours and is none.
+fn meant_by(name: &str, names: [&'static str; 4]) -> Option<&'static str> {
+    let upper = name.to_ascii_uppercase();
+    let is_ours = OUTPUTS.contains(&name) || INPUTS.contains(&name) || name.ends_with("_SYSFS");
+    let is_slip = upper.starts_with("ROCM_TARGET") && !is_ours && name.len() < 100;
+    let names = names.into_iter().filter(|_| is_slip);
+    names.min_by_key(|known| strsim::osa_distance(known, &upper))
+}
+
+fn misspelt_inputs(rules: &Rules) -> Vec<Finding> {
+    let findings = rules.assignments().filter_map(|(line, assignment)| {
+        let name = &assignment.name;
+        // Upstream may read the list from a variable with such a name.
+        let is_read = !rules.mentions.of(name).is_empty() || rules.flow.exports.contains(name);
+        let meant = meant_by(name, INPUTS).filter(|_| !is_read)?;
+        let message =
+            format!("nothing reads {name}, so it has no effect on the list; write {meant}");
+        Some(Code::InvalidOptions.at(rules.place(line.range.start), message))
+    });
+    findings.collect()
+}
+
+/// One that is further from our names may well come from the environment.
+fn misspelt_output(rules: &Rules) -> Option<Finding> {
+    let slips = rules.mentions.words().filter_map(|word| {
+        let meant = meant_by(word, OUTPUTS)?;
+        let is_near = strsim::osa_distance(meant, &word.to_ascii_uppercase()) <= 2;
+        Some((*rules.mentions.of(word).first()?, word, meant)).filter(|_| is_near)
+    });
+    let (at, used, meant) = slips.min().filter(|(_, used, _)| !rules.sets(used))?;
+    let message = format!("$({used}) is empty, as nothing sets it; write $({meant})");
+    (!rules.includes.is_empty() && !rules.uses_list())
+        .then(|| Code::UnusedTargetList.at(rules.place(at), message))
+}

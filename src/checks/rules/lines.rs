@@ -1,0 +1,221 @@
+//! debian/rules as logical lines: continued lines are joined, and comments are dropped.
+
+use std::ops::Range;
+
+use lazy_regex::regex_captures;
+
+use super::context::{Context, contexts};
+
+/// Every offset here is one of the file.
+#[derive(Debug, Default)]
+pub struct Lines {
+    /// The file, with spaces for its comments, tabs and line ends, and `?` for what is not ASCII.
+    pub text: String,
+    /// One for each byte.
+    pub contexts: Vec<Context>,
+    /// Those that are not blank, in order.
+    pub all: Vec<Line>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    /// With its line end.
+    pub range: Range<usize>,
+    pub kind: LineKind,
+    pub is_conditional: bool,
+    /// Whether a conditional around it holds only under some build profile.
+    pub needs_profile: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum LineKind {
+    Assignment(Assignment),
+    Heading,
+    /// With the range of its heading.
+    Recipe(Range<usize>),
+    Include,
+    Conditional,
+    Other,
+}
+
+/// Each line of a `define` counts as one too.
+#[derive(Clone, Debug, Default)]
+pub struct Assignment {
+    pub name: String,
+    pub operator: String,
+    pub value: Range<usize>,
+    pub is_exported: bool,
+    /// Whether it holds for one make target alone.
+    pub is_for_target: bool,
+}
+
+/// What the lines so far have opened.
+#[derive(Default)]
+struct Open {
+    heading: Option<Range<usize>>,
+    define: Option<String>,
+    /// For each conditional, whether this branch of it needs a profile and whether the other does.
+    conditionals: Vec<[bool; 2]>,
+}
+
+impl Line {
+    pub fn assignment(&self) -> Option<&Assignment> {
+        match &self.kind {
+            LineKind::Assignment(assignment) => Some(assignment),
+            _ => None,
+        }
+    }
+
+    pub fn is_recipe(&self) -> bool {
+        matches!(self.kind, LineKind::Recipe(_))
+    }
+}
+
+impl Lines {
+    pub fn new(source: &str) -> Self {
+        let (mut lines, mut open) = (Self::default(), Open::default());
+        let mut end = 0;
+        for physical in source.split_inclusive('\n') {
+            end += physical.len();
+            if !physical.trim_end_matches(['\r', '\n']).ends_with('\\') || end == source.len() {
+                lines.push(&source[lines.text.len()..end], &mut open);
+            }
+        }
+        lines
+    }
+
+    pub fn text_of(&self, range: &Range<usize>) -> &str {
+        self.text[range.clone()].trim()
+    }
+
+    /// The line that holds `offset`, which must not lie in a blank one.
+    pub fn at(&self, offset: usize) -> &Line {
+        &self.all[self.all.partition_point(|line| line.range.end <= offset)]
+    }
+
+    fn push(&mut self, written: &str, open: &mut Open) {
+        let is_recipe = written.starts_with('\t') && open.heading.is_some();
+        let text = without_comment(joined(written), is_recipe);
+        let mut range = self.text.len()..self.text.len() + text.len();
+        self.text.push_str(&text);
+        self.contexts.extend(contexts(&text));
+        if text.trim().is_empty() {
+            return;
+        }
+        let mut kind = match open.heading.clone() {
+            Some(heading) if is_recipe => LineKind::Recipe(heading),
+            _ => open.read(&text, range.start),
+        };
+        let line = |range, kind| Line {
+            range,
+            kind,
+            is_conditional: !open.conditionals.is_empty(),
+            needs_profile: open.conditionals.last().is_some_and(|[this, _]| *this),
+        };
+        // A recipe may start on the line of its heading.
+        if let (LineKind::Heading, Some(end)) = (&kind, text.find(';')) {
+            let heading = range.start..range.start + end;
+            range.start = heading.end;
+            self.all.push(line(heading.clone(), kind));
+            kind = LineKind::Recipe(heading);
+        }
+        self.all.push(line(range, kind));
+    }
+}
+
+impl Open {
+    /// The kind of a line that is not part of a recipe, and that starts at the offset `start`.
+    fn read(&mut self, text: &str, start: usize) -> LineKind {
+        let text = text.trim_end();
+        let value_after = |length: usize| start + length..start + text.len();
+        let words = Vec::from_iter(text.split([' ', '(']).filter(|w| !w.is_empty()).take(3));
+        if let Some(name) = self.define.take_if(|_| words != ["endef"]) {
+            self.define = Some(name.clone());
+            return LineKind::Assignment(Assignment {
+                name,
+                value: value_after(text.len() - text.trim_start().len()),
+                ..Assignment::default()
+            });
+        }
+        let is_under_profile = self.conditionals.last().is_some_and(|[this, _]| *this);
+        match words[..] {
+            ["ifeq" | "ifneq" | "ifdef" | "ifndef", ..] => {
+                let branches = profile_branches(text).map(|needs| needs || is_under_profile);
+                self.conditionals.push(branches);
+            }
+            ["else", ..] => self
+                .conditionals
+                .last_mut()
+                .into_iter()
+                .for_each(|b| b[0] = b[1]),
+            ["endif", ..] => drop(self.conditionals.pop()),
+            _ => {
+                self.heading = None;
+                self.define = match words[..] {
+                    ["define", name, ..] | [_, "define", name] => Some(name.to_owned()),
+                    _ => None,
+                };
+                return self.read_statement(text, start);
+            }
+        }
+        LineKind::Conditional
+    }
+
+    fn read_statement(&mut self, text: &str, start: usize) -> LineKind {
+        let assignment = regex_captures!(
+            r"^([^=:;]+: *)? *((?:export +|override +)*)([^ :;=?+!]+) *(:*=|[?+!]=) *",
+            text
+        );
+        if let Some((head, target, keywords, name, operator)) = assignment {
+            return LineKind::Assignment(Assignment {
+                name: name.to_owned(),
+                operator: operator.to_owned(),
+                value: start + head.len()..start + text.len(),
+                is_exported: keywords.contains("export"),
+                is_for_target: !target.is_empty(),
+            });
+        }
+        match text.split_whitespace().next() {
+            Some("include" | "-include" | "sinclude") => LineKind::Include,
+            _ if text.contains(':') => {
+                self.heading = Some(start..start + text.len());
+                LineKind::Heading
+            }
+            _ => LineKind::Other,
+        }
+    }
+}
+
+/// Whether the first branch of a conditional needs a build profile, and whether the second does.
+fn profile_branches(condition: &str) -> [bool; 2] {
+    let compares_with_nothing = condition.contains("(,") || condition.ends_with(",)");
+    let is_first = condition.contains("ifneq") == compares_with_nothing;
+    [is_first, !is_first].map(|branch| branch && condition.contains("DEB_BUILD_PROFILES"))
+}
+
+fn joined(written: &str) -> String {
+    let written = written.replace("\\\r\n", "   ").replace("\\\n", "  ");
+    let plain = |byte: u8| match byte {
+        0x80.. => '?',
+        _ if byte.is_ascii_control() => ' ',
+        _ => char::from(byte),
+    };
+    written.bytes().map(plain).collect()
+}
+
+/// In a recipe the shell reads the `#`, and takes it for a comment only at the start of a word.
+fn without_comment(line: String, is_recipe: bool) -> String {
+    let contexts = contexts(&line);
+    let starts_comment = |at: &usize| match is_recipe {
+        true => line[..*at].ends_with([' ', '@']) && contexts[*at].quote.is_none(),
+        false => !line[..*at].ends_with('\\') && !contexts[*at].is_in_function,
+    };
+    match line
+        .match_indices('#')
+        .map(|(at, _)| at)
+        .find(starts_comment)
+    {
+        Some(at) => line[..at].to_owned() + &" ".repeat(line.len() - at),
+        None => line,
+    }
+}

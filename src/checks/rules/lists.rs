@@ -1,0 +1,305 @@
+//! The forms in which one line shows a list of targets.
+
+use std::ops::Range;
+
+use lazy_regex::regex;
+
+use super::lines::{Line, Lines};
+use super::names::{CMAKE, CMAKE_FLAGS, OFFLOAD_FLAGS};
+use crate::checks::targets::CMAKE_VARIABLES;
+use crate::format::{Format, Listing, Style};
+use crate::query::Options;
+use crate::query::options::{parse_words, split_words};
+use crate::query::question::PRESET;
+use crate::targets::{AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, GPU_TARGETS};
+
+pub const OFFLOAD_FLAG: &str = "--offload-arch=";
+
+#[derive(Debug)]
+pub struct List {
+    pub range: Range<usize>,
+    pub origin: Origin,
+    pub spelling: Spelling,
+    /// The option or variable whose whole value it is.
+    pub setting: Option<Setting>,
+}
+
+#[derive(Debug)]
+pub enum Origin {
+    /// The targets as they are written, with spaces between them.
+    Literal(String),
+    Call(Box<Call>),
+    /// One of the fragment's variables.
+    Fragment,
+}
+
+/// A call of this program, or of rocm-target-arch, that prints a list.
+#[derive(Debug)]
+pub struct Call {
+    pub is_peers: bool,
+    pub is_run_by_make: bool,
+    /// Whether it is all that its `$(shell ...)` or command substitution holds.
+    pub is_plain: bool,
+    /// `None` if a variable stands among them.
+    pub options: Option<Result<Options, String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Spelling {
+    /// With this between the targets.
+    Joined(String),
+    /// A literal list of one target, which shows no separator.
+    Single,
+    OffloadFlags,
+    /// The whole `-D` option for this CMake variable.
+    Definition(&'static str),
+    /// Those for all three.
+    CmakeFlags,
+    Unknown,
+}
+
+/// `NAME=VALUE` in a command, or an assignment of make.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    /// As in `-DGPU_TARGETS`, `--offload-arch` or `PYTORCH_ROCM_ARCH`.
+    pub name: String,
+    /// With the name and the quotes. For an assignment, its value.
+    pub word: Range<usize>,
+}
+
+impl Setting {
+    /// Whether it is one of the three options that give CMake its targets.
+    pub fn is_for_cmake(&self) -> bool {
+        let name = self.name.strip_prefix("-D");
+        name.is_some_and(|name| CMAKE_VARIABLES.contains(&name))
+    }
+
+    /// The one whose value starts at `offset`. Its word ends there.
+    pub fn before(lines: &Lines, offset: usize) -> Option<Self> {
+        let text = &lines.text[..offset];
+        let head = text.strip_suffix(['"', '\'']).unwrap_or(text);
+        let head = head.strip_suffix('=')?;
+        let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_-:.".contains(c);
+        let mut start = head.trim_end_matches(is_in_name).len();
+        if head[..start].ends_with("-D ") {
+            start -= "-D ".len();
+        }
+        let mut name = head[start..].replace(' ', "");
+        if name.starts_with("-D") {
+            // A type may follow, as in -DGPU_TARGETS:STRING.
+            name.truncate(name.find(':').unwrap_or(name.len()));
+        }
+        (!name.is_empty()).then_some(Self {
+            name,
+            word: start..offset,
+        })
+    }
+
+    /// The one whose whole value is `value`.
+    pub fn around(lines: &Lines, value: &Range<usize>) -> Option<Self> {
+        if let Some(assignment) = lines.at(value.start).assignment() {
+            let Range { start, end } = assignment.value;
+            let quotes = usize::from(lines.text[start..].starts_with(['"', '\'']));
+            if (start + quotes, end) == (value.start, value.end + quotes) {
+                let (name, word) = (assignment.name.clone(), value.clone());
+                return Some(Self { name, word });
+            }
+        }
+        let Self { name, word } = Self::before(lines, value.start)?;
+        let (before, after) = (&lines.text[..word.start], &lines.text[value.end..]);
+        let word =
+            match lines.contexts[value.start].quote {
+                Some(quote) if lines.text[..value.start].ends_with(quote) => after
+                    .starts_with(quote)
+                    .then_some(word.start..value.end + 1)?,
+                Some(quote) if before.ends_with(quote) && after.starts_with(quote) => {
+                    word.start - 1..value.end + 1
+                }
+                _ if after.is_empty() || after.starts_with([' ', ')', ',', ';', '"', '\'']) => {
+                    word.start..value.end
+                }
+                _ => return None,
+            };
+        Some(Self { name, word })
+    }
+}
+
+/// Every list in the rules, in order. `source` is the file as it is written.
+pub fn find(lines: &Lines, source: &str) -> Vec<List> {
+    let mut lists = Vec::new();
+    for line in &lines.all {
+        // Few lines have a list, and compiling a pattern takes longer than reading them all.
+        let text = lines.text[line.range.clone()].to_ascii_lowercase();
+        if text.contains("gfx") || text.contains("amdgcnspirv") {
+            lists.extend(literals(lines, line, source));
+        }
+        if text.contains("rocm-target-arch") {
+            lists.extend(calls(lines, line));
+        }
+        if text.contains("rocm_target_archs") {
+            lists.extend(outputs(lines, line));
+        }
+    }
+    lists.sort_by_key(|list| list.range.start);
+    lists
+}
+
+/// Each match of `pattern` in `line`, with its range in the file.
+pub fn matches<'a>(
+    lines: &'a Lines,
+    line: &Line,
+    pattern: &'a lazy_regex::Regex,
+) -> impl Iterator<Item = (Range<usize>, lazy_regex::Captures<'a>)> {
+    let start = line.range.start;
+    let all = pattern.captures_iter(&lines.text[line.range.clone()]);
+    all.filter_map(move |found| {
+        let whole = found.get(0)?;
+        Some((start + whole.start()..start + whole.end(), found))
+    })
+}
+
+fn literals(lines: &Lines, line: &Line, source: &str) -> Vec<List> {
+    let runs = regex!(
+        r"(?x) (?: --offload-arch= )? (?: gfx[0-9][0-9a-zA-Z:+-]* | amdgcnspirv )
+           (?: [\ ;,\\]+ (?: --offload-arch= )? (?: gfx[0-9][0-9a-zA-Z:+-]* | amdgcnspirv ) )*"
+    );
+    let literal = |(range, _): (Range<usize>, _)| {
+        let text = &lines.text[range.clone()];
+        let items = Vec::from_iter(text.split([' ', ';', ',', '\\']).filter(|i| !i.is_empty()));
+        let (spelling, setting) = if text.starts_with(OFFLOAD_FLAG) {
+            let next = lines.text[range.end..].chars().next();
+            let name = OFFLOAD_FLAG.trim_end_matches('=').to_owned();
+            let spelling = match items.iter().all(|item| item.starts_with(OFFLOAD_FLAG)) {
+                true => Spelling::OffloadFlags,
+                false => Spelling::Joined(",".into()),
+            };
+            // In a command of sed, a slash follows.
+            let word =
+                Some(range.clone()).filter(|_| next.is_none_or(|c| " \"'),;".contains(c)))?;
+            (spelling, Setting { name, word })
+        } else {
+            let spelling = spelling_of(&source[range.clone()], &items, line);
+            (spelling, Setting::around(lines, &range)?)
+        };
+        Some(List {
+            range,
+            origin: Origin::Literal(items.join(" ").replace(OFFLOAD_FLAG, "")),
+            spelling,
+            setting: Some(setting),
+        })
+    };
+    let kokkos = regex!(r"(-DKokkos_ARCH_AMD_(GFX[0-9A-F]+))[A-Z_:]*=(?:ON|On|on|TRUE|1)");
+    let of_kokkos = matches(lines, line, kokkos).map(|(range, found)| List {
+        origin: Origin::Literal(found[2].to_owned()),
+        spelling: Spelling::Unknown,
+        setting: Some(Setting {
+            name: found[1].to_owned(),
+            word: range.clone(),
+        }),
+        range,
+    });
+    let literals = matches(lines, line, runs).filter_map(literal);
+    literals.chain(of_kokkos).collect()
+}
+
+fn spelling_of(written: &str, items: &[&str], line: &Line) -> Spelling {
+    // make turns a continued line end into a space, but a recipe's goes to the shell, which drops it.
+    let line_end = if line.is_recipe() { "" } else { " " };
+    let text = written.replace('\r', "").replace("\\\n\t", line_end);
+    let text = Vec::from_iter(
+        text.replace("\\\n", line_end)
+            .split_whitespace()
+            .map(String::from),
+    );
+    let is_used = |separator: &&str| items.join(separator) == text.join(" ");
+    match [" ", ";", ",", "\\;"].into_iter().find(is_used) {
+        _ if items.len() == 1 => Spelling::Single,
+        Some(separator) => Spelling::Joined(separator.to_owned()),
+        None => Spelling::Unknown,
+    }
+}
+
+fn calls(lines: &Lines, line: &Line) -> Vec<List> {
+    let pattern = regex!(
+        r#"(?x) (?<opening> \$\(shell\  | \$\$\( | ` | != | [;&|] | ^\ [\ @+-]* ) \ *
+           (?<variables> (?: [A-Za-z_]+=[!-~]*\ + )* ) (?: /usr/bin/ )? rocm-target-arch(?<s> s? )
+           (?<arguments> (?: \ (?: '[\ -&(-~]*' | "[\ !\#-~]*" | \\[\ -~] | [\ 0-9A-Za-z_.,:=+/-] )* )? )
+           (?<next> [)`$] | (?-u:\b) | )"#
+    );
+    let call = |(mut range, found): (Range<usize>, lazy_regex::Captures)| {
+        let (opening, arguments) = (&found["opening"], &found["arguments"]);
+        let words = split_words(arguments.trim_end_matches(" 2")).ok()?;
+        let is_subcommand = words.first().is_some_and(|word| !word.starts_with('-'));
+        let is_help = |word: &String| ["-h", "--help", "-V", "--version"].contains(&word.as_str());
+        if is_subcommand || words.iter().any(is_help) {
+            return None;
+        }
+        let is_known = &found["next"] != "$" && !arguments.contains('$');
+        let listing = is_known.then(|| parse_words::<Listing>(&words));
+        let is_closed = matches!(
+            (opening, &found["next"]),
+            ("$(shell " | "$$(", ")") | ("`", "`")
+        );
+        let call = Call {
+            is_peers: found["s"].is_empty(),
+            is_run_by_make: matches!(opening, "$(shell " | "!="),
+            is_plain: is_closed && found["variables"].is_empty(),
+            options: listing.clone().map(|listing| Ok(listing?.options)),
+        };
+        let spelling = match listing {
+            Some(Ok(listing)) if is_closed => printed_by(&listing, call.is_peers),
+            _ => Spelling::Unknown,
+        };
+        range.start += opening.len() - opening.trim_start().len();
+        Some(List {
+            setting: Setting::around(lines, &range),
+            range,
+            origin: Origin::Call(Box::new(call)),
+            spelling,
+        })
+    };
+    matches(lines, line, pattern).filter_map(call).collect()
+}
+
+fn printed_by(listing: &Listing, is_peers: bool) -> Spelling {
+    match listing.style() {
+        // rocm-target-arch hands it to tr(1), which uses one character.
+        Style::Separator(text) if is_peers => Spelling::Joined(text.chars().take(1).collect()),
+        Style::Separator(text) => Spelling::Joined(text),
+        Style::Format(Format::Plain) => Spelling::Joined(" ".into()),
+        Style::Format(Format::Cmake) => Spelling::Joined(";".into()),
+        Style::Format(Format::OffloadArch) => Spelling::OffloadFlags,
+        Style::Format(Format::GpuTargets) => Spelling::Definition(GPU_TARGETS),
+        Style::Format(Format::AmdgpuTargets) => Spelling::Definition(AMDGPU_TARGETS),
+        Style::Format(Format::CmakeHipArchitectures) => {
+            Spelling::Definition(CMAKE_HIP_ARCHITECTURES)
+        }
+        Style::Format(_) => Spelling::Unknown,
+    }
+}
+
+fn outputs(lines: &Lines, line: &Line) -> Vec<List> {
+    let pattern = regex!(r"\$[({](ROCM_TARGET_ARCHS[A-Z_]*)([)}:])");
+    let output = |(range, found): (Range<usize>, lazy_regex::Captures)| {
+        let spelling = match &found[1] {
+            PRESET => Spelling::Joined(" ".into()),
+            CMAKE => Spelling::Joined(";".into()),
+            CMAKE_FLAGS => Spelling::CmakeFlags,
+            OFFLOAD_FLAGS => Spelling::OffloadFlags,
+            _ => return None,
+        };
+        // A colon starts a substitution, as in $(ROCM_TARGET_ARCHS:%=-x%).
+        let is_respelt = &found[2] == ":";
+        Some(List {
+            setting: Setting::around(lines, &range),
+            range,
+            origin: Origin::Fragment,
+            spelling: if is_respelt {
+                Spelling::Unknown
+            } else {
+                spelling
+            },
+        })
+    };
+    matches(lines, line, pattern).filter_map(output).collect()
+}
