@@ -219,10 +219,14 @@ fn an_exported_list_is_no_preset_for_a_sub_make() {
 }
 
 #[test]
-fn a_path_need_not_be_utf8() {
+fn a_path_that_is_not_utf8_must_come_from_the_environment() {
+    let list = r"list=$(printf 'caf\351'); echo gfx942 >$list";
     tree(SHOW)
-        .sh(r"list=$(printf 'caf\351'); echo gfx942 >$list; make ROCM_TARGET_LST=$list")
+        .sh(&format!("{list}; ROCM_TARGET_LST=$list make"))
         .prints("gfx942");
+    tree(SHOW)
+        .sh(&format!("{list}; make ROCM_TARGET_LST=$list"))
+        .fails(2, &["UTF-8"]);
 }
 
 #[test]

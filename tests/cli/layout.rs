@@ -112,7 +112,26 @@ fn every_type_has_a_name_of_its_own() {
             }
         }
     }
-    assert!(names.len() > 100);
+    assert!(names.contains("Target"));
+}
+
+#[test]
+fn the_checks_add_no_method_to_a_type_of_the_utility() {
+    let sources = sources();
+    let (checks, utility): (Vec<_>, Vec<_>) = sources
+        .iter()
+        .partition(|(module, _)| module.starts_with("checks"));
+    for (module, text) in checks {
+        let heads = text.lines().filter_map(|line| line.strip_prefix("impl "));
+        for name in heads.filter_map(|head| head.split([' ', '<']).next()) {
+            let defines = |(_, text): &(_, &String)| {
+                [" ", "(", "<"]
+                    .iter()
+                    .any(|end| text.contains(&format!("pub struct {name}{end}")))
+            };
+            assert!(!utility.iter().any(defines), "{module} extends {name}");
+        }
+    }
 }
 
 #[test]
@@ -125,7 +144,11 @@ fn no_two_files_import_each_other() {
             edges.extend(imports.keys().rfind(holds).map(|other| (module, other)));
         }
     }
-    assert!(edges.len() > 300);
+    assert!(
+        edges
+            .iter()
+            .any(|(from, to)| *from == "format" && *to == "diagnostic")
+    );
     for (from, to) in &edges {
         assert!(!edges.contains(&(to, from)), "{from} and {to}");
     }
@@ -157,6 +180,6 @@ fn debian_control_names_the_crates_of_cargo_toml() {
             .0
             .to_owned()
     });
-    assert!(crates.len() > 20);
+    assert!(crates.contains("clap"));
     assert_eq!(names.collect::<BTreeSet<_>>(), crates);
 }

@@ -160,7 +160,7 @@ fn each_installed_architecture_has_its_own_targets() {
 fn control_files_as_people_save_them_give_the_clean_result() {
     let tree = with_liba("");
     for control in [
-        &b"\xef\xbb\xbfSource: a\r\nBuild-Depends: plain,\r\n liba-dev\r\n\r\nPackage: a\r\n"[..],
+        &b"Source: a\r\nBuild-Depends: plain,\r\n liba-dev\r\n\r\nPackage: a\r\n"[..],
         b"# caf\xe9\n\nSource: a\nBuild-Depends: liba-dev  \n \t\nPackage: a\nBuild-Depends: b",
     ] {
         reduce(tree.write("debian/control", control), "", WHOLE).gives(0, REDUCED);

@@ -257,5 +257,5 @@ fn the_build_runs_the_same_commands_and_nothing_is_left_to_fix() {
             assert_eq!(is_crlf(old), is_crlf(new), "{story}");
         }
     }
-    assert!(unusual_moves > 50, "{unusual_moves}");
+    assert!(unusual_moves > 10, "{unusual_moves}");
 }

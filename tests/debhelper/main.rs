@@ -1,6 +1,7 @@
 //! The tests that need debhelper. A plain `cargo test` leaves them out: run them with
 //! `cargo test --test debhelper`.
 
+mod fix_advice;
 mod fix_generated;
 mod fix_under_dh;
 #[path = "../support/mod.rs"]

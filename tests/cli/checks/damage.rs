@@ -7,6 +7,7 @@ use crate::support::fixtures::{
     ar, bundle, compress, compressed, cuda_library, deb, deb_with, elf, library, sample, tar, zip,
 };
 use crate::support::packaging::installed;
+use crate::support::packaging::tree;
 use crate::support::sandbox::{Outcome, Sandbox};
 
 /// Every kind of built file that has a reader.
@@ -123,19 +124,6 @@ fn a_flipped_bit_in_a_stream_is_never_no_device_code() {
             "{outcome:#?}"
         );
     }
-}
-
-#[test]
-fn zeros_after_a_gzip_stream_are_harmless() {
-    let padded = [
-        compress("gz", &tar(&[("a", bundle("gfx900"))])),
-        vec![0; 700],
-    ]
-    .concat();
-    Sandbox::new()
-        .write("f", padded)
-        .run("inspect f")
-        .prints("f:a: gfx900");
 }
 
 #[test]
@@ -301,25 +289,6 @@ fn counts_and_sizes_past_the_limits_are_refused() {
 }
 
 #[test]
-fn rules_that_explode_are_cut_short_and_never_in_silence() {
-    let doubling: String = (0..60)
-        .map(|n| format!("V{} := $(V{n})$(V{n})\n", n + 1))
-        .collect();
-    let tree = Sandbox::new();
-    tree.changelog("sid").write("debian/control", "Source: a\n");
-    let lint = |rules: String| tree.write("debian/rules", rules).run("lint");
-    lint(format!("V0 = a\n{doubling}"))
-        .finds(&[])
-        .says(&["the rest was not judged"]);
-    lint(format!("a:\n\techo {}", "gfx900;".repeat(100_000)))
-        .finds(&["debian/rules:2 unquoted-target-list"]);
-    lint("ifdef A\n".repeat(33)).fails(2, &["limit of 32"]);
-    lint("ifdef A\n".repeat(50_000)).fails(2, &["limit of 32"]);
-    assert_survives(&lint("A = $(A)$(A)\na:\n\t$(A)\n".into()));
-    assert_survives(&lint(format!("A = {}", "$(".repeat(50_000))));
-}
-
-#[test]
 fn huge_control_files_stay_within_256_mb() {
     let long = format!("Source: a\nBuild-Depends: {}\n", "ab,\n ".repeat(320_000));
     let junk = "x\n".repeat(8 << 20);
@@ -369,5 +338,25 @@ fn odd_file_names_are_escaped() {
             1,
             "{outcome:?}"
         );
+    }
+}
+
+/// Work that grew with the square of the size would not end within the sandbox's time.
+#[test]
+fn rules_of_any_shape_are_read_up_to_the_limit() {
+    let size = 1 << 20;
+    for (start, part) in [
+        ("a:\n\tb ", "-DGPU_TARGETS=gfx900 "),
+        ("a:\n\tb ", "$$(rocm-target-arch) "),
+        ("A = ", "$(a $(A"),
+        ("", "ifdef A\nA += $(A) $(ROCM_TARGET_ARCHS)\n"),
+        ("", "ROCM_TARGET_ARCHS_OPTIONS += --reduce\n"),
+    ] {
+        let rules = start.to_owned() + &part.repeat((size - start.len()) / part.len());
+        let tree = tree("dh-sequence-rocm", "", &rules);
+        assert!(matches!(tree.run("lint").status, Some(0 | 1)), "{part}");
+        tree.write("debian/rules", rules + &part.repeat(2))
+            .run("lint")
+            .fails(2, &["limit of 1 MiB"]);
     }
 }

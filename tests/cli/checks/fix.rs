@@ -76,7 +76,6 @@ fn a_call_becomes_the_fragment_and_the_old_substvar_goes() {
         ]
     );
     tree.run("lint").is_silent();
-    tree.run("lint --diff").is_silent();
 }
 
 #[test]
@@ -185,25 +184,6 @@ fn a_restricted_build_gets_a_restricted_dependency() {
 }
 
 #[test]
-fn packaging_for_an_earlier_release_is_brought_up_to_date() {
-    for keyword in ["", "-"] {
-        let tree = tree("", &format!("{keyword}INCLUDE\n{DH}{FLAGS}"));
-        tree.write(
-            "debian/control",
-            control(" dh-sequence-rocm (>= 0.1) [amd64], hipcc", FIELDS),
-        );
-        let addon = "Build-Depends-Arch: dh-sequence-rocm (>= 0.1) [amd64]\n";
-        assert_eq!(
-            fixed(&tree),
-            [
-                rules(&format!("{INCLUDE}{DH}{FLAGS}")),
-                control(" hipcc", addon)
-            ]
-        );
-    }
-}
-
-#[test]
 fn a_build_of_the_independent_packages_keeps_its_list() {
     let data = "\nPackage: foo-data\nArchitecture: all\n";
     for (target, depends) in [
@@ -249,13 +229,15 @@ fn unusual_rules_keep_their_commands() {
 }
 
 #[test]
-fn what_cannot_be_proved_is_left_and_reported() {
+fn what_might_not_keep_its_value_is_left_and_reported() {
     let reversed = Vec::from_iter(SID.rsplit(' ')).join(" ");
     for body in [
         format!("L = {reversed}\na:\n\thipcc $(addprefix --offload-arch=,$(wordlist 1,3,$(L)))\n"),
         format!("export L = {reversed}\na:\n\techo $$L | cut -c 1-7 >first\n"),
         format!("L = {SID}\nclean:\n\trm -rf $(addprefix build-,$(L))\n"),
         "ROCM_TARGET_ARCH_FIXED = gfx900\na:\n\tb $(shell rocm-target-arch)\n".to_owned(),
+        "export L = $(filter-out gfx803,$(shell rocm-target-arch))\n".to_owned(),
+        format!("L = {SID}\nM = $(L)\na:\n\tb $(firstword $(M))\n"),
         "export ROCM_TARGET_LST = l\na:\n\tb $(shell rocm-target-arch)\n".to_owned(),
         "a:\n\tb $(shell rocm-target-arch) $(lastword $(MAKEFILE_LIST))\n".to_owned(),
     ] {
@@ -263,7 +245,7 @@ fn what_cannot_be_proved_is_left_and_reported() {
             &tree(" pkg-rocm-tools", &body),
             "rocm-target-archs lint --fix",
             1,
-            "cannot be proved",
+            "--fix leaves this line",
         );
     }
 }
@@ -321,15 +303,6 @@ fn a_file_that_changes_meanwhile_is_left_alone() {
     ))
     .fails(2, &["debian/control: another program has written to it"]);
     assert_eq!(files(&tree), [rules, control + "# saved\n"]);
-}
-
-#[test]
-fn rules_that_narrow_the_list_themselves_do_not_get_the_addon() {
-    let tree = tree(
-        " pkg-rocm-tools",
-        &format!("export L = $(filter-out gfx803,$(shell rocm-target-arch))\n{DH}"),
-    );
-    assert_eq!(fixed(&tree)[1], control(" rocm-target-archs", ""));
 }
 
 #[test]

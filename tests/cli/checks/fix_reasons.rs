@@ -14,6 +14,14 @@ fn a_list_of_its_own_moves_with_the_command_that_its_finding_gives() {
     for (list, options) in [
         (&*format!("gfx942 {SID}"), "--add gfx942"),
         ("gfx906", "--only gfx906"),
+        (
+            &SID.replace("gfx906", "gfx906:xnack-"),
+            "--exclude gfx906:xnack+",
+        ),
+        (
+            &SID.replace("gfx1010 gfx1030", "gfx10-1-generic gfx10-3-generic"),
+            "--generic=gfx1010,gfx1030",
+        ),
         (SID.trim_start_matches("gfx803 "), "--exclude gfx803"),
         ("gfx1200 gfx90a", "--add gfx1200 --only gfx1200,gfx90a"),
         (
@@ -27,11 +35,11 @@ fn a_list_of_its_own_moves_with_the_command_that_its_finding_gives() {
         );
         tree.run("lint").shows(&[&format!("run '{command}'")]);
         tree.run("lint --diff")
-            .fails(0, &["differs from sid's list", &command]);
+            .fails(0, &["would give other targets", &command]);
         tree.sh(&command).gives(0, "").never_says("warning");
         let moved = format!("{INCLUDE}ROCM_TARGET_ARCHS_OPTIONS = {options}\n{DH}{FLAGS}");
         assert_eq!(files(&tree)[0], rules(&moved));
-        tree.run(&format!("lint --diff {options}")).is_silent();
+        tree.run(&format!("lint --diff {options}")).gives(0, "");
     }
 }
 
@@ -40,12 +48,12 @@ fn filters_that_would_change_the_targets_are_not_written() {
     let moved = tree(" dh-sequence-rocm", &format!("{INCLUDE}{DH}{FLAGS}"));
     moved.run("lint --fix");
     for (tree, reason) in [
-        (with_list(SID), "differs from sid's list under --add gfx942"),
+        (with_list(SID), "would give other targets"),
         (
             tree(" pkg-rocm-tools", &format!("{DH}{CALL}")),
-            "cannot be proved",
+            "--fix leaves this line",
         ),
-        (moved, "does not write --add gfx942"),
+        (moved, "nothing to move"),
     ] {
         assert_left(
             &tree,
@@ -54,17 +62,6 @@ fn filters_that_would_change_the_targets_are_not_written() {
             reason,
         );
     }
-}
-
-#[test]
-fn generic_comes_with_its_caution() {
-    let tree = with_list(
-        "gfx803 gfx9-generic gfx906 gfx908 gfx90a gfx10-1-generic gfx10-3-generic gfx11-generic",
-    );
-    tree.run("lint").shows(&["--fix --generic", "rocPRIM 7.2"]);
-    tree.run("lint --fix --generic")
-        .gives(0, "")
-        .says(&["rocPRIM 7.2"]);
 }
 
 #[test]
@@ -100,27 +97,17 @@ fn a_dependency_that_asks_for_a_newer_list_stays() {
 
 #[test]
 fn diff_says_what_it_leaves_and_gives_the_cautions() {
-    let doubling = String::from_iter((1..40).map(|n| format!("V{n} := $(V{0}) $(V{0})\n", n - 1)));
     for (body, reason) in [
         (DH.to_owned(), "nothing to move"),
         (format!("{DH}{CALL}"), "no-device-code"),
         (
-            "ARGS -DA=gfx900 -DGPU_TARGETS=gfx906\n".to_owned(),
-            "differ from each other",
+            "ARGS -DA=gfx900 \\\n\t-DGPU_TARGETS=gfx906\n".to_owned(),
+            "debian/rules:4: --fix leaves this line",
         ),
-        (CALL.to_owned(), "the rules do not use dh"),
+        (CALL.to_owned(), "nothing checks the build yet"),
         (
             format!("{DH}ARGS -DA=\"$(filter $(SUPPORTED),$(shell rocm-target-arch))\"\n"),
-            "put --only",
-        ),
-        (
-            format!("export ROCM_TARGET_ARCH_FIXED = gfx900\n{DH}{CALL}"),
-            "leaves ROCM_TARGET_ARCH_FIXED",
-        ),
-        (format!("V0 := x\n{doubling}{DH}{CALL}"), "past a limit"),
-        (
-            format!("L = $(shell rocm-target-arch)\n{DH}ARGS $(L)\nV0 := x\n{doubling}"),
-            "past a limit",
+            "it picks words",
         ),
     ] {
         tree(" pkg-rocm-tools", &body)
@@ -144,7 +131,7 @@ fn a_call_that_its_own_shell_steers_is_left() {
             &tree,
             "rocm-target-archs lint --diff",
             0,
-            "cannot be proved",
+            "--fix leaves this line",
         );
     }
     let body = ".ONESHELL:\na:\n\t. debian/settings\n\tb $$(rocm-target-arch)\n";
@@ -152,6 +139,48 @@ fn a_call_that_its_own_shell_steers_is_left() {
         &tree(" pkg-rocm-tools", body),
         "rocm-target-archs lint --diff",
         0,
-        "cannot be proved",
+        "--fix leaves this line",
     );
+}
+
+#[test]
+fn a_single_target_and_a_list_in_any_order_move_from_a_variable() {
+    let unordered = SID.replace("gfx90a", "gfx90a gfx942").replace(' ', ";");
+    for (body, options) in [
+        (
+            "export PYTORCH_ROCM_ARCH = gfx1100\n".to_owned(),
+            "--only gfx1100",
+        ),
+        (
+            format!("L := {unordered}\nARGS \"-DCMAKE_HIP_ARCHITECTURES=$(L)\"\n"),
+            "--add gfx942",
+        ),
+    ] {
+        let tree = tree(" hipcc", &format!("{DH}{body}"));
+        let command = format!("rocm-target-archs lint --fix {options}");
+        tree.run("lint").shows(&[&format!("run '{command}'")]);
+        tree.sh(&command).gives(0, "");
+        assert!(files(&tree)[0].contains("= $(ROCM_TARGET_ARCHS_CMAKE)\n"));
+    }
+}
+
+#[test]
+fn a_finding_gives_no_command_that_would_not_move_the_tree() {
+    let outcome = tree(
+        " hipcc",
+        &format!("{DH}L = gfx900 gfx906\nARGS -DA=$(firstword $(L))\n"),
+    )
+    .run("lint");
+    assert!(
+        !outcome
+            .shows(&["hardcoded-targets"])
+            .stdout
+            .contains("--fix")
+    );
+
+    let elsewhere = with_list("gfx906");
+    elsewhere.sh("mkdir tree; mv debian tree").is_silent();
+    elsewhere
+        .run("lint tree")
+        .shows(&["run 'rocm-target-archs lint --fix --only gfx906 tree'"]);
 }

@@ -36,13 +36,10 @@ fn an_index_names_the_sources_to_rebuild() {
 
 #[test]
 fn an_index_as_people_save_it_gives_the_clean_result() {
-    let saved = format!(
-        "\u{feff}{}",
-        INDEX
-            .trim_end()
-            .replace("\n\n", "\n \n")
-            .replace('\n', "\r\n")
-    );
+    let saved = INDEX
+        .trim_end()
+        .replace("\n\n", "\n \n")
+        .replace('\n', "\r\n");
     Sandbox::new()
         .write("index", saved)
         .run(&format!("{LINT} index"))

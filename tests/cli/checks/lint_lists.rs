@@ -65,13 +65,13 @@ fn lint_staged(tree: &Sandbox, targets: &str) -> Outcome {
 }
 
 #[test]
-fn rules_with_two_ways_to_choose_require_what_both_have() {
+fn options_under_a_condition_are_said_to_be_unjudged() {
     let tree = with_options(
         "--only gfx900,gfx906\nifdef OTHER\nROCM_TARGET_ARCHS_OPTIONS = --only gfx906,gfx908\nendif",
     );
-    lint_staged(&tree, "gfx900 gfx906").is_silent();
-    lint_staged(&tree, "gfx906 gfx908").is_silent();
-    lint_staged(&tree, "gfx900 gfx908").finds(&["stage/a.so missing-device-code"]);
+    lint_staged(&tree, "gfx900 gfx908")
+        .finds(&[])
+        .says(&["cannot work out the options"]);
 }
 
 #[test]

@@ -20,20 +20,20 @@ fn hardcoded_targets() {
         &[
             (3, "ARGS -DA=1 \\\n\t\t-DGPU_TARGETS=\"gfx900;gfx906\""),
             (2, "ARGS -D CMAKE_HIP_ARCHITECTURES:STRING=gfx90a:xnack-"),
-            (3, "LIST = gfx900;gfx906\nARGS -DGPU_TARGETS='${LIST}'"),
+            (1, "LIST = gfx900;gfx906\nARGS -DGPU_TARGETS='${LIST}'"),
             (
                 2,
                 "FLAGS = -DA=1\nFLAGS += -DGPU_TARGETS=gfx900\nARGS $(FLAGS)",
             ),
             (
-                2,
+                1,
                 "L := gfx900 gfx906\nexport HIPFLAGS = $(foreach a,$(L),--offload-arch=$(a))",
             ),
             (
-                2,
+                1,
                 "L = gfx900 gfx906\nexport F = $(patsubst %,--offload-arch=%,$(L))",
             ),
-            (2, "L = gfx900 gfx906\nexport F = $(L:%=--offload-arch=%)"),
+            (1, "L = gfx900 gfx906\nexport F = $(L:%=--offload-arch=%)"),
             (1, "export GPU_TARGETS = gfx900"),
             (2, "ARGS -DOFFLOAD_ARCH=\"gfx90a:xnack+;gfx1201\""),
             (1, "export PYTORCH_ROCM_ARCH = gfx90a;gfx942"),
@@ -50,12 +50,8 @@ fn hardcoded_targets() {
                 "INCLUDE\nexport ROCM_TARGET_ARCH_FIXED = gfx1030\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
             ),
             (
-                4,
+                2,
                 "space := $(null) $(null)\nL = gfx900 gfx906\nARGS -DGPU_TARGETS=\"$(subst $(space),;,$(L))\"",
-            ),
-            (
-                4,
-                "INCLUDE\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n\tdh_gencontrol -- -Vrocm:GPU-Architecture=\"$$(rocm-target-arch)\"",
             ),
             (
                 2,
@@ -80,7 +76,7 @@ fn hardcoded_targets() {
     tree("dh-sequence-rocm", "XB-X-ROCm-GPU-Architecture: gfx900", "")
         .run("lint")
         .finds(&["debian/control:5 hardcoded-targets"]);
-    lint("INCLUDE\nARGS -DGPU_TARGETS=\"$(ROCM_TARGET_ARCHS_CMAKE);gfx120X\"")
+    lint("INCLUDE\nARGS -DGPU_TARGETS=\"gfx900;gfx120X\"")
         .finds(&["debian/rules:3 hardcoded-targets"])
         .shows(&["'gfx120X' is not a GPU target"]);
     lint("ifeq (,$(filter pkg.a.full,$(DEB_BUILD_PROFILES)))\nROCM_TARGET_ARCH_FIXED = gfx1030\nendif").finds(&["debian/rules:2 hardcoded-targets"]);
@@ -97,7 +93,6 @@ fn unpinned_targets() {
             (2, "ARGS -DGPU_TARGETS=\"$(shell rocm_agent_enumerator)\""),
             (2, "ARGS -DCMAKE_HIP_ARCHITECTURES=OFF"),
             (2, "ARGS -DGPU_TARGETS= -DA=1"),
-            (3, "LIST =\nARGS -DGPU_TARGETS=\"$(LIST)\""),
             (
                 2,
                 "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --native\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
@@ -175,6 +170,7 @@ fn ignored_variable() {
         (forwarding, "GPU_TARGETS", false),
         ("project(foo CXX)", "GPU_TARGETS", false),
         ("enable_language(HIP)", "TOY_GPUS", true),
+        ("enable_language(HIP)", "CMAKE_HIP_ARCHITECTURE", true),
         (
             "enable_language(HIP)\nset(A ${TOY_GPUS})",
             "TOY_GPUS",
@@ -266,7 +262,9 @@ fn misspelled_architecture_field() {
         "XS-X-ROCm-GPU-Architecture",
         "XB-X-ROCm-GPU-Architectures",
     ] {
-        lint(name).finds(&["debian/control:5 misspelled-architecture-field"]);
+        lint(name)
+            .finds(&["debian/control:5 misspelled-architecture-field"])
+            .shows(&["remove the line"]);
     }
     lint("xb-x-rocm-gpu-architecture").is_silent();
     lint("XBS-X-Rocm-Gpu-Architecture").is_silent();
@@ -300,7 +298,7 @@ fn missing_substvar() {
         .run("lint")
         .is_silent();
     let misnamed = FIELD.replace("rocm:GPU-Architecture", "rocm:Targets");
-    tree("dh-sequence-rocm", &misnamed, "")
+    tree("rocm-target-archs", &misnamed, set)
         .run("lint")
         .finds(&["debian/control:5 missing-substvar"]);
 }
@@ -342,7 +340,7 @@ fn rules_as_people_save_them_give_the_clean_result() {
     let tree = tree("dh-sequence-rocm", FIELD, "");
     tree.write("debian/rules", rules)
         .run("lint")
-        .finds(&["debian/rules:5 hardcoded-targets"]);
+        .finds(&["debian/rules:3 hardcoded-targets"]);
     // For make, a lone CR ends no line.
     assert_quiet(&["# note\rexport GPU_TARGETS = gfx900"]);
 }
@@ -361,7 +359,8 @@ fn a_literal_list_comes_with_the_options_that_would_give_it() {
         "export ROCM_TARGET_ARCH_FIXED = {} gfx906",
         crate::support::ROCSOLVER
     );
-    lint(&rocsolver).shows(&["ROCM_TARGET_ARCHS_OPTIONS = --add gfx942,gfx1200 --generic"]);
+    lint(&rocsolver)
+        .shows(&["ROCM_TARGET_ARCHS_OPTIONS = --add gfx9-4-generic,gfx12-generic --generic"]);
     let fewer = format!(
         "export L = {}",
         crate::support::SID.trim_start_matches("gfx803")
@@ -383,26 +382,6 @@ fn hip_code_that_is_given_no_targets_is_unpinned() {
             .run("lint")
             .finds(&["debian/control:2 unpinned-targets"]);
     }
-}
-
-#[test]
-fn an_exported_list_is_used_only_if_something_reads_it() {
-    let rules = format!("{INCLUDE}export GPUS = $(ROCM_TARGET_ARCHS)\n");
-    let tree = tree("dh-sequence-rocm", "", &rules);
-    tree.write("CMakeLists.txt", "set(A ${GPUS})")
-        .run("lint")
-        .finds(&["debian/rules:1 unused-target-list"]);
-    tree.write("debian/rules", format!("{rules}a:\n\tb $$GPUS"))
-        .run("lint")
-        .is_silent();
-    tree.write("debian/rules", &rules)
-        .write("CMakeLists.txt", "set(A $ENV{GPUS})")
-        .run("lint")
-        .is_silent();
-    tree.write("CMakeLists.txt", "")
-        .write("setup.py", "environ['GPUS']")
-        .run("lint")
-        .is_silent();
 }
 
 #[test]
@@ -447,6 +426,10 @@ fn invalid_options() {
                 "INCLUDE\nF := $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nROCM_TARGET_ARCHS_OPTIONS = --reduce\nARGS $(F)",
             ),
             (2, "a:\n\trocm-target-archs --only gxf900"),
+            (
+                2,
+                "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --only cdna --add gfx1200\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+            ),
         ],
     );
 }
@@ -463,7 +446,10 @@ fn unused_target_list() {
                 3,
                 "include $(wildcard /usr/share/rocm-target-archs/rocm-target-archs.mk)\nARGS $(ROCM_TARGET_ARCH_CMAKE_FLAGS)",
             ),
-            (1, "INCLUDE\na:\n\techo $(ROCM_TARGET_ARCHS)"),
+            (
+                1,
+                "F := -DGPU_TARGETS=\"$(ROCM_TARGET_ARCHS_CMAKE)\"\nINCLUDE\nARGS $(F)",
+            ),
             (3, "INCLUDE\nARGS $(ROCM_TARGET_ARCH_CMAKE_FLAGS)"),
         ],
     );
@@ -508,6 +494,10 @@ fn a_misspelt_variable_that_would_choose_the_list_is_named() {
             "a: rocm_target_archs_option += --reduce",
             "ROCM_TARGET_ARCHS_OPTIONS",
         ),
+        (
+            "ROCM_TARGET_ARCHS_OPTS = --reduce",
+            "ROCM_TARGET_ARCHS_OPTIONS",
+        ),
         ("export ROCM_TARGET_LIST = debian/list", "ROCM_TARGET_LST"),
     ] {
         lint(&rules(slip))
@@ -541,21 +531,6 @@ fn a_word_that_names_sed_does_not_hide_its_command() {
 }
 
 #[test]
-fn an_export_is_called_unread_only_where_cmake_alone_builds() {
-    for name in ["PYTORCH_ROCM_ARCH", "CMAKE_ARGS"] {
-        let rules = format!("{INCLUDE}export {name} = $(ROCM_TARGET_ARCHS_CMAKE)\n%:\n\tdh $@\n");
-        let tree = tree("dh-sequence-rocm", "", &rules);
-        tree.write("CMakeLists.txt", "project(a)\n");
-        tree.run("lint")
-            .finds(&["debian/rules:1 unused-target-list"]);
-        tree.write("pyproject.toml", "");
-        tree.run("lint").finds(&[]).says(&[&format!(
-            "did not judge whether the build reads the exported {name}"
-        )]);
-    }
-}
-
-#[test]
 fn a_source_upload_by_itself_is_no_pass() {
     let tree = tree("cmake", "", "");
     tree.write(
@@ -565,4 +540,90 @@ fn a_source_upload_by_itself_is_no_pass() {
     tree.run("lint foo_1_source.changes")
         .fails(2, &["name its source tree"]);
     tree.run("lint . foo_1_source.changes").is_silent();
+}
+
+#[test]
+fn a_call_that_the_shell_checks_is_sound() {
+    assert_quiet(&[
+        "%:\n\tdh $@\na:\n\tf=$$(rocm-target-archs --format GPU_TARGETS) && dh_auto_configure -- \"$$f\"",
+    ]);
+}
+
+#[test]
+fn targets_that_only_pick_from_the_list_are_not_hardcoded() {
+    assert_quiet(&[
+        "INCLUDE\nOLD = gfx803\nexport L = $(filter-out $(OLD),$(ROCM_TARGET_ARCHS))",
+        "INCLUDE\nOLD = gfx803\nifeq ($(GPU),$(OLD))\nendif\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+        "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --exclude=gfx803\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+    ]);
+}
+
+#[test]
+fn a_variable_is_followed_by_its_name() {
+    assert_quiet(&[
+        "INCLUDE\nA = $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nB = $(A)\nARGS $(B)",
+        "INCLUDE\ndefine A\n\tcmake $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nendef\na:\n\t$(call A)",
+        "INCLUDE\nbuild: $(addprefix build-,$(ROCM_TARGET_ARCHS))",
+        "INCLUDE\nexport\nGPUS = $(ROCM_TARGET_ARCHS)",
+        "INCLUDE\nGPUS = $(ROCM_TARGET_ARCHS)\nexport GPUS",
+        "INCLUDE\nDEB_CXXFLAGS_MAINT_APPEND = $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)",
+    ]);
+}
+
+#[test]
+fn what_the_lines_cannot_show_is_said_to_be_unjudged() {
+    for (rules, part) in [
+        (
+            "include debian/more.mk",
+            "the makefile included at debian/rules:1",
+        ),
+        ("$(eval $(X))", "what debian/rules:1 computes"),
+        ("a\0:\0\n\0", "debian/rules, which is not UTF-8"),
+        ("a:\r\tb\r", "debian/rules, which is not UTF-8 text with LF"),
+    ] {
+        lint(rules)
+            .finds(&[])
+            .says(&[&format!("did not judge {part}")]);
+    }
+}
+
+#[test]
+fn the_last_line_says_if_nothing_upstream_was_seen_to_read_the_variables() {
+    let rules = format!("{INCLUDE}{CONFIGURE} $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)");
+    let tree = tree("dh-sequence-rocm", "", &rules);
+    tree.write(
+        "CMakeLists.txt",
+        "add_custom_command(COMMAND hipcc ${CYCLES_HIP_BINARIES_ARCH})",
+    );
+    tree.run("lint").finds(&[]).says(&["no reader was seen"]);
+    tree.write("CMakeLists.txt", "enable_language(HIP)");
+    tree.run("lint").finds(&[]).never_says("no reader was seen");
+}
+
+#[test]
+fn a_value_that_may_be_right_is_offered_the_override() {
+    lint("ARGS -DCMAKE_HIP_ARCHITECTURES=OFF")
+        .shows(&["unpinned-targets in debian/rocm-overrides"]);
+}
+
+#[test]
+fn what_the_build_would_refuse_is_status_2() {
+    let sound = || {
+        tree(
+            "dh-sequence-rocm",
+            "",
+            &format!("{INCLUDE}{CONFIGURE} $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
+        )
+    };
+    let misspelt = sound();
+    misspelt
+        .changelog("experimantal")
+        .run("lint")
+        .fails(2, &["nearest names are experimental"]);
+    misspelt.run("lint --targets gfx900").is_silent();
+    let with_mark = sound();
+    with_mark
+        .write("debian/control", "\u{feff}Source: foo\n")
+        .run("lint")
+        .fails(2, &["byte order mark"]);
 }

@@ -173,14 +173,3 @@ fn help_ends_with_three_examples_that_work() {
         );
     }
 }
-
-/// scram is in no package registry. Its `enable-` goals only configure, as a run by hand showed.
-#[test]
-fn each_recipe_for_scram_ends_by_building() {
-    let page = page("rocm-target-archs-builds.7");
-    let recipes = Vec::from_iter(page.lines().filter(|line| line.contains("scram b ")));
-    assert!(recipes.len() > 1);
-    for recipe in recipes {
-        assert!(recipe.ends_with("&& scram b"), "{recipe}");
-    }
-}

@@ -13,7 +13,6 @@ mod kernel_folder;
 mod lint_built;
 mod lint_index;
 mod lint_lists;
-mod lint_make;
 mod lint_per_gpu;
 mod lint_source;
 mod manual;

@@ -1,0 +1,136 @@
+//! The command that a finding gives for a literal list, on generated lists. Real make and dh say which
+//! targets the build gets.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+
+use crate::support::SID;
+use crate::support::sandbox::{Sandbox, repository};
+
+const CONTROL: &str = "Source: hello\nBuild-Depends: debhelper-compat (= 13)\n\n\
+                       Package: hello\nArchitecture: any\n";
+
+/// Of no family that has a generic target, and in no list below.
+const NEWCOMER: &str = "gfx802";
+
+/// Any part of sid's list, perhaps with other GPUs, features and generic targets, in any order.
+fn targets(rng: &mut Rng) -> Vec<&'static str> {
+    let count = rng.usize(1..=10);
+    let mut targets = rng.choose_multiple(SID.split(' '), count);
+    for (entry, others) in [
+        ("gfx906", &["gfx906:xnack-"][..]),
+        ("gfx90a", &["gfx90a:xnack+", "gfx90a:xnack-"]),
+        ("gfx1030", &["gfx10-3-generic"]),
+    ] {
+        if targets.contains(&entry) && rng.u8(..4) == 0 {
+            targets.retain(|target| *target != entry);
+            targets.extend(others);
+        }
+    }
+    let count = rng.usize(..3);
+    targets.extend(rng.choose_multiple(["gfx942", "gfx1151", "gfx1201"], count));
+    rng.shuffle(&mut targets);
+    targets
+}
+
+/// The recipe prints the targets that it gets, after the word "ran".
+fn rules(rng: &mut Rng, targets: &[&str]) -> String {
+    let [spaces, semicolons, commas] = [" ", ";", ","].map(|separator| targets.join(separator));
+    let flags = format!("--offload-arch={}", targets.join(" --offload-arch="));
+    let (before, arguments) = match rng.u8(..10) {
+        0 => (String::new(), format!("-DGPU_TARGETS=\"{semicolons}\"")),
+        1 => (
+            String::new(),
+            format!("'-DAMDGPU_TARGETS={semicolons}' -DA=1"),
+        ),
+        2 => (
+            String::new(),
+            format!("-DGPU_TARGETS={}", targets.join("\\;")),
+        ),
+        3 => (String::new(), format!("--with-rocm-arch={commas}")),
+        4 => (
+            format!("F = -DA=1 \\\n\t-DCMAKE_HIP_ARCHITECTURES=\"{semicolons}\"\n"),
+            "$(F)".into(),
+        ),
+        5 => (
+            format!("L := {semicolons}\n"),
+            "-DGPU_TARGETS=\"$(L)\"".into(),
+        ),
+        6 => (
+            format!("L = {}\n", targets.join(" \\\n    ")),
+            "$(addprefix --offload-arch=,$(L))".into(),
+        ),
+        7 => (
+            format!("export PYTORCH_ROCM_ARCH = {semicolons}\n"),
+            "\"$$PYTORCH_ROCM_ARCH\"".into(),
+        ),
+        8 => (
+            format!("export HIPFLAGS = -O2 {flags}\n"),
+            "$$HIPFLAGS".into(),
+        ),
+        _ => (
+            format!("L ?= {spaces} # GPUs\n"),
+            "-DA=\"$(subst $() ,;,$(L))\"".into(),
+        ),
+    };
+    format!(
+        "#!/usr/bin/make -f\n{before}%:\n\tdh $@\n\noverride_dh_auto_configure:\n\t@echo ran {arguments}\n"
+    )
+}
+
+fn built(tree: &Sandbox, lists: &str) -> BTreeSet<String> {
+    let outcome = tree.sh(&format!(
+        "rm -rf copy; mkdir copy; cp -R debian copy; cd copy
+         sed -i 's|/usr/share/rocm-target-archs|{}|' debian/rules; chmod +x debian/rules
+         {lists} PERL5LIB=../perl debian/rules build | grep '^ran '",
+        repository("data").display()
+    ));
+    let words = outcome.stdout.split([' ', ';', ',', '=', '\n']);
+    words
+        .filter(|word| word.starts_with("gfx"))
+        .map(String::from)
+        .collect()
+}
+
+#[test]
+fn the_command_moves_the_tree_and_keeps_its_targets_and_follows_the_list() {
+    let tree = Sandbox::new();
+    let addon = std::fs::read(repository("data/rocm.pm")).unwrap();
+    tree.changelog("sid")
+        .write("perl/Debian/Debhelper/Sequence/rocm.pm", addon)
+        .write("longer/sid", format!("{SID} {NEWCOMER}"));
+    for seed in 0..40 {
+        let rng = &mut Rng::with_seed(seed);
+        let targets = targets(rng);
+        let rules = rules(rng, &targets);
+        tree.write("debian/rules", &rules)
+            .write("debian/control", CONTROL);
+        let mut expected = BTreeSet::from_iter(targets.iter().map(|target| target.to_string()));
+        assert_eq!(built(&tree, ""), expected, "{rules}");
+
+        let findings = tree.run("lint").stdout;
+        let command = findings.split("run '").nth(1).expect(&findings);
+        let command = command.split('\'').next().unwrap();
+        tree.sh(command).never_says("warning");
+        let story = format!("{rules}{command}\n{}", tree.read("debian/rules"));
+        assert!(!tree.run("lint").stdout.contains("warning"), "{story}");
+        assert_eq!(built(&tree, ""), expected, "{story}");
+
+        // A package that keeps half of the list or more gets what the list gains.
+        let keeps = |entry: &&str| {
+            let generic = entry.replace("gfx1030", "gfx10-3-generic");
+            targets
+                .iter()
+                .any(|target| target.starts_with(entry) || *target == generic)
+        };
+        if SID.split(' ').filter(keeps).count() >= 5 {
+            expected.insert(NEWCOMER.to_owned());
+        }
+        assert_eq!(
+            built(&tree, "ROCM_TARGET_ARCHS_DIR=../longer"),
+            expected,
+            "{story}"
+        );
+    }
+}
