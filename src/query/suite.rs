@@ -178,7 +178,7 @@ mod tests {
     const MINT: &str = "ID=linuxmint\nID_LIKE=\"ubuntu debian\"\n\
                         VERSION_CODENAME=alma\nUBUNTU_CODENAME=resolute\n";
 
-    /// No option can replace os-release, so these rules are tried here. tests/toolchains/suites
+    /// No option can replace os-release, so these rules are tried here. tests/system/suites
     /// tries them on the program.
     #[test]
     fn the_system_decides_where_the_changelog_does_not() {

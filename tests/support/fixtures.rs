@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::sandbox::repository;
 
-/// One of the files in tests/samples, which real compilers made.
+/// One of the files in tests/fixtures/samples, which real compilers made.
 pub fn sample(name: &str) -> Vec<u8> {
-    std::fs::read(repository("tests/samples").join(name)).unwrap()
+    std::fs::read(repository("tests/fixtures/samples").join(name)).unwrap()
 }
 
 /// A plain offload bundle with a host entry and these targets.

@@ -8,7 +8,7 @@ pub mod packaging;
 pub mod replay;
 pub mod sandbox;
 
-/// As tests/lists has it. The tests read those lists, so that the shipped ones can change.
+/// As tests/fixtures/lists has it. The tests read those lists, so that the shipped ones can change.
 pub const SID: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx1010 gfx1030 gfx1100 gfx1101 gfx1102";
 pub const EXPERIMENTAL: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx1010 gfx1030 gfx1100 \
                                 gfx1101 gfx1102 gfx1151 gfx1200 gfx1201";

@@ -1,4 +1,4 @@
-//! What the last release answered, and what users stored with it, as tests/compatibility/record has
+//! What the last release answered, and what users stored with it, as tests/fixtures/compatibility/record has
 //! written it down.
 
 use std::collections::HashMap;
@@ -30,7 +30,7 @@ fn still_says(now: &Value, then: &Value) -> bool {
 
 /// Each question of a file in the record's format, with its answer. Comments give reasons.
 fn exchanges(name: &str) -> Vec<(String, String)> {
-    let text = std::fs::read_to_string(repository("tests/compatibility").join(name)).unwrap();
+    let text = std::fs::read_to_string(repository("tests/fixtures/compatibility").join(name)).unwrap();
     let lines = text.lines().filter(|line| !line.starts_with("# "));
     let text = String::from_iter(lines.map(|line| format!("\n{line}")));
     let split = |exchange: &str| {
@@ -42,10 +42,10 @@ fn exchanges(name: &str) -> Vec<(String, String)> {
 
 /// Asks again those questions of the last release that are `wanted`, and returns their number.
 pub fn replay(wanted: impl Fn(&str) -> bool) -> usize {
-    let (record, tree) = (repository("tests/compatibility/0.4.0"), Sandbox::new());
+    let (record, tree) = (repository("tests/fixtures/compatibility/0.4.0"), Sandbox::new());
     let files = [
         record.join("stored/."),
-        repository("tests/samples"),
+        repository("tests/fixtures/samples"),
         repository("data/rocm-target-archs.mk"),
     ];
     let files = files.map(|path| format!("'{}'", path.display()));

@@ -98,7 +98,7 @@ impl Sandbox {
             .env_clear()
             .env("PATH", path)
             .env("ROCM_TARGET_ARCHS_SYSFS", "sys")
-            .env("ROCM_TARGET_ARCHS_DIR", repository("tests/lists"))
+            .env("ROCM_TARGET_ARCHS_DIR", repository("tests/fixtures/lists"))
             .env("DPKG_ADMINDIR", ".")
             .write_stdin("")
             .timeout(Duration::from_secs(120))

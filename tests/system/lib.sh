@@ -11,7 +11,7 @@ export LC_ALL=C
 export HIP_PLATFORM=amd
 unset ROCM_TARGET_LST ROCM_TARGET_ARCH_FIXED ROCM_TARGET_ARCHS_DIR CUDAARCHS
 
-top=$(cd "$(dirname "$0")/../.." && pwd)
+top=$(realpath "$0" | sed "s|\(.*\)/tests/.*|\1|")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -75,7 +75,7 @@ said() {
 # example STYLE: enters a fresh copy of the example package.
 example() {
     cd "$(mktemp -d -p "$scratch")"
-    cp -RL "$top/tests/example/$1" saxpy
+    cp -RL "$top/tests/fixtures/example/$1" saxpy
     cd saxpy
     sed -i "s|/usr/share/rocm-target-archs|$share|" debian/rules
 }

@@ -1,5 +1,5 @@
 //! The variables that hide GPUs from a program. Each lists those that stay, by number or by UUID.
-//! tests/hip-runtime/answers has what the real HIP and CUDA make of odd values.
+//! tests/fixtures/runtime-answers has what the real HIP and CUDA make of odd values.
 
 use indexmap::IndexSet;
 

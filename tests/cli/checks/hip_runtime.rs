@@ -1,4 +1,4 @@
-//! `gpus` against the recorded answers of Debian's real HIP runtimes. tests/hip-runtime/measure.py
+//! `gpus` against the recorded answers of Debian's real HIP runtimes. tests/chroots/hip-runtime/measure.py
 //! describes their rows.
 
 use std::collections::{BTreeSet, HashMap};
@@ -12,7 +12,7 @@ const SUITES: [(&str, &str); 3] = [("trixie", "5.7"), ("sid", "6.4"), ("experime
 
 /// The cells after the first, of the rows of one kind.
 fn rows(suite: &str, kind: &str) -> Vec<Vec<String>> {
-    let path = repository(&format!("tests/hip-runtime/answers/{suite}.tsv"));
+    let path = repository(&format!("tests/fixtures/runtime-answers/{suite}.tsv"));
     let text = std::fs::read_to_string(path).unwrap();
     let of_kind = text
         .lines()

@@ -1,1 +1,0 @@
-../../example/hip-device/saxpy.hip
