@@ -10,8 +10,8 @@
 #                                    AMDGPU_TARGETS and CMAKE_HIP_ARCHITECTURES
 #   ROCM_TARGET_ARCHS_OFFLOAD_FLAGS  --offload-arch=gfx900 --offload-arch=gfx90a
 #
-# The tool runs once, on first use, and make stops if it fails. A preset
-# ROCM_TARGET_ARCHS wins over the options, and the other outputs follow it.
+# The tool runs once, on first use, and make stops if it fails. A ROCM_TARGET_ARCHS
+# that is set below the include, or from outside, wins over the options.
 #
 # Each trick below names its test, which is in tests/cli/fragment.rs.
 
@@ -41,6 +41,9 @@ $(if $(rocm.outside),$(eval export ROCM_TARGET_ARCHS))
 endif
 else ifeq ($(value ROCM_TARGET_ARCHS),)
 ROCM_TARGET_ARCHS = $(rocm.list)
+else
+$(error ROCM_TARGET_ARCHS is set above the include, where += would replace the list; \
+	set it below the include, or put --add in ROCM_TARGET_ARCHS_OPTIONS)
 endif
 ROCM_TARGET_ARCHS_CMAKE = $(subst $() ,;,$(rocm.list))
 ROCM_TARGET_ARCHS_CMAKE_FLAGS = $(foreach v,GPU_TARGETS AMDGPU_TARGETS \
@@ -67,6 +70,8 @@ rocm.lazy = $(foreach v,$(filter-out rocm.% .% PATH SHELL,$(.VARIABLES)),$(and \
 # The question that the tool is asked. src/query/question.rs explains it.
 
 rocm.above := $(value ROCM_TARGET_ARCHS_CALL)
+rocm.inherited := $(if $(filter environment,$(origin \
+	ROCM_TARGET_ARCHS_OPTIONS)),$(value ROCM_TARGET_ARCHS_OPTIONS))
 rocm.variables := ROCM_TARGET_ARCH_FIXED ROCM_TARGET_LST ROCM_TARGET_ARCHS_DIR \
 	ROCM_TARGET_ARCHS_SYSFS HSA_OVERRIDE_GFX_VERSION \
 	DEB_BUILD_ARCH DEB_HOST_ARCH DEB_BUILD_PROFILES DPKG_ADMINDIR
@@ -74,7 +79,8 @@ rocm.variables := ROCM_TARGET_ARCH_FIXED ROCM_TARGET_LST ROCM_TARGET_ARCHS_DIR \
 rocm.setting = $(if $(filter undefined,$(origin $1)),,$1 $(if \
 	$(filter environment,$(origin $1)),environment '','$(origin $1)' $(call rocm.quote,$($1))))
 rocm.settings = $(foreach v,$(rocm.variables),$(call rocm.setting,$v)) \
-	-- $(call rocm.quote,$(ROCM_TARGET_ARCHS_OPTIONS))
+	-- '$(firstword $(origin ROCM_TARGET_ARCHS_OPTIONS))' $(call rocm.quote,$(rocm.inherited)) \
+	$(call rocm.quote,$(ROCM_TARGET_ARCHS_OPTIONS))
 
 rocm.is_preset = $(call rocm.differ,$(value ROCM_TARGET_ARCHS),$$(rocm.list))
 rocm.is_appended = $(findstring $$(rocm.list),$(value ROCM_TARGET_ARCHS))
@@ -127,9 +133,18 @@ rocm.list = $(if $(rocm.busy),,$(call rocm.answer_to,$(call rocm.question,$(rocm
 
 rocm.is_late = $(and $(rocm.first_answer),$(call rocm.differ,$(rocm.first_answer),$(call \
 	rocm.answer_to,$(call rocm.question,$(rocm.first_preset)))))
-rocm.check = $(if $(rocm.is_late),$(error ROCM_TARGET_ARCHS_OPTIONS or a variable that \
-	chooses the list is set after the list is first used; set it right after the \
-	include))$(if $(rocm.preset),$(if $(rocm.list),))
+
+# Such a preset is too late if a variable has kept a copy of the earlier list.
+# Test: a_command_gets_the_list_that_dh_rocm_checks_or_make_stops
+rocm.has = $(if $(strip $(foreach t,$1,$(if $(findstring $t,$2),,$t))),,yes)
+rocm.is_old = $(and $(call rocm.has,$(rocm.first_answer),$1),$(if $(and $(call \
+	rocm.has,$(rocm.list),$1),$(call rocm.has,$(rocm.first_answer),$(rocm.list))),,yes))
+rocm.copies = $(foreach v,$(filter-out rocm.% .% ROCM_TARGET_ARCHS,$(.VARIABLES)),$(and \
+	$(filter simple,$(flavor $v)),$(call rocm.is_old,$(value $v)),$v))
+
+rocm.check = $(if $(or $(rocm.is_late),$(and $(rocm.first_answer),$(rocm.preset),$(strip $(rocm.copies)))),$(error \
+	ROCM_TARGET_ARCHS_OPTIONS or a variable that chooses the list is set after the list is \
+	first used; set it right after the include))$(if $(rocm.preset),$(if $(rocm.list),))
 GPATH += $(rocm.check)
 unexport GPATH
 

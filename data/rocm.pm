@@ -5,13 +5,9 @@ use warnings;
 
 use Debian::Debhelper::Dh_Lib;
 
-# dh_rocm writes its fields into the control files that dh_gencontrol has made.
-# Packaging that takes them from substvars needs those to be set beforehand.
-open(my $control, '<', 'debian/control') or error("debian/control: $!");
-if (grep { !/^#/ && /\$\{rocm:/ } <$control>) {
-	insert_before('dh_gencontrol', 'dh_rocm');
-} else {
-	insert_after('dh_gencontrol', 'dh_rocm');
-}
+# dh_rocm reads the control files that dh_gencontrol has made, and adds its fields.
+insert_after('dh_gencontrol', 'dh_rocm')
+	or error('dh-sequence-rocm needs dh_gencontrol, which another addon such as debputy has '
+		. 'removed; build without that addon, or check the packages with rocm-target-archs lint');
 
 1;

@@ -127,5 +127,8 @@ pub fn parse_question(text: &str) -> Result<Question> {
 /// The list that the make fragment gets.
 pub fn answer(question: &Question, notes: &mut Notes) -> Result<TargetList> {
     let environment = Variables::of_question(question).for_query(&question.options, notes)?;
-    question.answer(&Query::new(&question.options, &environment), notes)
+    let query = Query::new(&question.options, &environment);
+    let answer = question.answer(&query, notes)?;
+    notes.remark(question.log_line(&query, &answer));
+    Ok(answer.targets)
 }

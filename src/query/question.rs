@@ -2,16 +2,17 @@
 //!
 //! make's own variables do not reach `$(shell ...)`, so the fragment passes them as an argument. For
 //! each variable that steers the list it writes the name, the `$(origin)` and the value. Then come
-//! `--` and the options, as one word. These two lines of debian/rules
+//! `--` and three words for the options: their origin, what the environment had of them before the
+//! rules could append to it, and their value. These two lines of debian/rules
 //!
 //! ```text
 //! ROCM_TARGET_LST = debian/targets
 //! ROCM_TARGET_ARCHS_OPTIONS = --only cdna
 //! ```
 //!
-//! thus give the question `ROCM_TARGET_LST 'file' 'debian/targets' -- '--only cdna'`, and the fragment
-//! runs `rocm-target-archs fragment -- QUESTION`. For the origin `environment` the value is left
-//! empty, as this program has the same environment.
+//! thus give the question `ROCM_TARGET_LST 'file' 'debian/targets' -- 'file' '' '--only cdna'`, and the
+//! fragment runs `rocm-target-archs fragment -- QUESTION`. For the origin `environment` the value is
+//! left empty, as this program has the same environment.
 //!
 //! The fragment also exports the question as `ROCM_TARGET_ARCHS_CALL`, so that dh_rocm gets the very
 //! same list. A sub-make, such as dh starts for each override target, appends its own question. Only
@@ -20,10 +21,11 @@
 
 use std::collections::HashMap;
 
-use super::answer::Query;
+use super::answer::{Answer, Query};
 use super::chosen::Chosen;
+use super::list_source::{FIXED, LIST_FILE, ListSource};
 use super::options::{Options, parse_words, split_words};
-use crate::diagnostic::{Error, Notes, Result};
+use crate::diagnostic::{Error, Notes, Result, join};
 use crate::targets::{TargetList, Vendor};
 
 pub const QUESTION: &str = "ROCM_TARGET_ARCHS_CALL";
@@ -35,6 +37,8 @@ pub const PRESET: &str = "ROCM_TARGET_ARCHS";
 pub struct Question {
     pub variables: HashMap<String, MakeVariable>,
     pub options: Options,
+    /// The part of them that the rules have set.
+    pub own_options: String,
 }
 
 #[derive(Clone, Debug)]
@@ -54,18 +58,34 @@ impl Question {
         loop {
             rest = match rest {
                 [] => return Ok(outer.unwrap_or_default()),
-                [end, options, rest @ ..] if end == "--" => {
+                [end, origin, inherited, options, rest @ ..] if end == "--" => {
+                    let above = outer.as_ref().map_or("", |outer: &Self| &outer.own_options);
+                    let own_options = match (origin.as_str(), options.strip_prefix(inherited)) {
+                        ("environment", _) => above.to_owned(),
+                        ("file" | "override", Some(more)) if !inherited.is_empty() => {
+                            {
+                                // Each sub-make appends the same again.
+                                format!("{}{more}", above.strip_suffix(more).unwrap_or(above))
+                            }
+                        }
+                        ("file" | "override", _) => options.clone(),
+                        _ => String::new(),
+                    };
                     outer = Some(Self {
                         variables: std::mem::take(&mut variables),
                         // Only the last make's options must parse.
-                        options: match Self::of_options(options) {
+                        options: match parse_options(options) {
                             Err(_) if !rest.is_empty() => Options::default(),
-                            question => question?.options,
+                            options => options?,
                         },
+                        own_options,
                     });
                     rest
                 }
                 [name, origin, value, rest @ ..] => {
+                    if [PRESET, FIXED].contains(&name.as_str()) {
+                        refuse_comment(name, value)?;
+                    }
                     let variable = if origin == "environment" {
                         Self::handed_down(outer.as_ref(), name, value, &answer)
                     } else {
@@ -85,15 +105,6 @@ impl Question {
                 }
             };
         }
-    }
-
-    /// The question of rules that set only `ROCM_TARGET_ARCHS_OPTIONS`.
-    pub fn of_options(text: &str) -> Result<Self> {
-        let options = split_words(text).and_then(|words| parse_words(&words));
-        Ok(Self {
-            variables: HashMap::new(),
-            options: options.map_err(|problem| Error::at(OPTIONS, problem))?,
-        })
     }
 
     /// A variable that a make finds in its environment. `outer` is the make above it, if there is one.
@@ -134,16 +145,55 @@ impl Question {
 
     /// The AMD targets of the build. `query` must have its `options`, and an environment that was
     /// made with its `values`.
-    pub fn answer(&self, query: &Query, notes: &mut Notes) -> Result<TargetList> {
-        let all = match self.preset() {
-            Some(text) => Chosen::from_text(PRESET, &text)?.targets,
-            None => query.answer(notes)?.targets,
+    pub fn answer(&self, query: &Query, notes: &mut Notes) -> Result<Answer> {
+        let mut answer = match self.preset() {
+            Some(text) => Answer {
+                origin: PRESET.to_owned(),
+                targets: Chosen::from_text(PRESET, &text)?.targets,
+                dropped: Vec::new(),
+            },
+            None => query.answer(notes)?,
         };
-        match all.of_vendor(Vendor::Amd) {
-            amd if amd.is_empty() => Err(Error::Negative(format!(
-                "'{all}' has no AMD target; choose a list that has one"
-            ))),
-            amd => Ok(amd),
+        let amd = answer.targets.of_vendor(Vendor::Amd);
+        if amd.is_empty() {
+            let problem = format!(
+                "'{}' has no AMD target; choose a list that has one",
+                answer.targets
+            );
+            return Err(Error::Negative(problem));
         }
+        answer.targets = amd;
+        Ok(answer)
+    }
+
+    /// The line for the build's log. Someone who has named a list learns here what became of it.
+    pub fn log_line(&self, query: &Query, answer: &Answer) -> String {
+        let mut line = format!("building for {}, from {}", answer.targets, answer.origin);
+        if query.source.is_from_environment() && !answer.dropped.is_empty() {
+            let dropped = join(answer.dropped.iter().map(|drop| &drop.target), " ");
+            line += &format!("; the package's filters dropped {dropped}");
+        }
+        let is_used =
+            matches!(query.source, ListSource::File(LIST_FILE, _)) && self.preset().is_none();
+        if query.environment.list_file.is_some() && !is_used {
+            line += &format!("; {LIST_FILE} is set, and was not used");
+        }
+        line
+    }
+}
+
+/// The value of `ROCM_TARGET_ARCHS_OPTIONS`.
+pub fn parse_options(text: &str) -> Result<Options> {
+    refuse_comment(OPTIONS, text)?;
+    let options = split_words(text).and_then(|words| parse_words(&words));
+    options.map_err(|problem| Error::at(OPTIONS, problem))
+}
+
+/// `$(shell cat FILE)` puts all of a file on one line, where a comment would hide the rest.
+fn refuse_comment(name: &str, value: &str) -> Result<()> {
+    let problem = format!("a '#' would hide the rest of this value; name a file with {LIST_FILE}");
+    match value.contains('#') {
+        true => Err(Error::at(name, problem)),
+        false => Ok(()),
     }
 }

@@ -45,8 +45,3 @@ pub fn substvars_in(value: &str) -> impl Iterator<Item = &str> {
     let names = starts.filter_map(|rest| Some(rest.split_once('}')?.0));
     names.filter(|name| !matches!(*name, "" | "Space" | "Tab" | "Newline"))
 }
-
-/// The substvar that `text` starts by assigning, with any operator of deb-substvars(5).
-pub fn assigned_substvar(text: &str) -> Option<&str> {
-    Some(text.split_once('=')?.0.trim_end_matches(['?', '!']))
-}

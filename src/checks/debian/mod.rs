@@ -5,9 +5,7 @@ mod control;
 pub mod field;
 pub mod names;
 pub mod package;
-mod substvars;
 
 pub use changes::Changes;
 pub use control::{binaries, package_of, restrictions};
 pub use package::read_index;
-pub use substvars::Substvars;

@@ -16,11 +16,8 @@ pub struct Request {
 pub struct Requested {
     pub name: String,
     pub folder: PathBuf,
-    pub substvars: PathBuf,
     pub is_independent: bool,
     pub is_acted_on: bool,
-    /// Whether dh_gencontrol has made its control file, into which dh_rocm then writes the fields.
-    pub is_described: bool,
 }
 
 #[derive(Debug, Default, serde::Serialize)]

@@ -1,13 +1,12 @@
 //! What is wrong with the staged packages.
 
-use super::staging::{Staged, Staging};
+use super::staging::Staging;
 use crate::checks::container::note_unread;
-use crate::checks::debian::field;
 use crate::checks::lint::built::device_code;
 use crate::checks::lint::{Code, Finding};
-use crate::debian::control::Stanza;
-use crate::debian::package::ARCHITECTURE_FIELD;
-use crate::diagnostic::{Error, Notes, Place, Result};
+use crate::checks::targets::unserved;
+use crate::checks::verify::Wrapped;
+use crate::diagnostic::{Error, Notes, Place, Result, some_of};
 use crate::targets::{TargetList, Vendor};
 
 pub fn refuse_damage(staging: &Staging, notes: &mut Notes) -> Result<()> {
@@ -30,48 +29,27 @@ pub fn refuse_damage(staging: &Staging, notes: &mut Notes) -> Result<()> {
     )))
 }
 
-/// `targets` are those of `list` that the package is about to declare.
-pub fn of_package(
+/// For a package with code. `targets` are those of `list` that it is about to declare.
+pub fn of_library(
     staging: &Staging,
     id: usize,
     list: &TargetList,
     targets: &TargetList,
 ) -> Result<Vec<Finding>> {
-    let Staged {
-        request,
-        stanza,
-        container,
-        holds_code,
-        ..
-    } = &staging.staged[id];
-    let name = &request.name;
-    let asks = |stanza: &Stanza| {
-        stanza
-            .fields
-            .iter()
-            .any(|found| field::lands_as(&found.name, ARCHITECTURE_FIELD))
-    };
-    let mut findings = Vec::new();
-    if *holds_code {
-        findings = device_code::against(container, Vendor::Amd, list, "the build's list");
-        let place = Place::new(&container.path, None);
-        findings.extend(device_code::narrower(&staging.set, id, targets, &place)?);
-        if !request.is_described && !asks(stanza) && !asks(staging.control.head()) {
-            let message = format!(
-                "{name} has device code and cannot declare it; remove the XB-X-ROCm fields from \
-                 debian/control, so that dh_rocm runs after dh_gencontrol"
-            );
-            findings.push(Code::MissingArchitectureField.on(&container.path, message));
-        }
-    } else if targets.is_empty() && asks(stanza) {
-        let message = format!(
-            "neither {name} nor its dependencies have code for the build's targets; \
-             remove {ARCHITECTURE_FIELD} from its stanza"
-        );
-        findings.push(Code::FieldWithoutDeviceCode.on(&container.path, message));
-    }
-    findings.retain(|finding| !staging.overrides.excuse(finding, name));
+    let container = &staging.staged[id].container;
+    let mut findings = device_code::against(container, Vendor::Amd, list, "the build's list");
+    let place = Place::new(&container.path, None);
+    findings.extend(device_code::narrower(&staging.set, id, targets, &place)?);
     Ok(findings)
+}
+
+/// Which targets of `list` the libraries below a wrapper lack, if any.
+pub fn losses(staging: &Staging, wrapped: &Wrapped, list: &TargetList) -> Option<String> {
+    let losses = wrapped.libraries.iter().filter_map(|(id, targets)| {
+        let lacking = unserved(list, targets);
+        (!lacking.is_empty()).then(|| format!("{} lacks {lacking}", staging.set.name(*id)))
+    });
+    Some(some_of(&Vec::from_iter(losses))).filter(|text| !text.is_empty())
 }
 
 /// The finding for a build that has compiled something, and nothing for a GPU.

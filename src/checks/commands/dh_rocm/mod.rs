@@ -6,6 +6,6 @@ mod findings;
 mod reply;
 mod staging;
 
-pub use build_list::{BuildList, with_options};
+pub use build_list::{BuildList, with_options, without_fragment};
 pub use exchange::Request;
 pub use reply::reply;

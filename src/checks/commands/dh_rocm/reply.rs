@@ -29,8 +29,7 @@ pub fn reply(
     ask: impl FnOnce(&mut Notes) -> Result<BuildList>,
     notes: &mut Notes,
 ) -> Result<Reply> {
-    let control = Control::read_source(Path::new(CONTROL))?;
-    let staging = Staging::read(request, &control, build, walk)?;
+    let staging = Staging::read(request, build, walk)?;
     findings::refuse_damage(&staging, notes)?;
     let acted_on =
         Vec::from_iter((0..request.packages.len()).filter(|&id| request.packages[id].is_acted_on));
@@ -49,17 +48,29 @@ pub fn reply(
         }
     }
     for &id in &acted_on {
-        let name = &request.packages[id].name;
-        let targets = match served.get(&id) {
-            Some(targets) => targets.clone(),
-            None => staging.for_wrapper(id, &list.targets, &served)?,
-        };
-        let findings = findings::of_package(&staging, id, &list.targets, &targets)?;
-        reply.warnings.extend(
-            unread_kernels(&staging.staged[id].container).map(|kernels| {
+        let Staged {
+            request, container, ..
+        } = &staging.staged[id];
+        let name = &request.name;
+        let (mut targets, mut findings, mut loss) = (TargetList::default(), Vec::new(), None);
+        if let Some(served) = served.get(&id) {
+            targets = served.clone();
+            findings = findings::of_library(&staging, id, &list.targets, &targets)?;
+            loss = Some("neither it nor its dependencies have such code".to_owned());
+        } else if let Some(wrapped) = staging.wrapped_by(id, &list.targets, &served)? {
+            targets = wrapped.limit(&list.targets);
+            loss = findings::losses(&staging, &wrapped, &list.targets);
+            findings.extend(loss.iter().filter(|_| targets.is_empty()).map(|loss| {
+                let message = format!("it would run on none of the build's targets, as {loss}; rebuild that library first");
+                Code::MissingDeviceCode.on(&container.path, message)
+            }));
+        }
+        findings.retain(|finding| !staging.overrides.excuse(finding, name));
+        reply
+            .warnings
+            .extend(unread_kernels(container).map(|kernels| {
                 format!("{kernels} was not read, as this build does not make all the packages")
-            }),
-        );
+            }));
         let left_out = unserved(&list.targets, &targets);
         if findings
             .iter()
@@ -67,13 +78,12 @@ pub fn reply(
         {
             reply.stop = Some(format!(
                 "{name} lacks device code for the build's targets; \
-                 mend the files above, or excuse them in debian/rocm-overrides"
+                 mend the faults above, or excuse them in debian/rocm-overrides"
             ));
-        } else if served.contains_key(&id) && !left_out.is_empty() {
-            reply.warnings.push(format!(
-                "{name} does not declare {left_out}, \
-                 as neither it nor its dependencies have such code"
-            ));
+        } else if let Some(loss) = loss.filter(|_| !left_out.is_empty()) {
+            reply
+                .warnings
+                .push(format!("{name} does not declare {left_out}, as {loss}"));
         }
         report.findings.extend(findings);
         reply
@@ -82,7 +92,7 @@ pub fn reply(
     }
     if !is_for_gpus && let Some(finding) = findings::no_device_code(&staging)? {
         report.findings = vec![finding];
-        match package_left_out(&control, &build.context) {
+        match package_left_out(&Control::read_source(Path::new(CONTROL))?, &build.context) {
             Some(name) => reply.warnings.push(format!(
                 "the build goes on, as a build profile has turned off {name}"
             )),

@@ -2,40 +2,35 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::rc::Rc;
 
 use super::exchange::{Request, Requested};
-use crate::checks::container::{Container, Walk};
-use crate::checks::debian::{Substvars, binaries, field};
+use crate::checks::container::{Container, Shape, Walk};
+use crate::checks::debian::package::source_of;
+use crate::checks::debian::package_of;
 use crate::checks::lint::Overrides;
-use crate::checks::lint::source::CONTROL;
-use crate::checks::targets::served_part;
+use crate::checks::targets::{Image, served_part};
 use crate::checks::verify::{
-    Contents, Joining, PackageSet, Wrapped, connect_packages, has_kernels, has_lazy_catalog,
+    Contents, PackageSet, Wrapped, connect_packages, has_lazy_catalog, kernel_files,
 };
-use crate::debian::control::Stanza;
-use crate::debian::package::Package;
+use crate::debian::control::CONTROL_LIMIT;
 use crate::debian::relation::name_in;
-use crate::debian::{BuildContext, Control, Packages};
-use crate::diagnostic::Result;
+use crate::debian::{Control, Packages};
+use crate::diagnostic::{Error, Result};
+use crate::input::{is_absent, read_bytes};
 use crate::query::Build;
 use crate::targets::{TargetList, Vendor};
 
 /// A package in its build folder.
 pub struct Staged<'a> {
     pub request: &'a Requested,
-    pub stanza: &'a Stanza,
     pub container: Container,
     /// Files that `-X` names are not checked, but they count here and in `held`.
     pub holds_code: bool,
     /// The processors that it has code for. `None` if some of its code is unread.
     held: Option<TargetList>,
-    /// What an earlier run of dh_rocm has declared.
-    declared: TargetList,
 }
 
 pub struct Staging<'a> {
-    pub control: &'a Control,
     pub overrides: Overrides,
     pub staged: Vec<Staged<'a>>,
     /// The same packages, in the same order.
@@ -53,81 +48,94 @@ impl Requested {
         }
     }
 
-    /// The package as dpkg-gencontrol will describe it, as far as dependencies go.
-    fn package(&self, stanza: &Stanza, substvars: &Substvars, context: &BuildContext) -> Package {
-        Package::new(
-            &Rc::from(CONTROL),
-            stanza.fields[0].line,
-            |name| match name {
-                "Package" => self.name.clone(),
-                "Architecture" if self.is_independent => "all".to_owned(),
-                "Architecture" => context.host_architecture.clone(),
-                "Provides" | "Pre-Depends" | "Depends" => {
-                    substvars.relations(stanza.value(name), context)
-                }
-                _ => String::new(),
-            },
-        )
+    /// What dh_gencontrol has written, if it has run for this package.
+    fn control(&self) -> Result<Option<Control>> {
+        let path = self.folder.join("DEBIAN/control");
+        let read = || {
+            Control::parse(
+                path.display().to_string(),
+                &read_bytes(&path, CONTROL_LIMIT)?,
+            )
+        };
+        (!is_absent(&path)).then(read).transpose()
+    }
+
+    /// What is known of a package that this build has not described, as under `dpkg-buildpackage -B`.
+    fn stand_in(&self, version: &str) -> Result<Control> {
+        let text = format!(
+            "Package: {}\nVersion: {version}\nArchitecture: all\n",
+            self.name
+        );
+        Control::parse(self.name.clone(), text.as_bytes())
     }
 }
 
 impl<'a> Staging<'a> {
-    pub fn read(
-        request: &'a Request,
-        control: &'a Control,
-        build: &'a Build,
-        walk: Walk<'a>,
-    ) -> Result<Self> {
-        let (mut staged, mut packages) = (Vec::new(), Vec::new());
-        let excluded = &request.excluded;
-        for request in &request.packages {
-            let is_its = |stanza: &&Stanza| stanza.value("Package") == request.name;
-            let stanza = binaries(control)
-                .iter()
-                .find(is_its)
-                .unwrap_or(control.head());
-            let substvars = Substvars::read(&request.substvars)?;
-            packages.push(request.package(stanza, &substvars, &build.context));
+    pub fn read(request: &'a Request, build: &'a Build, walk: Walk<'a>) -> Result<Self> {
+        let controls = request.packages.iter().map(Requested::control);
+        let controls = controls.collect::<Result<Vec<_>>>()?;
+        let described = controls.iter().flatten().next().map(package_of);
+        let version = described
+            .as_ref()
+            .map_or("0", |package| source_of(package).1);
 
+        let (mut staged, mut packages, mut hides_kernels) = (Vec::new(), Vec::new(), false);
+        let excluded = &request.excluded;
+        for (request, control) in request.packages.iter().zip(controls) {
             let mut container = request.read(Walk { excluded, ..walk });
             let with_excluded = (!excluded.is_empty()).then(|| request.read(walk));
             let whole = with_excluded.as_ref().unwrap_or(&container);
             let (holds_code, held) = (whole.may_hold(Vendor::Amd), whole.known_targets());
-            // A library does not lack the kernels that -X hides.
-            if with_excluded.is_some_and(|whole| has_kernels(&whole)) && !has_kernels(&container) {
-                container.tensile.loaders.clear();
-            }
+            let parts = |it: &Container| kernel_files(it).count() + it.tensile.loaders.len();
+            hides_kernels |= parts(whole) > parts(&container);
 
-            let declared = TargetList::parse_field(substvars.value(field::ARCHITECTURE_SUBSTVAR));
+            // Only its control file can show that a package with no code is no wrapper.
+            let may_wrap =
+                !request.is_independent && (request.folder.is_dir() || described.is_none());
+            if control.is_none() && request.is_acted_on && (holds_code || may_wrap) {
+                let problem = "it has no DEBIAN/control to declare its targets in; \
+                               run dh_rocm after dh_gencontrol, which debputy's sequences lack";
+                return Err(Error::at(&request.name, problem));
+            }
+            let control = control.map_or_else(|| request.stand_in(version), Ok)?;
+            packages.push(package_of(&control));
+            container.shape = Shape::Staged(control);
             staged.push(Staged {
                 request,
-                stanza,
                 container,
                 holds_code,
                 held,
-                declared: declared.unwrap_or_default(),
             });
         }
-        // A package has no folder if this build does not make it, as under `dpkg-buildpackage -B`.
-        let at_hand = packages
-            .iter()
-            .cloned()
-            .zip(&mut staged)
-            .filter(|(_, staged)| staged.request.folder.is_dir());
-        let is_sibling = |_: &Package, entry: &str| {
-            request
-                .packages
-                .iter()
-                .any(|other| other.name == name_in(entry))
-        };
-        let at_hand = at_hand.map(|(package, staged)| (package, &mut staged.container));
-        connect_packages(at_hand.collect(), Joining::Dependencies, is_sibling);
+
+        let is_sibling =
+            |_: &_, entry: &str| request.packages.iter().any(|it| it.name == name_in(entry));
+        let at_hand = staged.iter_mut().filter(|it| it.request.folder.is_dir());
+        connect_packages(
+            &mut Vec::from_iter(at_hand.map(|it| &mut it.container)),
+            is_sibling,
+        );
         for staged in &mut staged {
-            staged.holds_code |= has_lazy_catalog(&staged.container);
+            let container = &mut staged.container;
+            staged.holds_code |= has_lazy_catalog(container) || container.may_hold(Vendor::Amd);
+            if let Some(held) = &mut staged.held {
+                let borrowed = container
+                    .tensile
+                    .borrowed()
+                    .flat_map(|file| file.code.images());
+                *held = held
+                    .iter()
+                    .chain(&Image::targets(Vendor::Amd, borrowed))
+                    .cloned()
+                    .collect();
+            }
+            // A library does not lack the kernels that -X hides.
+            if hides_kernels {
+                container.tensile = Default::default();
+            }
         }
         let installed = Packages::read_installed(&build.admin_folder)?;
         Ok(Self {
-            control,
             overrides: Overrides::of_tree(Path::new(""))?,
             staged,
             set: PackageSet::new(packages, installed, build, walk),
@@ -182,30 +190,29 @@ impl<'a> Staging<'a> {
         Ok(served_by(&held_below.chain(&held).cloned().collect()))
     }
 
-    /// What a package with no code is to declare. `served` has what its siblings with code will.
-    pub fn for_wrapper(
+    /// What a package with no code wraps. `served` has what its siblings with code will declare.
+    pub fn wrapped_by(
         &self,
         id: usize,
         list: &TargetList,
         served: &HashMap<usize, TargetList>,
-    ) -> Result<TargetList> {
+    ) -> Result<Option<Wrapped>> {
         if self.staged[id].request.is_independent {
-            return Ok(TargetList::default());
+            return Ok(None);
         }
         let wrapped = self.below(id, |other| {
-            match (served.get(&other), &self.staged[other]) {
-                (Some(targets), _) => targets.clone(),
-                (None, sibling) if sibling.request.is_acted_on || sibling.declared.is_empty() => {
-                    sibling.at_most(list)
-                }
-                (None, sibling) => sibling.declared.clone(),
-            }
+            // An earlier run of dh_rocm may have declared it, with options of its own.
+            let (sibling, declared) = (&self.staged[other], self.set.checked()[other].targets());
+            let earlier = declared
+                .ok()
+                .filter(|it| !it.is_empty() && !sibling.request.is_acted_on);
+            served
+                .get(&other)
+                .cloned()
+                .or(earlier)
+                .unwrap_or_else(|| sibling.at_most(list))
         })?;
-        Ok(if wrapped.libraries.is_empty() {
-            TargetList::default()
-        } else {
-            wrapped.limit(list)
-        })
+        Ok(Some(wrapped).filter(|it| !it.libraries.is_empty()))
     }
 }
 
