@@ -72,3 +72,16 @@ pub fn split_path(path: &str) -> (&str, &str) {
 pub fn file_name(path: &str) -> &str {
     split_path(path).1
 }
+
+/// A path without its `.` and `..`, and with no slash at either end.
+pub fn resolved_dots(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}

@@ -22,9 +22,8 @@ use crate::environment::{Variables, parse_question};
 use crate::format::json;
 use crate::input::{Input, MIB};
 use crate::query::chosen::Chosen;
-use crate::query::options::parse_words;
 use crate::query::question::{OPTIONS, QUESTION};
-use crate::query::{Environment, Query, Question};
+use crate::query::{Environment, Query};
 
 impl Check {
     /// `tell` writes to standard error at once.
@@ -172,6 +171,12 @@ fn gpus(args: &GpusArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
 }
 
 fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
+    // The running system says nothing sure of the archive: sid's os-release names testing.
+    let suite = args.options.dist.clone().unwrap_or_default();
+    if args.format == RebuildFormat::WannaBuild && suite.is_empty() {
+        let problem = "the requests name a suite; give it with --dist, such as --dist sid";
+        return Err(Error::at("--format wanna-build", problem));
+    }
     let lists = args.options.list.iter().chain(&args.from);
     read_standard_input_once(lists.chain(&args.indices))?;
     let environment = Variables::default().for_query(&args.options, notes)?;
@@ -195,10 +200,6 @@ fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
         RebuildFormat::Text => join(&plan.sources, "\n"),
         RebuildFormat::Json => json(&plan)?,
         RebuildFormat::WannaBuild => {
-            let Some(suite) = &args.options.dist else {
-                let problem = "the requests name a suite; give it with --dist, such as --dist sid";
-                return Err(Error::at("--format wanna-build", problem));
-            };
             let installed = query.distribution_list(notes)?;
             if installed.targets != list && plan.rebuilds().next().is_some() {
                 notes.warn(format!(
@@ -221,14 +222,10 @@ fn dh_rocm(walk: Walk, notes: &mut Notes) -> Result<Output> {
     let variables = Variables::default();
     let mut question = match variables.text(QUESTION) {
         Some(text) => parse_question(&text)?,
-        None => Question::of_options(&variables.text(OPTIONS).unwrap_or_default())?,
+        None => dh_rocm::without_fragment(&variables.text(OPTIONS).unwrap_or_default())?,
     };
     if !request.options.is_empty() {
-        let options = parse_words(&request.options);
-        question = dh_rocm::with_options(
-            question,
-            options.map_err(|problem| Error::at("dh_rocm", problem))?,
-        );
+        question = dh_rocm::with_options(question, &request.options)?;
     }
     let variables = Variables::of_question(&question);
     let ask = |notes: &mut Notes| {

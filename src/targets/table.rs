@@ -51,9 +51,9 @@ pub struct Processor {
     cells: Vec<&'static str>,
 }
 
-const AMD_COLUMNS: [&str; 11] = [
+const AMD_COLUMNS: [&str; 12] = [
     "name", "mach", "sramecc", "xnack", "releases", "family", "groups", "generic", "aliases",
-    "override", "products",
+    "override", "fallback", "products",
 ];
 const NVIDIA_COLUMNS: [&str; 8] = [
     "name",
@@ -167,7 +167,9 @@ mod tests {
     #[test]
     fn cells_that_name_processors_name_rows() {
         for row in PROCESSORS.iter() {
-            for cell in ["generic", "override", "runs_on"].map(|column| row.cell(column)) {
+            for cell in
+                ["generic", "override", "fallback", "runs_on"].map(|column| row.cell(column))
+            {
                 let known = cell.split_terminator(',').all(|name| find(name).is_some());
                 assert!(known, "{row:?}");
             }

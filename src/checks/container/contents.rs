@@ -1,10 +1,12 @@
 //! What a walk finds.
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::location::Location;
-use crate::checks::device_code::DeviceCode;
-use crate::checks::messages::{first_of_each, folder_of, likewise};
+use crate::checks::device_code::{DeviceCode, TensileNeeds};
+use crate::checks::messages::{first_of_each, folder_of, likewise, resolved_dots};
 use crate::checks::targets::Image;
 use crate::debian::Control;
 use crate::diagnostic::{Error, Note, Notes};
@@ -39,6 +41,8 @@ pub enum Shape {
     Folder,
     Archive,
     Package(Control),
+    /// A package in its build folder.
+    Staged(Control),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -63,10 +67,20 @@ pub struct Damage {
 #[derive(Debug, Default)]
 pub struct TensileParts {
     pub loaders: Vec<Loader>,
-    /// The files that other packages add to its Tensile folders.
-    pub borrowed: Vec<Member>,
+    /// The folders that a library opens and that are judged here, each with the mapping file it needs.
+    pub opened: Vec<(String, Option<String>)>,
+    /// The folders that are judged as a part of another package's.
+    pub lent: HashSet<String>,
+    /// Tensile's files in the packages that add to its folders.
+    pub lenders: Vec<Arc<[Member]>>,
     /// Whether it needs a package of its own source that is not at hand.
     pub lacks_sibling: bool,
+}
+
+impl TensileParts {
+    pub fn borrowed(&self) -> impl Iterator<Item = &Member> + Clone {
+        self.lenders.iter().flat_map(|files| files.iter())
+    }
 }
 
 /// A library that loads Tensile's kernels.
@@ -74,18 +88,20 @@ pub struct TensileParts {
 pub struct Loader {
     pub path: String,
     pub inner_path: String,
-    pub library: &'static str,
+    pub needs: TensileNeeds,
     pub kernels: Kernels,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub enum Kernels {
     /// They may be somewhere that was not looked at.
     Unread,
-    /// They are in a folder that is judged by itself.
-    Judged,
-    /// Other packages have them for these targets. It is empty if they are nowhere.
-    Elsewhere(Vec<Image>),
+    InPlace,
+    /// They are in this folder, which the library opens only if its variable names it.
+    Elsewhere(String),
+    Absent,
+    /// Only a link to the library is left.
+    NoLibrary,
 }
 
 #[derive(Debug)]
@@ -112,22 +128,14 @@ impl Link {
     /// `name` is the end of `inner_path` that lies in the link's own folder or archive, which is the
     /// root for `written`.
     fn new(path: String, inner_path: String, name: &str, written: &str) -> Self {
-        let mut parts: Vec<&str> = if written.starts_with('/') {
-            Vec::new()
+        let folder = if written.starts_with('/') {
+            ""
         } else {
-            name.split('/').collect()
+            name.rsplit_once('/').map_or("", |(folder, _)| folder)
         };
-        parts.pop();
-        for part in written.split('/') {
-            match part {
-                "" | "." => {}
-                ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-                _ => parts.push(part),
-            }
-        }
         let root = inner_path.strip_suffix(name).unwrap_or_default();
         Self {
-            target: format!("{root}{}", parts.join("/")),
+            target: format!("{root}{}", resolved_dots(&format!("{folder}/{written}"))),
             path,
             inner_path,
         }
@@ -157,7 +165,7 @@ impl Container {
         }
     }
 
-    pub(super) fn of_file(at: &Location, code: DeviceCode) -> Self {
+    pub(super) fn of_file(at: &Location, mut code: DeviceCode) -> Self {
         let mut found = Self {
             shape: Shape::File,
             ..Self::default()
@@ -166,10 +174,10 @@ impl Container {
         found
             .tensile
             .loaders
-            .extend(code.tensile_library.map(|library| Loader {
+            .extend(code.tensile_needs.take().map(|needs| Loader {
                 path: path.clone(),
                 inner_path: inner_path.clone(),
-                library,
+                needs: *needs,
                 kernels: Kernels::Unread,
             }));
         if code.is_empty() {
@@ -183,6 +191,13 @@ impl Container {
             });
         }
         found
+    }
+
+    pub fn control(&self) -> Option<&Control> {
+        match &self.shape {
+            Shape::Package(control) | Shape::Staged(control) => Some(control),
+            _ => None,
+        }
     }
 
     /// The files that hold device code, or may.
@@ -222,7 +237,9 @@ impl Container {
     pub fn path_of(&self, inner_path: &str) -> String {
         match self.shape {
             _ if inner_path.is_empty() => self.path.clone(),
-            Shape::Folder => Path::new(&self.path).join(inner_path).display().to_string(),
+            Shape::Folder | Shape::Staged(_) => {
+                Path::new(&self.path).join(inner_path).display().to_string()
+            }
             Shape::StaticLibrary => self.path.clone(),
             _ => format!("{}:{inner_path}", self.path),
         }

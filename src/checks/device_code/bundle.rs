@@ -28,6 +28,7 @@ pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<()> {
             code.unread = Some(Unread::amd(reason));
             return Ok(bundle.len());
         };
+        code.is_compressed = true;
         // The table comes first, so little is ever decompressed.
         read_table(compressed.contents, compressed.raw_size, known, code)?;
         Ok(compressed.size)

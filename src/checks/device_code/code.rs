@@ -27,8 +27,22 @@ pub struct DeviceCode {
     pub cuda_runtime: Option<Release>,
     /// The major release of the libamdhip64 that it links.
     pub hip_runtime: Option<u16>,
-    /// Which of `TENSILE_LIBRARIES` it is, if it was built to load Tensile's kernels.
-    pub tensile_library: Option<&'static str>,
+    /// Whether any of its bundles is compressed.
+    pub is_compressed: bool,
+    pub tensile_needs: Option<Box<TensileNeeds>>,
+}
+
+/// What the strings of a library say of the kernel folder that it opens.
+#[derive(Clone, Debug, Default)]
+pub struct TensileNeeds {
+    /// One of `TENSILE_LIBRARIES`.
+    pub library: &'static str,
+    /// The variable with which a user can name another folder.
+    pub variable: String,
+    /// Where it looks, seen from its own folder. The likeliest is first.
+    pub places: Vec<String>,
+    /// The file that maps its solutions to tables.
+    pub mapping: Option<String>,
 }
 
 /// Why a file may hold more than was read.

@@ -6,7 +6,7 @@ use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, ReadRef};
 
-use super::code::{DeviceCode, TENSILE_LIBRARIES, Unread, split_by_kpack};
+use super::code::{DeviceCode, TENSILE_LIBRARIES, TensileNeeds, Unread, split_by_kpack};
 use super::{bundle, fatbin, offloading};
 use crate::checks::input::{Region, damaged, refused, within};
 use crate::checks::targets::{Image, from_elf_mach};
@@ -47,6 +47,9 @@ const SECTIONS: [&[u8]; 11] = [
 
 /// No name that matters is longer, and a table without terminators is not searched further.
 const NAME_LIMIT: usize = 256;
+
+/// The real libraries that load Tensile's kernels have up to 1.1 MB of constants.
+const CONSTANTS_LIMIT: usize = 64 << 20;
 
 struct Section<'a> {
     name: &'a [u8],
@@ -138,12 +141,10 @@ fn read_linking(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
         if tag == u64::from(elf::DT_SONAME) {
             let name = strings.after(offset)?.string()?;
             let is_it = |library: &&str| name.starts_with(&format!("lib{library}"));
-            // rocBLAS can be built without Tensile, and then lacks the name of its variable.
             if let Some(library) = TENSILE_LIBRARIES.into_iter().find(is_it)
                 && let Some(constants) = contents_of(sections, CONSTANTS)
-                && constants.contains(b"_TENSILE_LIBPATH\0")?
             {
-                code.tensile_library = Some(library);
+                code.tensile_needs = tensile_needs(library, &constants.head(CONSTANTS_LIMIT)?);
             }
         } else if tag == u64::from(elf::DT_NEEDED) && !code.is_empty() {
             let name = strings.after(offset)?.string()?;
@@ -162,6 +163,35 @@ fn read_linking(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// rocBLAS can be built without Tensile, and then lacks the name of its variable.
+fn tensile_needs(library: &'static str, constants: &[u8]) -> Option<Box<TensileNeeds>> {
+    let ending_in = |end: &'static str| {
+        let found = memchr::memmem::find_iter(constants, end.as_bytes()).take(100);
+        found.map(move |at| {
+            let start = constants[..at]
+                .rsplit(|byte| !byte.is_ascii_graphic())
+                .next();
+            String::from_utf8_lossy(start.unwrap_or_default()) + end.trim_end_matches('\0')
+        })
+    };
+    let variable = ending_in("_TENSILE_LIBPATH\0").next()?.into_owned();
+    let mut places = Vec::from_iter(
+        ending_in("/library\0")
+            .filter(|it| it.starts_with('/'))
+            .map(String::from),
+    );
+    // The linker may have merged this one into the tail of another string.
+    places.push(format!("/{library}/library"));
+    places.sort_by_key(|place| !place.starts_with(&format!("/{library}/")));
+    let mapping = ending_in("_Mapping.dat\0").find(|name| name.starts_with("Tensile"));
+    Some(Box::new(TensileNeeds {
+        library,
+        variable,
+        places,
+        mapping: mapping.map(String::from),
+    }))
 }
 
 fn read_host(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {

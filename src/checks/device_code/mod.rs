@@ -11,5 +11,5 @@ mod fatbin;
 mod form;
 mod offloading;
 
-pub use code::{DeviceCode, TENSILE_LIBRARIES, Unread};
+pub use code::{DeviceCode, TENSILE_LIBRARIES, TensileNeeds, Unread};
 pub use form::Form;

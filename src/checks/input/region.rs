@@ -95,16 +95,6 @@ impl<'a> Region<'a> {
         Ok(String::from_utf8_lossy(text).into_owned())
     }
 
-    pub fn contains(self, text: &[u8]) -> io::Result<bool> {
-        const STEP: usize = 64 << 10;
-        for offset in (0..self.len).step_by(STEP) {
-            if memchr::memmem::find(&self.after(offset)?.head(STEP + text.len())?, text).is_some() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
     /// The little-endian integer of `size` bytes, 8 at most, at `offset`.
     pub fn integer(self, offset: u64, size: usize) -> io::Result<u64> {
         let mut bytes = [0; 8];

@@ -34,7 +34,7 @@ pub struct Expected {
 #[derive(Clone, Copy)]
 pub struct Provenance<'a> {
     pub tree: Option<&'a Tree>,
-    /// The distribution of its .changes.
+    /// The suite of its .changes, or of its own changelog.
     pub upload: Option<&'a Suite>,
 }
 

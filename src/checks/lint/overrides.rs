@@ -103,7 +103,10 @@ impl Overrides {
     /// The lines that are to travel inside a package.
     pub fn text_for(&self, package: &str, container: &Container) -> String {
         let applies = |line: &&Override| {
-            let built = container.files().map(|file| file.inner_path.as_str());
+            let built = container
+                .files()
+                .chain(container.tensile.borrowed())
+                .map(|file| file.inner_path.as_str());
             let mut paths = built.chain(container.other_files.iter().map(String::as_str));
             line.code.is_about_built_code() && paths.any(|path| line.covers(path, package))
         };

@@ -12,7 +12,7 @@ use crate::checks::container::{Walk, note_unread};
 use crate::checks::debian;
 use crate::checks::debian::package::has_field;
 use crate::checks::messages::failures;
-use crate::checks::verify::{PackageSet, unread_kernels};
+use crate::checks::verify::{PackageSet, needed_variables, unread_kernels};
 use crate::debian::Packages;
 use crate::debian::package::Package;
 use crate::diagnostic::{Error, Notes, Result};
@@ -85,6 +85,11 @@ impl Lint<'_> {
                 .filter_map(unread_kernels)
                 .map(|kernels| format!("{kernels}, which was not read")),
         );
+
+        binaries
+            .containers()
+            .flat_map(needed_variables)
+            .for_each(|clause| notes.remark(clause));
 
         for tree in &trees {
             findings.extend(self.check_tree(tree, &binaries, &mut lists, notes)?);

@@ -130,8 +130,7 @@ impl Gpu {
     pub fn has_doubtful_gfx_version(&self) -> bool {
         let taken_for = self.processor();
         self.hardware.as_ref().is_some_and(|hardware| {
-            let are_kin = hardware.generic().is_some() && hardware.generic() == taken_for.generic();
-            *hardware != taken_for && !are_kin && !can_stand_in_for(&taken_for, hardware)
+            *hardware != taken_for && !can_stand_in_for(&taken_for, hardware)
         })
     }
 }

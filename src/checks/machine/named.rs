@@ -56,17 +56,41 @@ fn known_cards() -> impl Iterator<Item = (&'static str, &'static str)> {
     rows.flat_map(|(target, names)| names.split(", ").map(move |name| (target, name)))
 }
 
+/// The words that drivers and shops put around a card's name.
+const NOISE: [&str; 10] = [
+    "amd", "radeon", "instinct", "(tm)", "graphics", "series", "vf", "hf", "mxgpu", "oem",
+];
+
+/// What tells a card from the others. Of "MI60 / MI50" that is the first name.
 fn simplified(name: &str) -> String {
-    let name = join(name.to_ascii_lowercase().split_whitespace(), "");
-    ["amd", "radeon", "instinct"]
+    let name = name.split('/').next().unwrap_or(name).to_ascii_lowercase();
+    let is_size = |word: &&str| {
+        word.strip_suffix("gb")
+            .is_some_and(|size| size.parse::<u16>().is_ok())
+    };
+    let name = join(name.split_whitespace().filter(|word| !is_size(word)), "");
+    NOISE
         .iter()
-        .fold(name, |name, word| name.replace(word, ""))
+        .fold(name.replace('™', ""), |name, word| name.replace(word, ""))
 }
 
 /// `error` is why `text` is no target.
 fn by_name(text: &str, error: ListError) -> std::result::Result<(Target, &'static str), String> {
     let wanted = simplified(text);
-    let found = Vec::from_iter(known_cards().filter(|(_, name)| simplified(name) == wanted));
+    // People leave out RX and Pro. But a driver's "Radeon 7800M Series" is ten years older than the RX.
+    let may_be_short = !text.to_ascii_lowercase().contains("series");
+    let with_prefix = |prefixes: &[&str]| {
+        let is_it = |name: &str| {
+            simplified(name)
+                .strip_suffix(&wanted)
+                .is_some_and(|it| prefixes.contains(&it))
+        };
+        Vec::from_iter(known_cards().filter(|(_, name)| is_it(name)))
+    };
+    let mut found = with_prefix(&[""]);
+    if found.is_empty() && may_be_short {
+        found = with_prefix(&["rx", "pro", "aipro"]);
+    }
     let text = quote(text);
     match (&found[..], product(&text)) {
         ([(target, name)], _) => Ok((Target::named(*target), name)),
@@ -88,12 +112,18 @@ fn by_name(text: &str, error: ListError) -> std::result::Result<(Target, &'stati
             Err(error.to_string())
         }
         _ => {
-            let mut names = Vec::from_iter(known_cards().map(|(_, name)| name));
-            names.sort_by_cached_key(|name| strsim::osa_distance(&simplified(name), &wanted));
-            let nearest = join(&names[..3], ", ");
+            let mut cards = Vec::from_iter(known_cards());
+            cards.sort_by_cached_key(|(_, name)| strsim::osa_distance(&simplified(name), &wanted));
+            // Names that are alike may be generations apart.
+            let nearest = join(
+                cards[..3]
+                    .iter()
+                    .map(|(target, name)| format!("{name} ({target})")),
+                ", ",
+            );
             Err(format!(
                 "{text} is not a known card, and the nearest are {nearest}; \
-                 or give a target, such as gfx1100"
+                 if yours is none of them, give the target that rocminfo prints"
             ))
         }
     }

@@ -41,7 +41,11 @@ pub fn hide(gpus: &mut [Gpu], settings: &RuntimeSettings, notes: &mut Notes) {
     }
     Layer::Hip.keep_listed(amd, of_hip.unwrap_or(HIP), settings);
 
-    let Some(value) = settings.get(CUDA) else {
+    // A MIG instance is a part of one of the GPUs, and its name does not say of which.
+    let Some(value) = settings
+        .get(CUDA)
+        .filter(|value| !value.starts_with("MIG-"))
+    else {
         return;
     };
     let is_in_bus_order = settings
@@ -91,12 +95,8 @@ impl Layer {
         };
         let mut listed = IndexSet::new();
         for item in value.split(',') {
-            let has_uuid = |gpu: &&mut Gpu| {
-                item.len() > "GPU-".len()
-                    && gpu.uuid.as_ref().is_some_and(|uuid| uuid.starts_with(item))
-            };
             let by_number = self.number(item).filter(|number| *number < gpus.len());
-            let Some(number) = by_number.or(gpus.iter().position(has_uuid)) else {
+            let Some(number) = by_number.or_else(|| self.with_uuid(item, gpus)) else {
                 break;
             };
             match (listed.insert(number), self) {
@@ -106,6 +106,25 @@ impl Layer {
             }
         }
         listed
+    }
+
+    /// The GPU whose UUID starts with `item`. ROCr trims that, ignores case, and wants only one.
+    fn with_uuid(self, item: &str, gpus: &[&mut Gpu]) -> Option<usize> {
+        let read = |text: &str| match self {
+            Self::Rocr => text.trim().to_ascii_uppercase(),
+            _ => text.to_owned(),
+        };
+        let item = read(item);
+        let is_it = |number: &usize| {
+            gpus[*number]
+                .uuid
+                .as_ref()
+                .is_some_and(|uuid| read(uuid).starts_with(&item))
+        };
+        let mut numbers = (0..gpus.len()).filter(is_it);
+        numbers.next().filter(|_| {
+            item.len() > "GPU-".len() && (self != Self::Rocr || numbers.next().is_none())
+        })
     }
 
     fn number(self, item: &str) -> Option<usize> {

@@ -11,10 +11,19 @@ pub fn from_elf_mach(mach: u8) -> Option<Target> {
     Some(Target::named(row.name))
 }
 
-/// Whether `HSA_OVERRIDE_GFX_VERSION` lets `gpu` run this processor's code.
-pub fn can_stand_in_for(target: &Target, gpu: &Target) -> bool {
-    let served = target.row().map_or("", |row| row.cell("override"));
-    served.split(',').any(|name| name == gpu.processor())
+/// Whether `HSA_OVERRIDE_GFX_VERSION` lets `gpu` run the code for a processor.
+pub fn can_stand_in_for(code: &Target, gpu: &Target) -> bool {
+    is_named_in("override", code, gpu)
+}
+
+/// Whether Debian's HIP 5.7 loads that code for `gpu` unasked.
+pub fn is_fallback_for(code: &Target, gpu: &Target) -> bool {
+    is_named_in("fallback", code, gpu)
+}
+
+fn is_named_in(column: &str, code: &Target, gpu: &Target) -> bool {
+    let gpus = code.row().map_or("", |row| row.cell(column));
+    gpus.split(',').any(|name| name == gpu.processor())
 }
 
 /// The states of sramecc and xnack.

@@ -17,6 +17,8 @@ pub struct Demand<'a> {
     pub is_served: &'a dyn Fn(&[Image], &Target) -> bool,
     /// Whether the file around them can be loaded at all.
     pub can_load: &'a dyn Fn(&Member) -> bool,
+    /// Whether a package must serve them by itself, even with a part of another's kernel folder.
+    pub is_of_each_package: bool,
 }
 
 #[derive(Debug, Default)]
@@ -53,13 +55,31 @@ pub enum Fault {
         entry_files: Vec<(&'static str, TargetList)>,
         flaws: IndexMap<Flaw, Vec<Target>>,
     },
-    /// A library has no Tensile kernels for these targets. It is empty if none were asked for.
-    Kernels { missing: TargetList },
+    /// A library looks for Tensile's kernels in this folder, and in vain.
+    Kernels { place: String },
+    /// The link to such a library leads to none.
+    NoLibrary,
     /// A folder for `named` lacks libraries that the folders for other GPUs have.
     Libraries {
         named: TargetList,
         absent: Vec<String>,
     },
+}
+
+fn in_loader(loader: &Loader) -> Option<Gap> {
+    let fault = match loader.kernels {
+        Kernels::Absent => Fault::Kernels {
+            place: loader.needs.places.first()?[1..].to_owned(),
+        },
+        Kernels::NoLibrary => Fault::NoLibrary,
+        _ => return None,
+    };
+    Some(Gap {
+        path: loader.path.clone(),
+        inner_paths: vec![loader.inner_path.clone()],
+        held: Vec::new(),
+        fault,
+    })
 }
 
 impl Demand<'_> {
@@ -78,9 +98,14 @@ impl Demand<'_> {
         let is_whole = container.errors.is_empty() && !matches!(container.shape, Shape::File);
         let tensile = tensile::Folders::new(container);
         for (folder, set) in &grouped.sets {
-            let has_catalog =
-                self.vendor == Vendor::Amd && set.entry_files.contains_key(LAZY_CATALOG);
-            if has_catalog || set.files.iter().any(|file| file.code.holds(self.vendor)) {
+            if !self.is_of_each_package && container.tensile.lent.contains(*folder) {
+                continue;
+            }
+            let is_opened = container.tensile.opened.iter().any(|(it, _)| it == folder);
+            let is_needed = is_opened || set.entry_files.contains_key(LAZY_CATALOG);
+            if is_needed && self.vendor == Vendor::Amd
+                || set.files.iter().any(|file| file.code.holds(self.vendor))
+            {
                 coverage.parts += 1;
                 let files = set.files.iter();
                 coverage
@@ -95,24 +120,9 @@ impl Demand<'_> {
         }
         if self.vendor == Vendor::Amd && container.errors.is_empty() {
             let loaders = container.tensile.loaders.iter();
-            coverage
-                .gaps
-                .extend(loaders.filter_map(|loader| self.in_kernels(loader)));
+            coverage.gaps.extend(loaders.filter_map(in_loader));
         }
         coverage
-    }
-
-    fn in_kernels(&self, loader: &Loader) -> Option<Gap> {
-        let Kernels::Elsewhere(images) = &loader.kernels else {
-            return None;
-        };
-        let missing = self.unserved(images);
-        (images.is_empty() || !missing.is_empty()).then(|| Gap {
-            path: loader.path.clone(),
-            inner_paths: vec![loader.inner_path.clone()],
-            held: images.clone(),
-            fault: Fault::Kernels { missing },
-        })
     }
 
     fn unserved(&self, images: &[Image]) -> TargetList {
@@ -209,7 +219,7 @@ impl Demand<'_> {
     ) -> Vec<Gap> {
         let missing = self.unserved(&self.images_of(&set.files, set));
         let (mut entry_files, mut flaws) = (Vec::new(), IndexMap::<Flaw, Vec<Target>>::new());
-        if self.vendor == Vendor::Amd {
+        if self.vendor == Vendor::Amd && !container.tensile.lent.contains(folder) {
             for (prefix, targets) in &set.entry_files {
                 let images: Vec<Image> = targets.iter().cloned().map(Image::Object).collect();
                 let lacking = self

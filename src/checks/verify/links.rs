@@ -18,10 +18,7 @@ const TWIN_LIMIT: usize = 500_000;
 
 /// Gives each container the files that its links lead to, under the links' names.
 pub fn follow_links(containers: &mut [&mut Container]) {
-    let links = containers.iter().flat_map(|container| &container.links);
-    let targets: HashMap<&str, &str> = links
-        .map(|link| (link.inner_path.as_str(), link.target.as_str()))
-        .collect();
+    let targets = targets_in(containers.iter().map(|container| &**container));
     if !targets.keys().any(|path| matters(path)) {
         return;
     }
@@ -29,7 +26,7 @@ pub fn follow_links(containers: &mut [&mut Container]) {
     members.sort_by_key(|file| &file.inner_path);
 
     let twins_of = |link: &Link| {
-        let target = resolve(link, &targets)?;
+        let target = resolve(&link.target, &targets)?;
         // Another GPU's tables are no use, and nothing in them would show it.
         let (ours, theirs) = (processors_in(&link.inner_path), processors_in(&target));
         let is_for_same_gpu = theirs.is_empty() || ours == theirs;
@@ -52,8 +49,9 @@ pub fn follow_links(containers: &mut [&mut Container]) {
     let folders_with_code: HashSet<&str> =
         with_code.map(|file| folder_of(&file.inner_path)).collect();
     let links = containers.iter().flat_map(|container| &container.links);
-    let linked = links
-        .filter_map(|link| resolve(link, &targets).filter(|_| tensile::is_table(&link.inner_path)));
+    let linked = links.filter_map(|link| {
+        resolve(&link.target, &targets).filter(|_| tensile::is_table(&link.inner_path))
+    });
     let moved: HashSet<String> = linked
         .filter(|path| !folders_with_code.contains(folder_of(path)))
         .collect();
@@ -66,13 +64,23 @@ pub fn follow_links(containers: &mut [&mut Container]) {
     }
 }
 
+/// What each link in these containers leads to.
+pub fn targets_in<'a>(
+    containers: impl Iterator<Item = &'a Container>,
+) -> HashMap<&'a str, &'a str> {
+    let links = containers.flat_map(|container| &container.links);
+    links
+        .map(|link| (link.inner_path.as_str(), link.target.as_str()))
+        .collect()
+}
+
 fn matters(path: &str) -> bool {
     names_gpu(path) || tensile::is_table(path)
 }
 
 /// The path that is left once no link is on the way. `None` for a loop.
-fn resolve(link: &Link, targets: &HashMap<&str, &str>) -> Option<String> {
-    let mut path = link.target.clone();
+pub fn resolve(path: &str, targets: &HashMap<&str, &str>) -> Option<String> {
+    let mut path = path.to_owned();
     for _ in 0..HOP_LIMIT {
         let mut ends = path
             .match_indices('/')

@@ -12,8 +12,8 @@ mod wrapper;
 
 pub use coverage::{Coverage, Demand, Fault, Gap};
 pub use kernels::{
-    Joining, connect_loose, connect_packages, has_kernels, has_lazy_catalog, is_from_same_source,
-    unread_kernels,
+    connect_loose, connect_packages, has_lazy_catalog, install_together, is_from_same_source,
+    kernel_files, needed_variables, unread_kernels,
 };
 pub use package_set::{PackageSet, is_toolchains_own};
 pub use record::{

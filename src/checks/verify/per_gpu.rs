@@ -89,7 +89,12 @@ pub fn group(container: &Container) -> Grouped<'_> {
             None => general.push(file),
         }
     }
-    for file in &container.tensile.borrowed {
+    for (folder, _) in &container.tensile.opened {
+        let set = sets.entry(folder).or_default();
+        set.entry_files.entry(KERNELS).or_default();
+        set.is_tensiles = true;
+    }
+    for file in container.tensile.borrowed() {
         if let Some(cut) = Cut::new(&file.inner_path)
             && let Some(set) = sets.get_mut(cut.folder)
         {
@@ -173,6 +178,11 @@ impl<'a> Cut<'a> {
             below,
         })
     }
+}
+
+/// The folder of the set to which a file belongs, if its path names a GPU.
+pub fn set_folder(path: &str) -> Option<&str> {
+    Some(Cut::new(path)?.folder)
 }
 
 pub fn names_gpu(path: &str) -> bool {

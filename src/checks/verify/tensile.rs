@@ -37,13 +37,14 @@ pub enum Flaw {
     Damaged(String, String),
     /// A catalog that names another GPU's libraries.
     Foreign(String),
-    /// Code that no catalog leads to.
+    /// The mapping file that the library names.
+    NoMapping(String),
     NoCatalog,
 }
 
-/// Whether it is a catalog or a table.
+/// Whether it is a catalog, a table or a mapping file.
 pub fn is_table(path: &str) -> bool {
-    table_stem(path).is_some_and(|stem| file_name(stem).starts_with(PREFIX))
+    table_stem(path).is_some_and(|stem| file_name(stem).starts_with(PREFIX) || is_mapping(stem))
 }
 
 /// The libraries that a lazy catalog names, or the extensions of the code that another table needs.
@@ -61,6 +62,9 @@ pub fn read(path: &str, stream: &mut dyn Read) -> io::Result<Vec<String>> {
         })?;
         find_libraries(&parse(&bytes[..])?, &mut libraries);
         return Ok(libraries);
+    }
+    if table_stem(path).is_some_and(is_mapping) {
+        return parse(BufReader::new(stream)).map(|serde::de::IgnoredAny| Vec::new());
     }
     let table: Table = parse(BufReader::with_capacity(64 << 10, stream))?;
     let kinds = table
@@ -123,7 +127,7 @@ struct TableFile<'a> {
 
 impl<'a> Folders<'a> {
     pub fn new(container: &'a Container) -> Self {
-        let members = container.members.iter().chain(&container.tensile.borrowed);
+        let members = container.members.iter().chain(container.tensile.borrowed());
         let tables = members.clone().filter(|file| is_table(&file.inner_path));
         let tables = tables.filter_map(|file| {
             let contents = match &file.parsed {
@@ -163,39 +167,60 @@ impl<'a> Folders<'a> {
         is_served: impl Fn(&[&Member]) -> bool,
     ) -> IndexSet<Flaw> {
         let mut flaws = IndexSet::new();
-        let mut catalogs: Vec<(&str, TableFile)> = self
+        let mut opened = self
+            .container
+            .tensile
+            .opened
+            .iter()
+            .filter(|(it, _)| it == folder);
+        for name in opened.clone().filter_map(|(_, mapping)| mapping.as_ref()) {
+            let table =
+                table_stem(name).and_then(|stem| self.tables.get(&*format!("{folder}{stem}")));
+            if table.is_none_or(|table| table.contents.is_err()) {
+                flaws.insert(Flaw::NoMapping(name.clone()));
+            }
+        }
+        let is_for_target = |stem: &str| {
+            let named = processors_in(file_name(stem));
+            named.is_empty()
+                || named
+                    .iter()
+                    .any(|gpu| Image::Object(gpu.clone()).runs_on(target))
+        };
+        let in_folder = self
             .tables
             .iter()
-            .map(|(stem, file)| (*stem, *file))
-            .collect();
-        catalogs.retain(|(stem, _)| stem.starts_with(folder) && is_catalog(stem));
+            .filter(|(stem, _)| stem.starts_with(folder) && is_catalog(stem));
+        let mut catalogs = Vec::from_iter(in_folder.map(|(stem, file)| (*stem, *file)));
         catalogs.sort_by_key(|(stem, _)| *stem);
+        // A lazy catalog that only some targets have is told with the set's entry files.
+        let has_lazy = catalogs.iter().any(|(stem, _)| stem.contains(LAZY_CATALOG));
+        catalogs.retain(|(stem, _)| is_for_target(stem));
         let in_yaml = |path: &String| {
             path.starts_with(folder) && path.strip_suffix(".yaml").is_some_and(is_catalog)
         };
+        let needs_catalog =
+            opened.next().is_some() || self.code.keys().any(|stem| stem.starts_with(folder));
         if catalogs.is_empty()
-            && self.code.keys().any(|stem| stem.starts_with(folder))
+            && !has_lazy
+            && needs_catalog
             && !self.container.other_files.iter().any(in_yaml)
         {
             flaws.insert(Flaw::NoCatalog);
         }
         for (stem, catalog) in catalogs {
             let (place, name) = split_path(stem);
-            let named = processors_in(name);
-            if named.is_empty()
-                || named
-                    .iter()
-                    .any(|gpu| Image::Object(gpu.clone()).runs_on(target))
-            {
-                match catalog.contents {
-                    Ok(_) if !name.starts_with(LAZY_CATALOG) => {}
-                    Ok(libraries) => flaws.extend(libraries.iter().filter_map(|library| {
-                        self.flaw_in(catalog, &format!("{place}{library}"), &named, &is_served)
-                    })),
-                    Err(problem) => {
-                        flaws.extend([Flaw::Damaged(catalog.name.into(), problem.into())])
-                    }
-                }
+            match catalog.contents {
+                Ok(_) if !name.starts_with(LAZY_CATALOG) => {}
+                Ok(libraries) => flaws.extend(libraries.iter().filter_map(|library| {
+                    self.flaw_in(
+                        catalog,
+                        &format!("{place}{library}"),
+                        &processors_in(name),
+                        &is_served,
+                    )
+                })),
+                Err(problem) => flaws.extend([Flaw::Damaged(catalog.name.into(), problem.into())]),
             }
         }
         flaws
@@ -256,6 +281,10 @@ fn is_catalog(stem: &str) -> bool {
         return false;
     };
     rest.is_empty() || rest.starts_with("_lazy_") || rest.starts_with("_gfx")
+}
+
+fn is_mapping(stem: &str) -> bool {
+    file_name(stem).starts_with("Tensile") && stem.ends_with("_Mapping")
 }
 
 fn table_stem(path: &str) -> Option<&str> {

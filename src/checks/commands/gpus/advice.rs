@@ -2,21 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use super::runtime::OLDEST;
 use super::verdict::{Reason, Subject, Verdict};
 use crate::checks::machine::Gpu;
 use crate::checks::targets::{Image, can_stand_in_for, each_state, features};
 use crate::diagnostic::join;
 use crate::machine::card::GFX_VERSION;
-use crate::targets::{Release, Target, Vendor, refusing_release};
+use crate::targets::{Release, Target, Vendor};
 
 /// The releases that refuse SPIR-V, as Debian builds comgr without its translator.
 pub const HIP_WITHOUT_SPIRV: &str = "6.4 and 7.2";
-
-/// The release that loads a relative's code unasked, as the processor table has it.
-pub const HIP_WITH_FALLBACK: &str = "5.7";
-
-/// These have more vector registers than the other gfx11 processors, which their code may use.
-const MORE_REGISTERS: [&str; 3] = ["gfx1100", "gfx1101", "gfx1151"];
 
 /// A setting or a driver under which a GPU would run the code.
 pub enum Hint {
@@ -91,25 +86,16 @@ fn newer_driver(subject: &Subject, gpu: &Gpu, is_good: fn(&Verdict) -> bool) -> 
     Some(format!("a driver for CUDA {release} or later"))
 }
 
-/// The safest processor that HSA_OVERRIDE_GFX_VERSION could name for the verdict to be "runs".
+/// A processor that HSA_OVERRIDE_GFX_VERSION could name for the verdict to be "runs".
 fn stand_in(subject: &Subject, gpu: &Gpu) -> Option<Target> {
-    let hardware = gpu.hardware.as_ref()?;
-    let mut candidates = Vec::from_iter(
-        subject
-            .images(Vendor::Amd)
-            .iter()
-            .map(|image| image.target().clone()),
-    );
-    candidates.retain(|code| code.version().is_some());
-    candidates.sort_by_key(|code| {
-        (
-            !can_stand_in_for(code, hardware),
-            MORE_REGISTERS.contains(&code.processor()),
-        )
-    });
+    let (hardware, images) = (gpu.hardware.as_ref()?, subject.images(Vendor::Amd));
+    let mut candidates = images
+        .iter()
+        .map(Image::target)
+        .filter(|code| can_stand_in_for(code, hardware));
     candidates
-        .into_iter()
         .find(|code| subject.verdict(&gpu.taken_for(code)).runs())
+        .cloned()
 }
 
 fn other_gfx_version(subject: &Subject, gpu: &Gpu, all: &[Gpu]) -> Option<Hint> {
@@ -133,22 +119,14 @@ fn other_gfx_version(subject: &Subject, gpu: &Gpu, all: &[Gpu]) -> Option<Hint> 
 
 /// The release of Debian's HIP that does otherwise than the verdict says, and what it does.
 pub fn differing_release(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Option<String> {
-    if verdict.runs() {
-        let refusal = |image: &Image| {
-            refusing_release(image.target(), &gpu.device)
-                .filter(|release| subject.may_use_hip(release))
-        };
-        let images = subject.images(Vendor::Amd);
-        let (image, release) = images
-            .iter()
-            .find_map(|image| Some((image, refusal(image)?)))?;
-        let without = subject.coverage(gpu, &|image| gpu.loads(image) && refusal(image).is_none());
-        return (!without.gaps.is_empty())
-            .then(|| format!("Debian's HIP {release} refuses {image} on it"));
+    if !matches!(verdict, Verdict::Hidden)
+        && let Some(refusal) = subject.refusal(gpu)
+    {
+        return Some(refusal);
     }
     let could_fall_back = subject.list.is_none()
         && gpu.gfx_version().is_none()
-        && subject.may_use_hip(HIP_WITH_FALLBACK);
+        && subject.runtimes.possible().contains(&OLDEST);
     if !could_fall_back || !matches!(verdict, Verdict::No(_)) {
         return None;
     }
@@ -156,6 +134,6 @@ pub fn differing_release(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Opt
     let relative = states.find_map(|device| subject.relative_for(&gpu.as_device(device)))?;
     let relative = relative.processor();
     Some(format!(
-        "Debian's HIP {HIP_WITH_FALLBACK} would take the code for {relative}"
+        "Debian's HIP {OLDEST} would take the code for {relative}"
     ))
 }

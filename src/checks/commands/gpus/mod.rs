@@ -2,6 +2,7 @@
 
 mod advice;
 mod row;
+mod runtime;
 mod verdict;
 
 pub use row::rows;

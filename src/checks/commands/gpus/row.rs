@@ -56,6 +56,7 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
             hint = Some(Hint::Plain(setting.clone()));
         }
         if gpu.device.vendor() == Vendor::Amd && verdict.runs() {
+            clauses.extend(subject.needed_variables());
             let unread = subject.unread_kernels();
             clauses.extend(unread.map(|kernels| format!("{kernels} was not read, so name it too")));
         }
@@ -167,17 +168,18 @@ fn verdict_text(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> String {
         }
         (Verdict::Unused, None) if subject.may_be_wrapper() => {
             format!(
-                "unused: there is no code for {vendor} GPUs, \
+                "unused: no code for {vendor} GPUs was found, \
                  and the libraries that it links were not named"
             )
         }
-        (Verdict::Unused, None) => format!("unused: there is no code for {vendor} GPUs"),
+        (Verdict::Unused, None) => format!("unused: no code for {vendor} GPUs was found"),
     }
 }
 
 fn reason_text(reason: &Reason) -> String {
     match reason {
         Reason::Unread => "the files that may hold its code were not read".to_owned(),
+        Reason::Runtime => "it depends on whose build of HIP loads it".to_owned(),
         Reason::Damaged => "some of the files are damaged".to_owned(),
         Reason::Spirv => {
             format!("its only code is SPIR-V, which Debian's HIP {HIP_WITHOUT_SPIRV} refuse")

@@ -1,20 +1,18 @@
 //! Whether a list or some code serves one GPU.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::runtime::{OLDEST, Runtimes, refuses};
 use crate::checks::container::{Container, Member, Shape, Walk, note_unread};
 use crate::checks::debian::package_of;
 use crate::checks::machine::Gpu;
-use crate::checks::targets::{Image, best_for, can_stand_in_for, each_state};
+use crate::checks::targets::{Image, best_for, each_state, is_fallback_for};
 use crate::checks::verify::{
-    Coverage, Demand, Fault, Joining, connect_loose, connect_packages, is_from_same_source,
-    unread_kernels,
+    Coverage, Demand, Fault, connect_loose, connect_packages, install_together,
+    is_from_same_source, needed_variables, unread_kernels,
 };
-use crate::debian::package::Package;
-use crate::debian::relation::name_in;
 use crate::diagnostic::Notes;
-use crate::targets::{Target, TargetList, Vendor};
+use crate::targets::{Target, TargetList, Vendor, refusing_release};
 
 /// What the GPUs are held against.
 #[derive(Default)]
@@ -22,10 +20,7 @@ pub struct Subject {
     /// What a sentence calls the list, if it is a list.
     pub list: Option<String>,
     containers: Vec<Container>,
-    /// The major releases of HIP that the code needs, as far as it says.
-    hip_releases: BTreeSet<u16>,
-    /// Whether that is Debian's HIP 5.7, which loads a close relative's code.
-    has_fallback: bool,
+    pub runtimes: Runtimes,
 }
 
 #[derive(Debug)]
@@ -46,6 +41,8 @@ pub enum Reason {
     Unread,
     Damaged,
     Spirv,
+    /// It links a release of HIP, of which Debian's build refuses it.
+    Runtime,
     /// `HSA_OVERRIDE_GFX_VERSION` names a processor that may have other instructions.
     GfxVersion,
     /// It runs only if the GPU has these features, whose state is not known.
@@ -87,45 +84,35 @@ impl Subject {
                 containers.push(container);
             }
         }
-        let at_hand = packages.iter().cloned().zip(&mut debs);
-        connect_packages(at_hand.collect(), Joining::All, is_from_same_source);
+        connect_packages(&mut Vec::from_iter(&mut debs), is_from_same_source);
+        install_together(&mut debs);
         connect_loose(&mut containers);
         containers.append(&mut debs);
         let files = containers.iter().flat_map(Container::files);
         note_unread(files.clone(), notes);
 
-        // libamdhip64-5 is the package of HIP 5.
-        let entries = packages.iter().flat_map(Package::dependencies).map(name_in);
-        let in_debian = Vec::from_iter(
-            entries.filter_map(|name| name.strip_prefix("libamdhip64-")?.parse().ok()),
-        );
-        let linked = files.filter_map(|file| file.code.hip_runtime);
-        let hip_releases: BTreeSet<u16> = linked.chain(in_debian.iter().copied()).collect();
-        let has_fallback = in_debian.contains(&5) && hip_releases.len() == 1;
         Self {
             list: None,
+            runtimes: Runtimes::new(&packages, files),
             containers,
-            hip_releases,
-            has_fallback,
         }
-    }
-
-    /// Whether the code could be used with a release of HIP, such as "6.4".
-    pub fn may_use_hip(&self, release: &str) -> bool {
-        let is_it = |major: &u16| release.starts_with(&format!("{major}."));
-        self.hip_releases.is_empty() || self.hip_releases.iter().any(is_it)
     }
 
     pub fn unread_kernels(&self) -> Option<String> {
         self.containers.iter().find_map(unread_kernels)
     }
 
+    pub fn needed_variables(&self) -> impl Iterator<Item = String> {
+        self.containers.iter().flat_map(needed_variables)
+    }
+
     /// A processor whose code `gpu` runs under Debian's HIP 5.7, in place of its own.
     pub fn relative_for(&self, gpu: &Gpu) -> Option<Target> {
         let mut images = self.images(Vendor::Amd).into_iter();
         images.find_map(|image| {
-            let relative =
-                Some(image.target()).filter(|code| can_stand_in_for(code, &gpu.device))?;
+            let relative = Some(image.target()).filter(|code| {
+                is_fallback_for(code, &gpu.device) && !refuses(OLDEST, code, &gpu.device)
+            })?;
             let runs = self.under(&gpu.taken_for(relative)).runs();
             runs.then(|| relative.clone())
         })
@@ -160,7 +147,7 @@ impl Subject {
             .iter()
             .any(|container| !container.errors.is_empty());
         if !self.files().any(|file| file.code.holds(vendor)) {
-            let coverage = self.coverage(gpu, &|_| false);
+            let coverage = self.coverage(gpu, &|_| false, &|_| true);
             let has_unread = self
                 .containers
                 .iter()
@@ -180,7 +167,8 @@ impl Subject {
         let in_state = |device: Target| {
             let gpu = gpu.as_device(device);
             let verdict = self.under(&gpu);
-            let relative = (self.has_fallback && !verdict.runs()).then(|| self.relative_for(&gpu));
+            let relative =
+                (self.runtimes.own == [OLDEST] && !verdict.runs()).then(|| self.relative_for(&gpu));
             match relative.flatten() {
                 Some(relative) => (gpu.device, Verdict::Runs(Image::Object(relative))),
                 None => (gpu.device, verdict),
@@ -193,27 +181,80 @@ impl Subject {
             compiles_portable_code: true,
             ..gpu.clone()
         };
+        let may_be_refused = || {
+            self.runtimes.own.is_empty() && self.runtimes.is_known() && self.refusal(gpu).is_some()
+        };
         match (good.pop(), bad.pop()) {
             (Some(_), _) if is_damaged => Verdict::Unknown(Reason::Damaged),
             (Some(_), _) if gpu.has_doubtful_gfx_version() => Verdict::Unknown(Reason::GfxVersion),
             (Some((device, _)), Some(_)) => Verdict::Unknown(Reason::Features(device)),
-            (None, Some(_)) if vendor == Vendor::Amd && self.under(&with_spirv).runs() => {
+            (Some(_), None) if may_be_refused() => Verdict::Unknown(Reason::Runtime),
+            (None, Some(_))
+                if vendor == Vendor::Amd
+                    && self.runtimes.own.is_empty()
+                    && self.under(&with_spirv).runs() =>
+            {
                 Verdict::Unknown(Reason::Spirv)
             }
             (good, bad) => good.or(bad).map_or(Verdict::Unused, |(_, verdict)| verdict),
         }
     }
 
-    /// The verdict by the rules of the loader alone.
+    /// A clause on a release of Debian's HIP that refuses the code, though LLVM's rules would run it.
+    pub fn refusal(&self, gpu: &Gpu) -> Option<String> {
+        let images = self.images(Vendor::Amd);
+        let loaded = Vec::from_iter(
+            images
+                .iter()
+                .filter(|image| gpu.loads(image))
+                .map(Image::target),
+        );
+        let mut releases = self
+            .runtimes
+            .possible()
+            .into_iter()
+            .filter(|_| !loaded.is_empty());
+        releases.find_map(|release| {
+            // Of code that names no runtime, nobody expects that an old one knows a new GPU.
+            let is_refused = |code: &&&Target| match self.runtimes.is_known() {
+                true => refuses(release, code, &gpu.device),
+                false => refusing_release(code, &gpu.device) == Some(release),
+            };
+            let is_compressed = release == OLDEST
+                && self.runtimes.is_known()
+                && self.files().any(|file| file.code.is_compressed);
+            let code = loaded
+                .iter()
+                .find(is_refused)
+                .map(|code| format!("{code} on it"));
+            let code = code.or(is_compressed.then(|| "compressed bundles".to_owned()))?;
+            (self.judged(gpu, &[]).runs() && !self.judged(gpu, &[release]).runs())
+                .then(|| format!("Debian's HIP {release} refuses {code}"))
+        })
+    }
+
     fn under(&self, gpu: &Gpu) -> Verdict {
-        let coverage = self.coverage(gpu, &|image| gpu.loads(image));
-        let loadable = self
+        self.judged(gpu, &self.runtimes.own)
+    }
+
+    /// The verdict by the rules of the loader, and of these releases of Debian's HIP.
+    fn judged(&self, gpu: &Gpu, releases: &[&str]) -> Verdict {
+        let loads = |image: &Image| {
+            gpu.loads(image)
+                && !releases
+                    .iter()
+                    .any(|release| refuses(release, image.target(), &gpu.device))
+        };
+        let can_load = |file: &Member| {
+            gpu.has_driver_for(file.code.cuda_runtime)
+                && !(file.code.is_compressed && releases.contains(&OLDEST))
+        };
+        let coverage = self.coverage(gpu, &loads, &can_load);
+        let images = self
             .files()
-            .filter(|file| gpu.has_driver_for(file.code.cuda_runtime));
-        let images = loadable
-            .flat_map(|file| file.code.images())
-            .filter(|image| gpu.loads(image));
-        match best_for(images, &gpu.device) {
+            .filter(|file| can_load(file))
+            .flat_map(|file| file.code.images());
+        match best_for(images.filter(|image| loads(image)), &gpu.device) {
             Some(image) if coverage.gaps.is_empty() => Verdict::Runs(image.clone()),
             Some(_) => Verdict::Partly(coverage),
             None => Verdict::No(coverage),
@@ -221,12 +262,18 @@ impl Subject {
     }
 
     /// The gaps are the files and folders in which the runtime would find nothing that it `loads`.
-    pub fn coverage(&self, gpu: &Gpu, loads: &dyn Fn(&Image) -> bool) -> Coverage {
+    fn coverage(
+        &self,
+        gpu: &Gpu,
+        loads: &dyn Fn(&Image) -> bool,
+        can_load: &dyn Fn(&Member) -> bool,
+    ) -> Coverage {
         let demand = Demand {
             vendor: gpu.device.vendor(),
             wanted: &TargetList::from_iter([gpu.device.clone()]),
             is_served: &|images, _| images.iter().any(loads),
-            can_load: &|file| gpu.has_driver_for(file.code.cuda_runtime),
+            can_load,
+            is_of_each_package: false,
         };
         let mut all = Coverage::default();
         for coverage in self
@@ -242,7 +289,10 @@ impl Subject {
             Fault::Misnamed { named } | Fault::Libraries { named, .. } => named
                 .iter()
                 .any(|target| loads(&Image::Object(target.clone()))),
-            Fault::Bundles { .. } | Fault::Set { .. } | Fault::Kernels { .. } => true,
+            Fault::Bundles { .. }
+            | Fault::Set { .. }
+            | Fault::Kernels { .. }
+            | Fault::NoLibrary => true,
         });
         all
     }

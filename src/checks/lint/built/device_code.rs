@@ -34,6 +34,7 @@ pub fn missing(
             Runtime::Any => serves(images, target),
         },
         can_load: &|_| true,
+        is_of_each_package: true,
     };
     let findings = demand.coverage(container).gaps.into_iter().map(|gap| {
         let finding = Code::MissingDeviceCode.on(&gap.path, describe(&gap, title));
@@ -173,16 +174,11 @@ fn describe(gap: &Gap, title: &str) -> String {
             }
             format!("{}; {INSTALL_THEM}", join(faults, ", and "))
         }
-        Fault::Kernels { missing } => {
-            let gpus = match gap.held.is_empty() {
-                true => String::new(),
-                false => format!(" for {}", some_targets(missing)),
-            };
-            format!(
-                "this library loads Tensile's kernels, and none{gpus} are in what was checked; \
-                 install its kernel folder, or name the package that has it"
-            )
-        }
+        Fault::Kernels { place } => format!(
+            "this library loads Tensile's kernels from {place} beside it, and finds none; \
+             install them there, in its package or in one that it depends on"
+        ),
+        Fault::NoLibrary => "this link leads to no library; install the library with it".to_owned(),
         Fault::Libraries { absent, .. } => {
             format!(
                 "lacks {}, which the folders for other GPUs have; {INSTALL_THEM}",
@@ -200,7 +196,8 @@ fn describe_flaw(flaw: &Flaw, others: usize, gpus: &[&Target]) -> String {
         }
         Flaw::Damaged(name, problem) => format!("{name} {problem}"),
         Flaw::Foreign(name) => format!("{name} names another GPU's files"),
-        Flaw::NoCatalog => "there is TensileLibrary_* code and no catalog".to_owned(),
+        Flaw::NoCatalog => "there is no catalog".to_owned(),
+        Flaw::NoMapping(name) => format!("its library needs {name}, which is absent or damaged"),
     };
     let more = if others > 0 {
         format!(" (and {others} more such)")

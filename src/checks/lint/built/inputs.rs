@@ -8,10 +8,9 @@ use crate::checks::debian::package::{has_field, is_debug, source_of};
 use crate::checks::debian::{Changes, package_of, read_index};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::verify::{
-    Joining, connect_loose, connect_packages, is_from_same_source, is_tensile_table,
-    read_tensile_table,
+    connect_loose, connect_packages, is_from_same_source, is_tensile_table, read_tensile_table,
 };
-use crate::debian::changelog::is_unreleased;
+use crate::debian::changelog::{is_unreleased, suite_in};
 use crate::debian::control::Stanza;
 use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
 use crate::diagnostic::{Error, Notes, Result};
@@ -19,10 +18,13 @@ use crate::input::{Input, MIB, text_within};
 use crate::query::suite::Suite;
 use crate::targets::Vendor;
 
-/// What the checks want of each file. Documentation is not judged.
+/// What the checks want of each file. Documentation is not judged, but a changelog names a suite.
 pub fn interest(inner_path: &str) -> Interest {
     if inner_path.starts_with("usr/share/doc/") {
-        Interest::Nothing
+        match is_changelog(inner_path) {
+            true => Interest::Contents(|_, stream| Ok(Vec::from_iter(suite_in("", stream).ok()))),
+            false => Interest::Nothing,
+        }
     } else if Overrides::is_carried(inner_path) {
         Interest::Contents(|_, stream| Ok(vec![text_within(stream, MIB)?]))
     } else if is_tensile_table(inner_path) {
@@ -30,6 +32,20 @@ pub fn interest(inner_path: &str) -> Interest {
     } else {
         Interest::DeviceCode
     }
+}
+
+fn is_changelog(inner_path: &str) -> bool {
+    let names = Vec::from_iter(inner_path.split('/'));
+    matches!(
+        names[..],
+        [
+            "usr",
+            "share",
+            "doc",
+            _,
+            "changelog.Debian.gz" | "changelog.gz"
+        ]
+    )
 }
 
 /// A Debian package.
@@ -53,6 +69,20 @@ pub struct Binaries {
 }
 
 impl Deb {
+    /// That of the changelog which it ships.
+    pub fn own_suite(&self) -> Option<Suite> {
+        let mut files = self
+            .container
+            .parsed_files()
+            .filter(|file| is_changelog(&file.inner_path));
+        files.find_map(|file| {
+            Some(Suite::new(
+                file.parsed.as_ref()?.as_ref().ok()?.first()?,
+                &file.path,
+            ))
+        })
+    }
+
     pub fn has_no_amd_code(&self) -> bool {
         !self.container.may_hold(Vendor::Amd) && self.container.errors.is_empty()
     }
@@ -100,11 +130,8 @@ impl Binaries {
             }
         }
         binaries.debs.retain(|deb| !is_debug(&deb.package));
-        let debs = binaries
-            .debs
-            .iter_mut()
-            .map(|deb| (deb.package.clone(), &mut deb.container));
-        connect_packages(debs.collect(), Joining::Dependencies, is_from_same_source);
+        let debs = binaries.debs.iter_mut().map(|deb| &mut deb.container);
+        connect_packages(&mut Vec::from_iter(debs), is_from_same_source);
         connect_loose(&mut binaries.loose);
         binaries
     }

@@ -128,12 +128,12 @@ fn without_code(group: &[&Container], vendor: Vendor, expected: &Expected) -> Op
         return Some(unread);
     }
     let others = if group.len() > 1 {
-        ", and nor does any other file that was named"
+        " or in any other file that was named"
     } else {
         ""
     };
     let message = format!(
-        "holds no {vendor} device code{others}, though {title} has {vendor} targets; \
+        "no {vendor} device code was found here{others}, though {title} has {vendor} targets; \
          enable the GPU build, or name the built files"
     );
     Some(Code::NoDeviceCode.on(&first.path, message))

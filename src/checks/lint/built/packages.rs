@@ -8,7 +8,7 @@ use crate::checks::debian::package::{has_field, source_of};
 use crate::checks::lint::expected::{Expected, Lists, Provenance};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::lint::overrides::Overrides;
-use crate::checks::lint::source::{Tree, tree_of};
+use crate::checks::lint::source::Tree;
 use crate::checks::messages::some_targets;
 use crate::checks::targets::unserved;
 use crate::checks::verify::{Contents, PackageSet, Wrapped, is_toolchains_own, recorded_options};
@@ -61,7 +61,7 @@ impl PackageCheck<'_> {
             let carried = carried
                 .and_then(|lines| notes.recover(lines))
                 .unwrap_or_default();
-            let of_tree = tree_of(case.package, self.trees).map(|tree| &tree.overrides);
+            let of_tree = self.tree_of(case.package).map(|tree| &tree.overrides);
             carried.drop_excused(&mut findings, of_tree, case.package.name());
             // If a Tensile folder has lost all its code, one finding says so already.
             if findings
@@ -73,6 +73,21 @@ impl PackageCheck<'_> {
             all.append(&mut findings);
         }
         Ok(all)
+    }
+
+    /// The tree of its source. A tree that is named by itself, and that built none of the .deb files
+    /// under its own name, stands for them all.
+    fn tree_of(&self, package: &Package) -> Option<&Tree> {
+        let built = |tree: &Tree, package: &Package| tree.source_name() == source_of(package).0;
+        match self.trees {
+            [only]
+                if !self.debs.is_empty()
+                    && !self.debs.iter().any(|deb| built(only, &deb.package)) =>
+            {
+                Some(only)
+            }
+            trees => trees.iter().find(|tree| built(tree, package)),
+        }
     }
 
     /// The targets by which a package is compared with its list, or with a wrapper above it.
@@ -121,9 +136,15 @@ impl PackageCheck<'_> {
         }
 
         case.is_by_dh_rocm = recorded.is_some();
+        let tree = self.tree_of(package);
+        let suite = deb.and_then(|deb| {
+            deb.upload
+                .clone()
+                .or(deb.own_suite().filter(|_| tree.is_none()))
+        });
         let provenance = Provenance {
-            tree: tree_of(package, self.trees),
-            upload: deb.and_then(|deb| deb.upload.as_ref()),
+            tree,
+            upload: suite.as_ref(),
         };
         let expected = lists.expected(provenance, recorded, notes)?;
         let (list, title) = (&expected.required, &expected.title);

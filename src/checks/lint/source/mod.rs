@@ -10,4 +10,4 @@ mod variables;
 
 pub use literal_list::{TreeLists, options_for};
 pub use packaging::{check, unjudged};
-pub use tree::{CONTROL, RULES, Tree, tree_of};
+pub use tree::{CONTROL, RULES, Tree};

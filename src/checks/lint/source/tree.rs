@@ -6,12 +6,10 @@ use std::rc::Rc;
 
 use super::upstream::Upstream;
 use crate::checks::debian::names::ADDON_PACKAGE;
-use crate::checks::debian::package::source_of;
 use crate::checks::debian::{binaries, field};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::rules::{LineKind, Rules};
 use crate::debian::control::{CONTROL_LIMIT, Field, Stanza};
-use crate::debian::package::Package;
 use crate::debian::relation::Relation;
 use crate::debian::{BUILD_DEPENDS, Control};
 use crate::diagnostic::{Notes, Result};
@@ -35,13 +33,6 @@ pub struct Tree {
     pub rules_bytes: Vec<u8>,
     pub overrides: Overrides,
     upstream: Rc<OnceCell<Upstream>>,
-}
-
-/// The tree that a package was built from, if it is among these.
-pub fn tree_of<'a>(package: &Package, trees: &'a [Tree]) -> Option<&'a Tree> {
-    trees
-        .iter()
-        .find(|tree| tree.source_name() == source_of(package).0)
 }
 
 impl Tree {
