@@ -1,6 +1,7 @@
 //! data/rocm-target-archs.mk, through real make.
 
-use crate::support::manual::page;
+use std::collections::BTreeSet;
+
 use crate::support::packaging::installed;
 use crate::support::sandbox::{Outcome, Sandbox, repository};
 
@@ -287,11 +288,92 @@ fn a_preset_from_outside_reaches_recipes_with_spaces() {
 
 /// make cannot tell `+=` on a variable that is not yet set from `=`.
 #[test]
-fn appending_above_the_include_is_a_preset_as_the_manual_says() {
+fn a_preset_above_the_include_stops_make() {
     let rules = format!("ROCM_TARGET_ARCHS += gfx942\ninclude fragment.mk\n{SHOW}");
     tree("")
         .write("Makefile", rules)
         .sh("make")
-        .prints("gfx942");
-    assert!(page("rocm-target-archs.mk.7").contains("Above the include, += acts as ="));
+        .fails(2, &["above the include", "--add"]);
+}
+
+#[test]
+fn a_comment_that_would_hide_targets_stops_make() {
+    for line in ["ARCHS := ", "ARCH_FIXED := ", "ARCHS_OPTIONS := --targets "] {
+        tree(&format!("ROCM_TARGET_{line}$(shell cat list)\n{SHOW}"))
+            .write("list", "gfx900 # Vega\ngfx906\n")
+            .sh("make")
+            .fails(2, &["'#' would hide the rest"]);
+    }
+}
+
+#[test]
+fn one_line_of_the_log_says_what_became_of_the_users_list() {
+    let log = |rules: &str| {
+        let outcome = tree(&format!("{rules}\n{SHOW}"))
+            .write("my.lst", "gfx1031 gfx90a")
+            .sh("ROCM_TARGET_LST=my.lst make");
+        assert_eq!(outcome.stderr.lines().count(), 1, "{outcome:#?}");
+        outcome
+    };
+    log("ROCM_TARGET_ARCHS_OPTIONS = --only cdna").says(&[
+        "for gfx90a, from ROCM_TARGET_LST in my.lst",
+        "dropped gfx1031",
+    ]);
+    for rules in [
+        "ROCM_TARGET_ARCH_FIXED = gfx900",
+        "ROCM_TARGET_ARCHS = gfx900",
+    ] {
+        log(rules).says(&["for gfx900", "ROCM_TARGET_LST is set, and was not used"]);
+    }
+}
+
+/// dh_rocm asks the program what `ROCM_TARGET_ARCHS_CALL` holds.
+#[test]
+fn a_command_gets_the_list_that_dh_rocm_checks_or_make_stops() {
+    let presets = [
+        "",
+        "ROCM_TARGET_ARCHS = gfx900",
+        "ROCM_TARGET_ARCHS := gfx908 gfx942",
+        "ROCM_TARGET_ARCHS ?= gfx906",
+        "ROCM_TARGET_ARCHS += gfx1100",
+        "ROCM_TARGET_ARCHS := $(filter-out gfx908,$(ROCM_TARGET_ARCHS))",
+        "ROCM_TARGET_ARCHS := $(ROCM_TARGET_ARCHS) gfx942",
+    ];
+    let others = [
+        "export ROCM_TARGET_ARCHS",
+        "ROCM_TARGET_ARCHS_OPTIONS = --only cdna",
+        "export ROCM_TARGET_ARCH_FIXED = gfx90a gfx908",
+        "X := $(shell true)",
+    ];
+    let uses = [
+        "L := $(ROCM_TARGET_ARCHS)",
+        "L := $(ROCM_TARGET_ARCHS_CMAKE)",
+        "export L = $(ROCM_TARGET_ARCHS_CMAKE)",
+    ];
+    let recipes = "outer:\n\t@make -s all\nall:\n\t@echo \"$(L)\" | tr ';' ' '\n\
+                   \t@rocm-target-archs fragment -- \"$$ROCM_TARGET_ARCHS_CALL\"\n";
+    let (tree, mut finished) = (tree(""), 0);
+    for seed in 0..200 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut rules = vec![rng.choice(presets).unwrap(), rng.choice(others).unwrap()];
+        rng.shuffle(&mut rules);
+        let include = rng.usize(..=2) / 2 * rng.usize(1..=2);
+        rules.insert(include, "include fragment.mk");
+        rules.insert(rng.usize(include + 1..=3), rng.choice(uses).unwrap());
+        let rules = rules.join("\n");
+        let outcome = tree
+            .write("Makefile", format!("{rules}\n{recipes}"))
+            .sh(["make", "make all"][rng.usize(..2)]);
+        if outcome.status == Some(0) {
+            let sets = Vec::from_iter(
+                outcome
+                    .stdout
+                    .lines()
+                    .map(|line| BTreeSet::from_iter(line.split(' '))),
+            );
+            assert_eq!(sets[0], sets[1], "{rules}");
+            finished += 1;
+        }
+    }
+    assert!(finished > 60, "{finished}");
 }

@@ -20,7 +20,8 @@ pub fn machine(versions: &[u32], nvidia_smi: &str) -> Sandbox {
         let simds = if *version == 0 { 0 } else { 416 };
         let properties = format!(
             "cpu_cores_count 0\nsimd_count {simds}\ngfx_target_version {version}\n\
-             capability 2893521536\nunique_id 18446744073709551615\n"
+             capability 2893521536\nunique_id {}\n",
+            u64::MAX - node.saturating_sub(1) as u64
         );
         machine.write(&format!("{NODES}/{node}/properties"), properties);
     }

@@ -30,7 +30,8 @@ fn still_says(now: &Value, then: &Value) -> bool {
 
 /// Each question of a file in the record's format, with its answer. Comments give reasons.
 fn exchanges(name: &str) -> Vec<(String, String)> {
-    let text = std::fs::read_to_string(repository("tests/fixtures/compatibility").join(name)).unwrap();
+    let text =
+        std::fs::read_to_string(repository("tests/fixtures/compatibility").join(name)).unwrap();
     let lines = text.lines().filter(|line| !line.starts_with("# "));
     let text = String::from_iter(lines.map(|line| format!("\n{line}")));
     let split = |exchange: &str| {
@@ -42,7 +43,10 @@ fn exchanges(name: &str) -> Vec<(String, String)> {
 
 /// Asks again those questions of the last release that are `wanted`, and returns their number.
 pub fn replay(wanted: impl Fn(&str) -> bool) -> usize {
-    let (record, tree) = (repository("tests/fixtures/compatibility/0.4.0"), Sandbox::new());
+    let (record, tree) = (
+        repository("tests/fixtures/compatibility/0.4.0"),
+        Sandbox::new(),
+    );
     let files = [
         record.join("stored/."),
         repository("tests/fixtures/samples"),

@@ -75,9 +75,20 @@ impl Sandbox {
     /// Asks the program as dh_rocm does, about these packages in their usual folders.
     pub fn dh_rocm(&self, options: &str, packages: &[&str]) -> Outcome {
         let staged = packages.iter().map(|name| {
+            // dh_gencontrol has copied its stanza.
+            let control = self.read("debian/control");
+            let mut stanzas = control.split("\n\n").map(str::trim);
+            let stanza = stanzas
+                .find(|it| it.lines().next() == Some(&format!("Package: {name}")))
+                .unwrap();
+            let stanza = stanza.replace("\nArchitecture: any", "");
+            self.write(
+                &format!("debian/{name}/DEBIAN/control"),
+                format!("{stanza}\nVersion: 1.0\nArchitecture: amd64\n"),
+            );
             json!({
-                "name": name, "folder": format!("debian/{name}"), "substvars": "none",
-                "is_independent": false, "is_acted_on": true, "is_described": true,
+                "name": name, "folder": format!("debian/{name}"),
+                "is_independent": false, "is_acted_on": true,
             })
         });
         let request = json!({"options": [], "excluded": [], "packages": Vec::from_iter(staged)});
@@ -122,13 +133,17 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// It succeeded with exactly this text, and with no more on standard error than the line
-    /// with which lint ends.
+    /// It succeeded with exactly this text, and with no more on standard error than lint's last line,
+    /// or the fragment's line for the log.
     #[track_caller]
     pub fn prints(&self, text: &str) {
         self.gives(0, text);
-        let is_closing = |line: &str| line.starts_with("rocm-target-archs: checked ");
-        assert!(self.stderr.lines().all(is_closing), "{self:#?}");
+        let is_usual = |line: &str| {
+            ["checked ", "building for "]
+                .iter()
+                .any(|start| line.starts_with(&format!("rocm-target-archs: {start}")))
+        };
+        assert!(self.stderr.lines().all(is_usual), "{self:#?}");
     }
 
     #[track_caller]

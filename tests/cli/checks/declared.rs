@@ -1,8 +1,9 @@
 //! dh_rocm declares only what some code serves, and a harmless file never stops it.
 
+use crate::support::SID;
 use crate::support::fixtures::{Files, bundle, deb, elf, library, sample};
 use crate::support::packaging::installed;
-use crate::support::sandbox::{Outcome, Sandbox};
+use crate::support::sandbox::{Outcome, Sandbox, repository};
 
 const LIST: &str = "gfx900 gfx1030";
 
@@ -126,4 +127,68 @@ fn a_library_that_came_out_empty_stops_the_build() {
     let tree = staged(&[("liba.so.1.0", Vec::new())]);
     tree.sh("ln -s liba.so.1.0 debian/a/liba.so.1").is_silent();
     assert_stops(&dh_rocm(&tree), "no-device-code");
+}
+
+#[test]
+fn a_wrapper_names_what_it_loses_and_stops_if_that_is_everything() {
+    let tree = staged(&[("a.o", sample("nokernel.o"))]);
+    let below = |targets| installed("libblas4", &format!("X-Rocm-Gpu-Architecture: {targets}"));
+    tree.write("status", below("gfx1030"));
+    assert_declares(
+        dh_rocm(&tree).shows(&["does not declare gfx900, as libblas4 lacks gfx900"]),
+        "gfx1030",
+    );
+    tree.write("status", below("gfx906"));
+    assert_stops(&dh_rocm(&tree), "libblas4 lacks gfx900 gfx1030");
+}
+
+#[test]
+fn only_the_options_that_the_rules_set_are_recorded() {
+    let fragment = repository("data/rocm-target-archs.mk");
+    let tree = staged(&[("a.so", library(&[SID]))]);
+    dh_rocm(tree.changelog("sid"));
+    let outside = "ROCM_TARGET_ARCHS_OPTIONS='--only rdna'";
+    for (line, command, recorded) in [
+        ("", format!("{outside} make"), "none"),
+        ("= --exclude gcn", format!("make {outside}"), "none"),
+        (
+            "= --exclude gcn",
+            format!("{outside} make"),
+            "--exclude gcn",
+        ),
+        (
+            "+= --exclude gcn",
+            format!("{outside} make"),
+            "--exclude gcn",
+        ),
+        (
+            "?= --exclude gcn\nexport ROCM_TARGET_ARCHS_OPTIONS",
+            "make".into(),
+            "--exclude gcn",
+        ),
+    ] {
+        let line = if line.is_empty() {
+            String::new()
+        } else {
+            format!("ROCM_TARGET_ARCHS_OPTIONS {line}")
+        };
+        let recipes =
+            "direct:\n\t@rocm-target-archs dh-rocm <request\nnested:\n\t@make -s direct\n";
+        tree.write(
+            "Makefile",
+            format!("include {}\n{line}\n{recipes}", fragment.display()),
+        );
+        for goal in ["direct", "nested"] {
+            let reply = tree.sh(&format!("{command} {goal}")).json();
+            assert_eq!(
+                reply["declarations"][0]["options"], recorded,
+                "{line} {command} {goal}"
+            );
+        }
+    }
+    let without_fragment = dh_rocm(tree.write("debian/rules", "%:\n\tdh $@\n"));
+    assert_eq!(
+        without_fragment.json()["declarations"][0]["options"],
+        "none"
+    );
 }

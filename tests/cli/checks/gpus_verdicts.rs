@@ -60,8 +60,10 @@ fn a_mistake_is_answered_with_what_to_type() {
     tree.write("a.whl", zip(&[]));
     tree.run("gpus a.whl").fails(1, &["no GPU found", "--gpu"]);
     tree.run("a.whl").fails(2, &["inspect", "gpus"]);
-    tree.run("gpus --gpu 'RX 7900 XTZ'")
-        .fails(2, &["nearest are RX 7900 XT, RX 7900 XTX"]);
+    tree.run("gpus --gpu 'RX 7900 XTZ'").fails(
+        2,
+        &["nearest are RX 7900 XT (gfx1100), RX 7900 XTX (gfx1100), RX 6900 XT (gfx1030)"],
+    );
     tree.run("gpus --gpu 840M")
         .fails(2, &["gfx1152 or gfx1153"]);
     tree.run("gpus --gpu gxf900")
@@ -137,9 +139,17 @@ fn a_hidden_gpu_does_not_count() {
 }
 
 #[test]
-fn an_override_counts_only_between_kin() {
+fn an_override_counts_only_for_the_pairs_of_the_table() {
     gpus_on(90000, "HSA_OVERRIDE_GFX_VERSION=9.4.2", "gfx942").shows(&["cannot tell"]);
-    gpus_on(110002, "HSA_OVERRIDE_GFX_VERSION=11.0.0", "gfx1100").shows(&["  runs"]);
+    gpus_on(110003, "HSA_OVERRIDE_GFX_VERSION=11.0.2", "gfx1102").shows(&["  runs"]);
+    for (gpu, value, code) in [
+        (90402, "9.5.0", "gfx950"),
+        (90000, "9.0.6", "gfx906"),
+        (110002, "11.0.0", "gfx1100"),
+    ] {
+        assert!(!gpus_on(gpu, "", code).stdout.contains("try "));
+        gpus_on(gpu, &format!("HSA_OVERRIDE_GFX_VERSION={value}"), code).shows(&["cannot tell"]);
+    }
     gpus_on(110002, "HSA_OVERRIDE_GFX_VERSION=11.0.0", "gfx1102")
         .shows(&["try unset HSA_OVERRIDE_GFX_VERSION\n"]);
     let empty = gpus_on(110000, "HSA_OVERRIDE_GFX_VERSION=", "gfx1100");
@@ -232,6 +242,17 @@ fn every_card_gives_its_target() {
             .map(|gpu| &gpu["target"]);
         assert_eq!(Vec::from_iter(targets), vec![target; names.len()]);
     }
+    for (name, target) in [
+        ("AMD Radeon 780M Graphics", "gfx1103"),
+        ("AMD Radeon (TM) RX 480 Graphics", "gfx803"),
+        ("7900 XTX", "gfx1100"),
+        ("AMD Radeon RX 6750 GRE 12GB", "gfx1031"),
+        ("AMD Instinct MI300X VF", "gfx942"),
+        ("MI455X", "gfx1250"),
+    ] {
+        run(&format!("gpus --dist sid --gpu '{name}'")).shows(&[&format!("0  {target}  ")]);
+    }
+    run("gpus --dist sid --gpu 'AMD Radeon 7800M Series'").fails(2, &["not a known card"]);
     for name in ["AMD Radeon RX 6600 XT", "rx6600xt"] {
         run(&format!("gpus --dist sid --gpu '{name}'")).shows(&["0  gfx1032  RX 6600 XT  "]);
     }
@@ -254,7 +275,13 @@ fn a_verdict_follows_the_runtime_that_the_code_needs() {
         line.contains("does not run") && !line.contains("5.7"),
         "{line}"
     );
-    assert!(ask("6", "gfx1152", "gfx11-generic").contains("HIP 6.4 refuses"));
+    for (runtime, gpu) in [("6", "gfx1152"), ("5", "gfx1100")] {
+        let line = ask(runtime, gpu, "gfx11-generic");
+        assert!(
+            line.contains("does not run") && line.contains("refuses gfx11-generic"),
+            "{line}"
+        );
+    }
     assert!(!ask("7", "gfx1152", "gfx11-generic").contains("refuses"));
 }
 
@@ -346,5 +373,27 @@ fn stripped_code_objects_are_one_line_of_error() {
     assert_eq!(
         (outcome.status, outcome.stderr.lines().count()),
         (Some(2), 1)
+    );
+}
+
+#[test]
+fn a_uuid_is_read_as_each_runtime_reads_it() {
+    let machine = machine(&[110000, 100300], H100);
+    let hidden = |setting: &str| {
+        let lines = machine
+            .sh(&format!("{setting} rocm-target-archs gpus --dist sid"))
+            .stdout;
+        String::from_iter(
+            lines
+                .lines()
+                .filter(|line| line.contains("hidden"))
+                .map(|line| &line[..1]),
+        )
+    };
+    assert_eq!(hidden("ROCR_VISIBLE_DEVICES='0, GPU-FFFFFFFFFFFFFFFE'"), "");
+    assert_eq!(hidden("ROCR_VISIBLE_DEVICES=GPU-ffff,1"), "01");
+    assert_eq!(
+        hidden("HIP_VISIBLE_DEVICES=0,1 CUDA_VISIBLE_DEVICES=MIG-0a1b2c3d"),
+        ""
     );
 }

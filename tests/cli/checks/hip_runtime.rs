@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::support::fixtures::library;
+use crate::support::fixtures::{deb, library, sample};
 use crate::support::machine::{H100, NODES, machine};
 use crate::support::sandbox::{Sandbox, repository};
 
@@ -74,6 +74,43 @@ fn the_runtime_agrees_or_the_line_names_its_release() {
         }
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_package_never_runs_where_its_own_runtime_said_no() {
+    let tree = Sandbox::new();
+    for (suite, release) in SUITES {
+        let mut loads = rows(suite, "loads");
+        loads.retain(|row| row[0] == "plain");
+        let unlisted = rows(suite, "unlisted").into_iter();
+        loads.extend(unlisted.map(|row| vec![String::new(), row[0].clone()]));
+        let flags = String::from_iter(loads.iter().map(|row| format!(" --gpu {}", row[1])));
+        let depends = format!("Depends: libamdhip64-{}", &release[..1]);
+        for code in &rows(suite, "built")[0][1..] {
+            let package = deb(&depends, &[("f", library(&[&code.replace(',', " ")]))]);
+            let lines = tree
+                .write("a.deb", package)
+                .run(&format!("gpus a.deb{flags}"))
+                .stdout;
+            assert_eq!(lines.lines().count(), loads.len());
+            for (row, line) in loads.iter().zip(lines.lines()) {
+                let is_loaded = row[2..]
+                    .iter()
+                    .any(|cell| cell.starts_with(&format!("{code}=")));
+                assert_eq!(
+                    line.contains("  runs"),
+                    is_loaded,
+                    "{suite}, {code}: {line}"
+                );
+            }
+        }
+    }
+    tree.write(
+        "a.deb",
+        deb("Depends: libamdhip64-5", &[("f", sample("ccob2.so"))]),
+    )
+    .run("gpus --gpu gfx1030 a.deb")
+    .shows(&["does not run", "refuses compressed bundles"]);
 }
 
 #[test]

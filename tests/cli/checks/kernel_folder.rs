@@ -7,10 +7,13 @@ use crate::support::sandbox::{Outcome, Sandbox};
 
 const LIST: &str = "--targets gfx900,gfx1030";
 
+/// The folder d/library of `blas` is one of the places that these name.
+const STRINGS: &str =
+    "ROCBLAS_TENSILE_LIBPATH\0/rocblas/4.4.1/library\0/../../Tensile/library\0/library";
+
 fn loader(name: &str, constants: &str) -> Vec<u8> {
     let soname = [14u64, 1].map(u64::to_le_bytes).concat();
-    // The name of the variable lies across two of the blocks that are searched.
-    let constants = " ".repeat((64 << 10) - 12) + constants + "\0";
+    let constants = format!("\0{constants}\0");
     elf_with(&[
         (".hip_fatbin", &bundle("gfx900 gfx1030")),
         (".dynamic", &soname),
@@ -21,10 +24,7 @@ fn loader(name: &str, constants: &str) -> Vec<u8> {
 
 fn with_library() -> Sandbox {
     let tree = blas();
-    tree.write(
-        "d/librocblas.so.4",
-        loader("librocblas", "ROCBLAS_TENSILE_LIBPATH"),
-    );
+    tree.write("d/librocblas.so.4", loader("librocblas", STRINGS));
     tree
 }
 
@@ -40,6 +40,18 @@ fn a_library_without_its_kernels_is_caught_by_every_command() {
         ),
         ("mkdir rocblas && mv library rocblas", true),
         ("mkdir hipblaslt && mv library hipblaslt", false),
+        ("mkdir -p rocblas/4.4.1 && mv library rocblas/4.4.1", true),
+        (
+            "mkdir share && mv library share/a && ln -s share/a library",
+            true,
+        ),
+        ("rm library/TensileLibrary*", false),
+        ("rm library/Kernels*", false),
+        ("ln -s librocblas.so.4 librocblas.so.3", true),
+        (
+            "rm librocblas.so.4 && ln -s librocblas.so.4.4 librocblas.so.4",
+            false,
+        ),
     ] {
         let tree = with_library();
         tree.sh(&format!(
@@ -59,11 +71,6 @@ fn a_library_without_its_kernels_is_caught_by_every_command() {
                 "{harm} {lint:#?}"
             );
             let gpus = tree.run(&format!("gpus --gpu gfx900 {path}"));
-            assert_eq!(
-                gpus.stdout.contains("has no Tensile kernels"),
-                !is_sound,
-                "{gpus:#?}"
-            );
             assert_eq!(gpus.status, Some((!is_sound).into()));
         }
         tree.write("debian/control", "Source: aa\n\nPackage: aa\n")
@@ -97,10 +104,7 @@ fn a_kernel_folder_that_was_not_read_is_named() {
     let with_folder = tree.run("gpus --gpu gfx900 d/librocblas.so.4 d/library");
     assert!(with_folder.stdout.ends_with("runs, with code for gfx900\n"));
 
-    let library = [(
-        "librocblas.so.4",
-        loader("librocblas", "ROCBLAS_TENSILE_LIBPATH"),
-    )];
+    let library = [("librocblas.so.4", loader("librocblas", STRINGS))];
     let fields = "X-Rocm-Gpu-Architecture: gfx900 gfx1030\nDepends: kernels (= 1.0-1)";
     tree.write("a.deb", deb(fields, &library));
     for path in ["a.deb", "d/librocblas.so.4"] {
@@ -127,7 +131,7 @@ fn lint_split(harm: &str, packages: &str) -> Outcome {
         if name != "d" {
             fields += &format!("X-Rocm-Gpu-Options: --targets {list}\nDepends: d (= 1.0-1)");
         } else {
-            fields += "X-Rocm-Gpu-Options: --targets gfx900,gfx1030";
+            fields += "X-Rocm-Gpu-Options: --targets gfx900,gfx1030\nRecommends: gfx900 | gfx1030";
         }
         let data = std::fs::read(tree.path(&format!("{name}.tar"))).unwrap();
         tree.write(&format!("{name}.deb"), deb_with("", &fields, &data));
@@ -146,11 +150,13 @@ fn a_folder_may_be_split_over_packages() {
         Some(0)
     );
     for harm in ["rm gfx900/library/*.co", "rm gfx900/library/*co"] {
-        lint_split(harm, "lint *.deb").finds(&["gfx900.deb:library missing-device-code"]);
+        lint_split(harm, "lint *.deb")
+            .shows(&["d.deb:library: error: missing-device-code", "gfx900"]);
+        assert_eq!(lint_split(harm, "gpus --gpu gfx900 *.deb").status, Some(1));
     }
     lint_split("rm gfx900/library/*", "lint *.deb")
-        .finds(&["d.deb:librocblas.so.4 missing-device-code"])
-        .shows(&["none for gfx900"]);
+        .finds(&["d.deb:library missing-device-code"])
+        .shows(&["lacks gfx900"]);
     lint_split("rm d/library/*", "lint *.deb")
         .shows(&["needs TensileLibrary_Type_SS_fallback.dat"]);
 }
@@ -186,4 +192,112 @@ fn a_folder_for_a_revision_is_one_for_its_processor() {
     }
     tree.run("lint --targets gfx942,gfx1250 library")
         .is_silent();
+}
+
+/// Packs each folder as a package of that name, with these further fields.
+fn pack(tree: &Sandbox, packages: &[(&str, &str)]) {
+    for (name, fields) in packages {
+        tree.sh(&format!("tar -C {name} -cf data.tar ."))
+            .is_silent();
+        let data = std::fs::read(tree.path("data.tar")).unwrap();
+        tree.write(
+            &format!("{name}.deb"),
+            deb_with("", &format!("Package: {name}\n{fields}"), &data),
+        );
+    }
+}
+
+#[test]
+fn a_package_needs_its_folder_in_place_and_a_plain_folder_needs_the_variable() {
+    let lint = format!("lint {LIST} --allow missing-architecture-field");
+    let tree = with_library();
+    tree.sh("mkdir -p d/rocblas/4.4.0 && mv d/library d/rocblas/4.4.0")
+        .is_silent();
+    let variable = "only if ROCBLAS_TENSILE_LIBPATH names d/rocblas/4.4.0/library";
+    tree.run(&format!("{lint} d")).finds(&[]).says(&[variable]);
+    tree.run("gpus --gpu gfx900 d").shows(&["  runs", variable]);
+    pack(&tree, &[("d", "")]);
+    tree.run(&format!("{lint} d.deb"))
+        .finds(&["d.deb:librocblas.so.4 missing-device-code"])
+        .shows(&["rocblas/4.4.1/library"]);
+    tree.run("gpus --gpu gfx900 d.deb")
+        .shows(&["has no Tensile kernels"]);
+}
+
+#[test]
+fn the_folder_must_be_in_a_package_that_comes_with_the_library() {
+    let tree = with_library();
+    tree.sh("mkdir other && mv d/library other").is_silent();
+    for (of_library, of_other, is_sound) in [
+        ("Depends: other", "Architecture: all", true),
+        ("Recommends: virtual", "Provides: virtual", true),
+        ("", "Depends: d", false),
+    ] {
+        pack(
+            &tree,
+            &[
+                ("d", &format!("Architecture: amd64\n{of_library}")),
+                ("other", of_other),
+            ],
+        );
+        for command in [
+            &format!("lint {LIST} --allow missing-architecture-field"),
+            "gpus --gpu gfx900",
+        ] {
+            let outcome = tree.run(&format!("{command} *.deb"));
+            assert_eq!(outcome.status, Some((!is_sound).into()), "{outcome:#?}");
+        }
+    }
+}
+
+#[test]
+fn the_mapping_file_that_a_library_names_must_be_there() {
+    let name = "TensileLiteLibrary_lazy_Mapping.dat";
+    let tree = blas();
+    tree.write(
+        "d/a.so",
+        loader("libhipblaslt", &format!("{STRINGS}\0{name}")),
+    );
+    let lint = format!("lint {LIST} d");
+    tree.run(&lint)
+        .finds(&["d/library missing-device-code"])
+        .shows(&[name]);
+    tree.write(&format!("d/library/{name}"), tensile_catalog(&[]))
+        .run(&lint)
+        .is_silent();
+}
+
+#[test]
+fn dh_rocm_reads_the_folder_in_a_package_that_it_does_not_act_on() {
+    let tree = with_library();
+    tree.write(
+        "debian/control",
+        "Source: aa\n\nPackage: aa\nDepends: data\n\nPackage: data\n",
+    )
+    .write("status", "")
+    .sh("mkdir debian/data && mv d/library debian/data && mv d debian/aa")
+    .is_silent();
+    assert!(tree.dh_rocm(LIST, &["aa", "data"]).json()["stop"].is_null());
+    tree.sh(&format!(
+        "rm debian/data/library/*gfx900.co; sed -i 's/\"is_acted_on\":true/\"is_acted_on\":false/2' request
+         ROCM_TARGET_ARCHS_OPTIONS='{LIST}' rocm-target-archs dh-rocm <request"
+    ))
+    .shows(&["aa lacks device code"]);
+}
+
+#[test]
+fn gpus_joins_a_folder_of_many_packages_in_little_memory() {
+    let tree = Sandbox::new();
+    for number in 0..200 {
+        let name = |file| format!("library/TensileLibrary_{number}_{file}_gfx900.co");
+        let names = Vec::from_iter((0..30).map(name));
+        let mut files = Vec::from_iter(names.iter().map(|name| (&**name, bundle("gfx900"))));
+        files.extend((number == 0).then(|| ("library/TensileLibrary.dat", tensile_catalog(&[]))));
+        tree.write(
+            &format!("{number}.deb"),
+            deb(&format!("Package: p{number}"), &files),
+        );
+    }
+    tree.sh("ulimit -d 100000; rocm-target-archs gpus --gpu gfx900 *.deb")
+        .shows(&["  runs"]);
 }

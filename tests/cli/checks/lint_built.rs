@@ -216,7 +216,7 @@ fn a_call_without_any_device_code_does_not_pass() {
         .finds(&["cpu.whl no-device-code"]);
     lint_file("sm_90", sample("bundle.co"))
         .finds(&["f no-device-code"])
-        .shows(&["holds no NVIDIA device code, though"]);
+        .shows(&["no NVIDIA device code was found here, though"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! `lint` judges each thing by its own list and options, and obeys its overrides.
 
 use crate::support::SID;
-use crate::support::fixtures::{bundle, cuda_library, deb, library, sample};
+use crate::support::fixtures::{bundle, compress, cuda_library, deb, library, sample};
 use crate::support::packaging::installed;
 use crate::support::packaging::{FIELD, spelt_out, tree};
 use crate::support::sandbox::{Outcome, Sandbox};
@@ -298,4 +298,30 @@ fn a_name_in_a_list_file_that_the_program_does_not_know_is_a_finding() {
         .write("new.lst", "gfx900\ngfx1510\n")
         .run("lint new.lst")
         .finds(&["new.lst:2 nonstandard-list"]);
+}
+
+#[test]
+fn a_lone_package_is_judged_by_its_own_changelog_or_by_the_tree_beside_it() {
+    let changelog = compress("gz", b"foo (1.0-1) experimental; urgency=low\n");
+    let files = [
+        ("usr/lib/a.so", library(&[SID])),
+        ("usr/share/doc/libfoo1/changelog.Debian.gz", changelog),
+    ];
+    let tree = Sandbox::new();
+    tree.write(
+        "a.deb",
+        deb(&format!("X-Rocm-Gpu-Architecture: {SID}"), &files),
+    );
+    tree.run("lint a.deb")
+        .finds(&["a.deb stale-targets"])
+        .shows(&["experimental's list"]);
+    tree.write("debian/control", "Source: another-name\n")
+        .write("debian/rules", "");
+    tree.changelog("sid").run("lint . a.deb").is_silent();
+    tree.changelog("resolute")
+        .run("lint . a.deb")
+        .finds(&["a.deb stale-targets"]);
+    tree.write("debian/rocm-overrides", "stale-targets\n")
+        .run("lint . a.deb")
+        .is_silent();
 }

@@ -54,6 +54,12 @@ fn column(rows: &[Row], key: &str) -> Value {
 }
 
 #[test]
+fn requests_for_wanna_build_need_a_suite_by_name() {
+    crate::support::sandbox::run("rebuild --format wanna-build Packages Sources")
+        .fails(2, &["give it with --dist"]);
+}
+
+#[test]
 fn every_hip_source_gets_one_action() {
     let rows = [
         ("behind", ADDON, OLD),
