@@ -113,9 +113,13 @@ impl Subject {
             let relative = Some(image.target()).filter(|code| {
                 is_fallback_for(code, &gpu.device) && !refuses(OLDEST, code, &gpu.device)
             })?;
-            let runs = self.under(&gpu.taken_for(relative)).runs();
+            let runs = !self.is_compressed() && self.judged(&gpu.taken_for(relative), &[]).runs();
             runs.then(|| relative.clone())
         })
+    }
+
+    fn is_compressed(&self) -> bool {
+        self.files().any(|file| file.code.is_compressed)
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Member> {
@@ -220,9 +224,8 @@ impl Subject {
                 true => refuses(release, code, &gpu.device),
                 false => refusing_release(code, &gpu.device) == Some(release),
             };
-            let is_compressed = release == OLDEST
-                && self.runtimes.is_known()
-                && self.files().any(|file| file.code.is_compressed);
+            let is_compressed =
+                release == OLDEST && self.runtimes.is_known() && self.is_compressed();
             let code = loaded
                 .iter()
                 .find(is_refused)
