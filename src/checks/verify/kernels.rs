@@ -288,6 +288,17 @@ pub fn needed_variables(container: &Container) -> impl Iterator<Item = String> {
         })
 }
 
+/// The files that other packages add to the folders which this one's libraries open.
+pub fn kernels_elsewhere(container: &Container) -> impl Iterator<Item = &Member> {
+    let opened = &container.tensile.opened;
+    let is_opened = |file: &&Member| {
+        opened
+            .iter()
+            .any(|(it, _)| set_folder(&file.inner_path) == Some(it))
+    };
+    container.tensile.borrowed().filter(is_opened)
+}
+
 pub fn has_lazy_catalog(container: &Container) -> bool {
     container
         .parsed_files()

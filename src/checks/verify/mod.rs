@@ -13,7 +13,7 @@ mod wrapper;
 pub use coverage::{Coverage, Demand, Fault, Gap};
 pub use kernels::{
     connect_loose, connect_packages, has_lazy_catalog, install_together, is_from_same_source,
-    kernel_files, needed_variables, unread_kernels,
+    kernel_files, kernels_elsewhere, needed_variables, unread_kernels,
 };
 pub use package_set::{PackageSet, is_toolchains_own};
 pub use record::{

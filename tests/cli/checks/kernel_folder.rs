@@ -12,14 +12,23 @@ const STRINGS: &str =
     "ROCBLAS_TENSILE_LIBPATH\0/rocblas/4.4.1/library\0/../../Tensile/library\0/library";
 
 fn loader(name: &str, constants: &str) -> Vec<u8> {
+    loader_with(
+        name,
+        constants,
+        &[(".hip_fatbin", &bundle("gfx900 gfx1030"))],
+    )
+}
+
+fn loader_with(name: &str, constants: &str, code: &[(&str, &[u8])]) -> Vec<u8> {
     let soname = [14u64, 1].map(u64::to_le_bytes).concat();
     let constants = format!("\0{constants}\0");
-    elf_with(&[
-        (".hip_fatbin", &bundle("gfx900 gfx1030")),
-        (".dynamic", &soname),
-        (".dynstr", format!("\0{name}.so.4\0").as_bytes()),
+    let names = format!("\0{name}.so.4\0");
+    let sections = [
+        (".dynamic", &soname[..]),
+        (".dynstr", names.as_bytes()),
         (".rodata", constants.as_bytes()),
-    ])
+    ];
+    elf_with(&[code, &sections].concat())
 }
 
 fn with_library() -> Sandbox {
@@ -300,4 +309,20 @@ fn gpus_joins_a_folder_of_many_packages_in_little_memory() {
     }
     tree.sh("ulimit -d 100000; rocm-target-archs gpus --gpu gfx900 *.deb")
         .shows(&["  runs"]);
+}
+
+#[test]
+fn a_library_with_no_code_and_no_field_needs_the_targets_of_its_folder() {
+    let tree = blas();
+    tree.write(
+        "lib/librocblas.so.4",
+        loader_with("librocblas", STRINGS, &[]),
+    );
+    let lint = format!("lint {LIST} --allow missing-architecture-field *.deb");
+    pack(&tree, &[("lib", "Depends: d"), ("d", "")]);
+    tree.run(&lint).is_silent();
+    tree.sh("rm d/library/Kernels.so-000-gfx900*").is_silent();
+    pack(&tree, &[("d", "")]);
+    tree.run(&lint)
+        .finds(&["lib.deb:library missing-device-code"]);
 }

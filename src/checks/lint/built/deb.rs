@@ -6,7 +6,8 @@ use crate::checks::debian::field;
 use crate::checks::debian::package::has_field;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::messages::some_targets;
-use crate::checks::verify::is_toolchains_own;
+use crate::checks::targets::Image;
+use crate::checks::verify::{is_toolchains_own, kernels_elsewhere};
 use crate::debian::control::Stanza;
 use crate::debian::package::{ARCHITECTURE_FIELD, Package};
 use crate::diagnostic::Result;
@@ -46,7 +47,9 @@ fn without_field(package: &Package, control: &Stanza, container: &Container) -> 
         );
     }
     let held = container.targets(Vendor::Amd);
-    let compiled = held.iter().filter(|target| !target.is_spirv());
+    let files = container.files().chain(kernels_elsewhere(container));
+    let all = Image::targets(Vendor::Amd, files.flat_map(|file| file.code.images()));
+    let compiled = all.iter().filter(|target| !target.is_spirv());
     let in_common = TargetList::buildable(compiled.cloned().collect());
     let mut findings = device_code::missing(
         container,
