@@ -127,7 +127,7 @@ impl<'a> Set<'a> {
             let named = processors_in(file_name);
             let with_xnack = |target: &Target| target.with_features(None, xnack_in(file_name));
             let targets = self.entry_files.entry(prefix).or_default();
-            if is_usable {
+            if is_usable && (prefix != KERNELS || file_name.ends_with(".hsaco")) {
                 targets.extend(named.iter().map(with_xnack));
             }
         }

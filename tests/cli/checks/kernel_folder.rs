@@ -326,3 +326,14 @@ fn a_library_with_no_code_and_no_field_needs_the_targets_of_its_folder() {
     tree.run(&lint)
         .finds(&["lib.deb:library missing-device-code"]);
 }
+
+#[test]
+fn the_runtime_opens_no_compressed_or_renamed_kernels() {
+    for harm in ["gzip $file", "mv $file $file.orig"] {
+        with_library()
+            .sh(&format!(
+                "file=$(echo d/library/Kernels*gfx900*); {harm}; rocm-target-archs lint {LIST} d"
+            ))
+            .shows(&["missing-device-code", "lacks Kernels.so-000-* for gfx900"]);
+    }
+}
