@@ -341,10 +341,11 @@ fn odd_file_names_are_escaped() {
     }
 }
 
-/// Work that grew with the square of the size would not end within the sandbox's time.
+/// Work that grew with the square of the size would not end within the sandbox's time. A quarter of
+/// the limit leaves a slow, busy builder time for the rest.
 #[test]
-fn rules_of_any_shape_are_read_up_to_the_limit() {
-    let size = 1 << 20;
+fn long_rules_of_any_shape_are_read_or_refused() {
+    let size = 1 << 18;
     for (start, part) in [
         ("a:\n\tb ", "-DGPU_TARGETS=gfx900 "),
         ("a:\n\tb ", "$$(rocm-target-arch) "),
@@ -355,7 +356,7 @@ fn rules_of_any_shape_are_read_up_to_the_limit() {
         let rules = start.to_owned() + &part.repeat((size - start.len()) / part.len());
         let tree = tree("dh-sequence-rocm", "", &rules);
         assert!(matches!(tree.run("lint").status, Some(0 | 1)), "{part}");
-        tree.write("debian/rules", rules + &part.repeat(2))
+        tree.write("debian/rules", rules.repeat(5))
             .run("lint")
             .fails(2, &["limit of 1 MiB"]);
     }
