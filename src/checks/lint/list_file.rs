@@ -45,7 +45,8 @@ pub fn check(file: &ListFile) -> Vec<Finding> {
             None => {
                 let (found, fix) = deviation(line, &targets, &whole)?;
                 format!(
-                    "{} has {found}, but rocm_agent_enumerator reads one bare processor a line; {fix}",
+                    "{} has {found}, \
+                     but rocm_agent_enumerator reads one bare processor a line; {fix}",
                     quote(line)
                 )
             }

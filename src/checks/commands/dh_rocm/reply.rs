@@ -61,7 +61,10 @@ pub fn reply(
             targets = wrapped.limit(&list.targets);
             loss = findings::losses(&staging, &wrapped, &list.targets);
             findings.extend(loss.iter().filter(|_| targets.is_empty()).map(|loss| {
-                let message = format!("it would run on none of the build's targets, as {loss}; rebuild that library first");
+                let message = format!(
+                    "it would run on none of the build's targets, as {loss}; \
+                     rebuild that library first"
+                );
                 Code::MissingDeviceCode.on(&container.path, message)
             }));
         }

@@ -123,10 +123,12 @@ fn include_without_package(tree: &Tree, rules: &Rules) -> Option<Finding> {
             *field == BUILD_DEPENDS[0] && restrictions(relation).is_empty()
         });
         let (name, restrictions) = (relation.name(), restrictions(relation));
-        (!is_always_there).then(|| format!(
-            "make stops here in a build that does not install '{name}{restrictions}' from {field}; \
-             put $(wildcard ...) around the path"
-        ))
+        (!is_always_there).then(|| {
+            format!(
+                "make stops here in a build that does not install '{name}{restrictions}' \
+                 from {field}; put $(wildcard ...) around the path"
+            )
+        })
     } else {
         let is_for_arch_alone = providers
             .iter()

@@ -165,9 +165,10 @@ impl Tree {
     pub fn unchecked_packages(&self) -> Vec<&str> {
         let is_for_arch = |(field, _): &&(&str, Relation)| *field == BUILD_DEPENDS[1];
         let is_hook = |rules: &Rc<Rules>| {
-            rules.dh_rocm_lines().any(|line| {
-            matches!(&line.kind, LineKind::Recipe(heading) if rules.lines.text_of(heading).contains("-indep"))
-        })
+            rules.dh_rocm_lines().any(|line| match &line.kind {
+                LineKind::Recipe(heading) => rules.lines.text_of(heading).contains("-indep"),
+                _ => false,
+            })
         };
         if !self.relations_to(&[ADDON_PACKAGE]).iter().any(is_for_arch)
             || self.rules.as_ref().is_some_and(is_hook)
