@@ -5,6 +5,7 @@
 #
 # Outputs:
 #   ROCM_TARGET_ARCHS                gfx900 gfx90a
+#   ROCM_TARGET_ARCHS_COMMAS         gfx900,gfx90a
 #   ROCM_TARGET_ARCHS_CMAKE          gfx900;gfx90a (to be double-quoted)
 #   ROCM_TARGET_ARCHS_CMAKE_FLAGS    -DGPU_TARGETS="gfx900;gfx90a", and likewise
 #                                    AMDGPU_TARGETS and CMAKE_HIP_ARCHITECTURES
@@ -20,7 +21,7 @@ ifndef rocm.outputs
 # A bare `export` must not run the tool for `clean`. So the outputs are unexported
 # unless the rules have named them, and private names have a dot.
 # Test: the_tool_runs_once_and_only_when_needed
-rocm.outputs := ROCM_TARGET_ARCHS ROCM_TARGET_ARCHS_CMAKE \
+rocm.outputs := ROCM_TARGET_ARCHS ROCM_TARGET_ARCHS_COMMAS ROCM_TARGET_ARCHS_CMAKE \
 	ROCM_TARGET_ARCHS_CMAKE_FLAGS ROCM_TARGET_ARCHS_OFFLOAD_FLAGS
 rocm.unmentioned := $(foreach v,$(rocm.outputs),$(if $(filter undefined,$(origin $v)),$v))
 
@@ -43,8 +44,11 @@ else ifeq ($(value ROCM_TARGET_ARCHS),)
 ROCM_TARGET_ARCHS = $(rocm.list)
 else
 $(error ROCM_TARGET_ARCHS is set above the include, where += would replace the list; \
-	set it below the include, or put --add in ROCM_TARGET_ARCHS_OPTIONS)
+	move it below the include and write = (make ignores ?= there), \
+	or put --add in ROCM_TARGET_ARCHS_OPTIONS)
 endif
+rocm.comma := ,
+ROCM_TARGET_ARCHS_COMMAS = $(subst $() ,$(rocm.comma),$(rocm.list))
 ROCM_TARGET_ARCHS_CMAKE = $(subst $() ,;,$(rocm.list))
 ROCM_TARGET_ARCHS_CMAKE_FLAGS = $(foreach v,GPU_TARGETS AMDGPU_TARGETS \
 	CMAKE_HIP_ARCHITECTURES,-D$v="$(ROCM_TARGET_ARCHS_CMAKE)")
@@ -74,7 +78,7 @@ rocm.inherited := $(if $(filter environment,$(origin \
 	ROCM_TARGET_ARCHS_OPTIONS)),$(value ROCM_TARGET_ARCHS_OPTIONS))
 rocm.variables := ROCM_TARGET_ARCH_FIXED ROCM_TARGET_LST ROCM_TARGET_ARCHS_DIR \
 	ROCM_TARGET_ARCHS_SYSFS HSA_OVERRIDE_GFX_VERSION \
-	DEB_BUILD_ARCH DEB_HOST_ARCH DEB_BUILD_PROFILES DPKG_ADMINDIR
+	DEB_BUILD_ARCH DEB_HOST_ARCH DEB_BUILD_PROFILES DPKG_ADMINDIR MAKECMDGOALS
 
 rocm.setting = $(if $(filter undefined,$(origin $1)),,$1 $(if \
 	$(filter environment,$(origin $1)),environment '','$(origin $1)' $(call rocm.quote,$($1))))

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use crate::debian::{BuildContext, architecture};
 use crate::diagnostic::{Notes, Result};
 use crate::machine::Machine;
+use crate::query::reduce::declares_by_itself;
 use crate::query::{Build, Distributions, Environment, FIXED, LIST_FILE, Options, Query, Question};
 use crate::targets::table::PROCESSORS;
 use crate::targets::{Target, TargetList};
@@ -124,11 +125,20 @@ pub fn parse_question(text: &str) -> Result<Question> {
     Question::parse(text, |outer| answer(outer, &mut Notes::default()).ok())
 }
 
-/// The list that the make fragment gets.
+/// The list that the make fragment gets. Rules that export it or copy it ask for it in every build, so
+/// `--reduce` stops only what would come out wrong. dh_rocm asks again, and forgives nothing.
 pub fn answer(question: &Question, notes: &mut Notes) -> Result<TargetList> {
-    let environment = Variables::of_question(question).for_query(&question.options, notes)?;
-    let query = Query::new(&question.options, &environment);
+    let mut options = question.options.clone();
+    let environment = Variables::of_question(question).for_query(&options, notes)?;
+    // The libraries on the machine that cleans say nothing of those on the machine that builds.
+    options.filters.reduce &= question.goal != "clean";
+    let query = Query {
+        forgives_unmet: options.filters.reduce && !declares_by_itself(&question.goal),
+        ..Query::new(&options, &environment)
+    };
     let answer = question.answer(&query, notes)?;
-    notes.remark(question.log_line(&query, &answer));
+    if question.goal != "clean" {
+        notes.remark(question.log_line(&query, &answer));
+    }
     Ok(answer.targets)
 }

@@ -32,19 +32,39 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn style(&self) -> Style {
-        match &self.sep {
-            Some(separator) => Style::separator(separator),
-            None => Style::Format(self.format.unwrap_or(Format::Plain)),
-        }
+    /// The text of `--sep`, without its escapes.
+    pub fn separator(&self) -> Option<String> {
+        let unescape = |part: &str| {
+            part.replace(r"\n", "\n")
+                .replace(r"\t", "\t")
+                .replace(r"\;", ";")
+        };
+        Some(join(self.sep.as_ref()?.split(r"\\").map(unescape), r"\"))
     }
 
     /// The text, without its final newline.
     pub fn render(&self, answer: &Answer) -> Result<String> {
-        match self.style() {
+        let list = &answer.targets;
+        match self.format.unwrap_or(Format::Plain) {
+            Format::Plain => Ok(join(list, self.separator().as_deref().unwrap_or(" "))),
+            Format::Lines => Ok(join(list, "\n")),
+            Format::Cmake => cmake(list),
+            Format::GpuTargets => define(GPU_TARGETS, Vendor::Amd, list),
+            Format::AmdgpuTargets => define(AMDGPU_TARGETS, Vendor::Amd, list),
+            Format::CmakeHipArchitectures => define(CMAKE_HIP_ARCHITECTURES, Vendor::Amd, list),
+            Format::CmakeCudaArchitectures => {
+                define("CMAKE_CUDA_ARCHITECTURES", Vendor::Nvidia, list)
+            }
+            // Never commas: clang 21 builds only the first of `--offload-arch=a,b`.
+            Format::OffloadArch => Ok(join(
+                list.iter().map(|t| format!("--offload-arch={t}")),
+                " ",
+            )),
             // JSON also gives the list's origin, and the targets that were dropped.
-            Style::Format(Format::Json) => json(answer),
-            style => style.render(&answer.targets, &self.options.filters.toolchain),
+            Format::Json => json(answer),
+            Format::Scram => scram(list),
+            Format::Scale => scale(list),
+            Format::Buck => buck(list, &self.options.filters.toolchain),
         }
     }
 }
@@ -67,53 +87,6 @@ pub enum Format {
     Scram,
     Scale,
     Buck,
-}
-
-/// `--format` or `--sep`.
-#[derive(Clone, Debug)]
-pub enum Style {
-    Format(Format),
-    Separator(String),
-}
-
-impl Style {
-    /// The style for `--sep`, whose text may hold `\n`, `\t`, `\\` and `\;`.
-    fn separator(text: &str) -> Self {
-        let unescape = |part: &str| {
-            part.replace(r"\n", "\n")
-                .replace(r"\t", "\t")
-                .replace(r"\;", ";")
-        };
-        Self::Separator(join(text.split(r"\\").map(unescape), r"\"))
-    }
-
-    /// The text, without its final newline.
-    pub fn render(&self, list: &TargetList, toolchains: &[Toolchain]) -> Result<String> {
-        let format = match self {
-            Self::Separator(separator) => return Ok(join(list, separator)),
-            Self::Format(format) => format,
-        };
-        match format {
-            Format::Plain => Ok(list.to_string()),
-            Format::Lines => Ok(join(list, "\n")),
-            Format::Cmake => cmake(list),
-            Format::GpuTargets => define(GPU_TARGETS, Vendor::Amd, list),
-            Format::AmdgpuTargets => define(AMDGPU_TARGETS, Vendor::Amd, list),
-            Format::CmakeHipArchitectures => define(CMAKE_HIP_ARCHITECTURES, Vendor::Amd, list),
-            Format::CmakeCudaArchitectures => {
-                define("CMAKE_CUDA_ARCHITECTURES", Vendor::Nvidia, list)
-            }
-            // Never commas: clang 21 builds only the first of `--offload-arch=a,b`.
-            Format::OffloadArch => Ok(join(
-                list.iter().map(|t| format!("--offload-arch={t}")),
-                " ",
-            )),
-            Format::Json => json(list),
-            Format::Scram => scram(list),
-            Format::Scale => scale(list),
-            Format::Buck => buck(list, toolchains),
-        }
-    }
 }
 
 pub fn json(value: &impl serde::Serialize) -> Result<String> {
@@ -142,10 +115,15 @@ fn define(variable: &str, vendor: Vendor, list: &TargetList) -> Result<String> {
     Ok(format!("-D{variable}={}", cmake(&ours)?))
 }
 
+/// scram cuts a list at a feature, but takes one on a single target. The plain processor serves the same GPUs.
 fn scram(list: &TargetList) -> Result<String> {
-    if let Some(target) = list.iter().find(|t| t.to_string().contains([':', '-'])) {
+    let mut list = list.clone();
+    if list.of_vendor(Vendor::Amd).iter().len() > 1 {
+        list = list.iter().map(|t| t.with_features(None, None)).collect();
+    }
+    if let Some(target) = list.iter().find(|t| t.processor().contains('-')) {
         let problem = format!(
-            "scram would cut the list at the ':' or '-' in {target}, and lose the rest; \
+            "scram would cut the list at the '-' in {target}, and lose the rest; \
              name plain processors"
         );
         return Err(Error::at("--format scram", problem));

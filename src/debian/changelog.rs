@@ -1,10 +1,10 @@
 //! The suite that a changelog is for (Policy 4.4).
 
 use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
 
+use super::control::LONE_CR;
 use crate::diagnostic::{Error, Place, Result, quote};
-use crate::input::{MIB, open_regular, without_bom};
+use crate::input::{MIB, without_bom};
 
 pub const PATH: &str = "debian/changelog";
 pub const UNRELEASED: &str = "UNRELEASED";
@@ -20,44 +20,65 @@ pub fn is_unreleased(name: &str) -> bool {
     name.to_ascii_uppercase().starts_with(UNRELEASED)
 }
 
-pub fn suite(path: &Path) -> Result<String> {
-    let file = open_regular(path).map_err(|e| Error::at(path.display(), e))?;
-    suite_in(&path.display().to_string(), file)
+/// A suite's name as someone wrote it, and the option or file in which they did.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Suite {
+    pub name: String,
+    pub by: String,
+    /// Whether the name is a guess at what an UNRELEASED entry is for.
+    pub is_guess: bool,
 }
 
-/// The suite of the top entry. If that is UNRELEASED, it is the one that `dch -r` would write: the
-/// release in its version, else the newest suite below it, else unstable.
-pub fn suite_in(name: &str, changelog: impl Read) -> Result<String> {
+impl Suite {
+    pub fn new(name: &str, by: impl ToString) -> Self {
+        Self {
+            name: name.to_owned(),
+            by: by.to_string(),
+            is_guess: false,
+        }
+    }
+}
+
+/// UNRELEASED stands for the suite in its line "Upload to SUITE", else for the one in its version,
+/// else for the entry below it, else for unstable. `is_suite` tells a suite from a word such as NEW.
+pub fn suite_in(name: &str, changelog: impl Read, is_suite: fn(&str) -> bool) -> Result<Suite> {
     let remedy = "start it with 'package (version) distribution; urgency=medium', or pass --dist";
     let mut reader = BufReader::new(changelog.take(LIMIT));
-    let mut has_heading = false;
+    let (mut is_guess, mut guess) = (false, None);
+    let found = |suite: &str, is_guess| Suite {
+        is_guess,
+        ..Suite::new(suite, name)
+    };
     for (number, line) in (1..).zip(reader.by_ref().split(b'\n')) {
         let line = line.map_err(|e| Error::at(name, e))?;
         let line = String::from_utf8_lossy(&line);
         let line = without_bom(&line).trim_end();
+        if !is_guess && line.contains('\r') {
+            return Err(Error::at(Place::new(name, number), LONE_CR));
+        }
         // dpkg passes over blank lines, comments and the keywords of RCS.
         if line.is_empty() || line.starts_with(['#', '$']) || line.starts_with("/*") {
             continue;
         }
         match heading(line) {
-            Some((_, suite)) if !is_unreleased(suite) => return Ok(suite.to_owned()),
-            Some((version, _)) if !has_heading => match release_in(version) {
-                Some(suite) => return Ok(suite),
-                None => has_heading = true,
-            },
-            None if !has_heading => {
+            Some(_) if guess.is_some() => break,
+            Some((version, suite)) if is_unreleased(suite) => {
+                (is_guess, guess) = (true, suite_of(version))
+            }
+            Some((_, suite)) => return Ok(found(suite, is_guess)),
+            None if is_guess => guess = announced(line, is_suite).or(guess),
+            None => {
                 let problem = format!("{} is not a heading; {remedy}", quote(line));
                 return Err(Error::at(Place::new(name, number), problem));
             }
-            _ => {}
         }
     }
-    if reader.get_ref().limit() == 0 {
+    if guess.is_none() && reader.get_ref().limit() == 0 {
         let problem = "no suite is named within the limit of 1 MiB; name one in the top entry";
         return Err(Error::at(name, problem));
     }
-    match has_heading {
-        true => Ok("unstable".to_owned()),
+    match is_guess {
+        true => Ok(found(guess.as_deref().unwrap_or("unstable"), true)),
         false => Err(Error::at(name, format!("no heading; {remedy}"))),
     }
 }
@@ -71,12 +92,25 @@ fn heading(line: &str) -> Option<(&str, &str)> {
     Some((version, suites.split_whitespace().next()?)).filter(|_| is_name)
 }
 
-fn release_in(version: &str) -> Option<String> {
-    RELEASES.iter().find_map(|(number, codename)| {
-        if version.contains(&format!("+deb{number}u")) {
-            return Some(codename.to_string());
-        }
-        let is_backport = version.contains(&format!("~bpo{number}+"));
-        is_backport.then(|| format!("{codename}-backports"))
-    })
+/// As in "* Upload to unstable." or "* Upload to Debian experimental, for the new soname."
+fn announced(line: &str, is_suite: fn(&str) -> bool) -> Option<String> {
+    let line = line.to_lowercase();
+    let change = line.trim_start().strip_prefix(['*', '-', '+'])?;
+    let rest = change.trim_start().strip_prefix("upload to ")?;
+    let mut words = rest.split(|c: char| !c.is_alphanumeric() && c != '-');
+    let word = words.find(|word| !["", "debian", "ubuntu"].contains(word))?;
+    is_suite(word).then(|| word.to_owned())
+}
+
+/// The last mark in the Debian revision counts, as in 1-1+deb13u1~bpo12+1.
+fn suite_of(version: &str) -> Option<String> {
+    let revision = version.rsplit('-').next()?;
+    let mut marks = vec![("~exp".to_owned(), "experimental".to_owned())];
+    for (number, codename) in RELEASES {
+        marks.push((format!("~bpo{number}+"), format!("{codename}-backports")));
+        marks.extend(['+', '~'].map(|sign| (format!("{sign}deb{number}u"), codename.to_owned())));
+    }
+    marks.retain(|(mark, _)| revision.contains(mark));
+    marks.sort_by_key(|(mark, _)| revision.rfind(mark));
+    marks.pop().map(|(_, suite)| suite)
 }

@@ -9,6 +9,9 @@ use crate::targets::TargetList;
 /// The field in which a package declares its targets. dpkg writes it as X-Rocm-Gpu-Architecture.
 pub const ARCHITECTURE_FIELD: &str = "X-ROCm-GPU-Architecture";
 
+/// The substvar from which packaging for pkg-rocm-tools fills that field.
+pub const ARCHITECTURE_SUBSTVAR: &str = "rocm:GPU-Architecture";
+
 /// The field with the options by which those targets follow from the distribution's list.
 pub const OPTIONS_FIELD: &str = "X-ROCm-GPU-Options";
 

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::chosen::Chosen;
 use super::distribution::Distributions;
-use super::dropped::{Cause, Dropped};
+use super::dropped::{Cause, Dropped, summary};
 use super::list_source::ListSource;
 use super::options::{Filters, Options};
-use super::reduce::Build;
+use super::reduce::{Build, Reduction};
 use super::{mistakes, suite};
 use crate::diagnostic::{Error, Notes, Result};
 use crate::machine::Card;
-use crate::targets::TargetList;
+use crate::targets::{Devices, TargetList};
 
 /// What the environment says of the list.
 #[derive(Clone, Debug)]
@@ -33,15 +33,23 @@ pub struct Query<'a> {
     pub source: ListSource,
     /// A folder of the source tree. The empty path is the current folder.
     pub tree: &'a Path,
+    /// Whether `--reduce` goes by what is installed, where a build dependency is not.
+    pub forgives_unmet: bool,
 }
 
 /// Serialised, this is `--format json`.
-#[derive(Debug, serde::Serialize)]
+#[derive(Debug, Default, serde::Serialize)]
 pub struct Answer {
     pub origin: String,
     /// Never empty.
     pub targets: TargetList,
     pub dropped: Vec<Dropped>,
+    /// The targets that only `--add` has brought.
+    #[serde(skip)]
+    pub added: TargetList,
+    /// The unmet dependency that was forgiven.
+    #[serde(skip)]
+    pub unmet: Option<String>,
 }
 
 impl<'a> Query<'a> {
@@ -52,6 +60,7 @@ impl<'a> Query<'a> {
             environment,
             source: ListSource::new(options, fixed, list_file),
             tree: Path::new(""),
+            forgives_unmet: false,
         }
     }
 
@@ -69,8 +78,8 @@ impl<'a> Query<'a> {
     }
 
     pub fn distribution_list(&self, notes: &mut Notes) -> Result<Chosen> {
-        let (lists, dist) = (&self.environment.distributions, self.options.dist.as_ref());
-        suite::list_in(lists, dist, self.tree, notes)
+        let suite = suite::named(self.options.dist.as_ref(), self.tree)?;
+        suite::list_for_build(&self.environment.distributions, suite.as_ref(), notes)
     }
 
     /// The filters that are in effect.
@@ -84,17 +93,30 @@ impl<'a> Query<'a> {
             self.explain_list(chosen, &filters, notes);
         }
         mistakes::refuse(&filters, &chosen.targets, self.source.is_from_environment())?;
+        mistakes::generic_beside_rocprim(&filters, self.tree)?;
         warn_of_unknown_names(&chosen.targets, &filters, notes);
-        let libraries = match filters.reduce {
-            true => self.environment.build.libraries(self.tree)?,
-            false => Vec::new(),
+        let Reduction { libraries, unmet } = match filters.reduce {
+            true => self.environment.build.reduction(self.tree)?,
+            false => Reduction::default(),
         };
-        let filtered = filters
-            .apply(&chosen.targets, &libraries)
-            .map_err(|error| match error {
-                Error::Negative(problem) => Error::Negative(format!("{}: {problem}", chosen.title)),
-                invalid => invalid,
-            })?;
+        if let Some(unmet) = unmet.as_ref().filter(|_| !self.forgives_unmet) {
+            let remedy = "install all that is needed, as --reduce reads its targets";
+            return Err(Error::Negative(format!("{unmet}; {remedy}")));
+        }
+        let in_list = |problem| Error::Negative(format!("{}: {problem}", chosen.title));
+        let filtered = match filters.apply(&chosen.targets, &libraries) {
+            Err(Error::Negative(problem)) => Err(in_list(problem)),
+            result => result,
+        }?;
+        let listed = Devices::of(&chosen.targets);
+        let added = filtered.targets.filtered(|target| !listed.meets(target));
+        // Whoever names their own GPUs is not served by a build for those that the package adds.
+        if self.source.is_from_environment() && added == filtered.targets {
+            let reasons = summary(&filtered.dropped);
+            return Err(in_list(format!(
+                "none of its targets is left: {reasons}; loosen the filters"
+            )));
+        }
 
         for drop in &filtered.dropped {
             // --toolchain and --reduce drop targets that nobody named, so a build's log must show those.
@@ -112,11 +134,12 @@ impl<'a> Query<'a> {
                 notes.warn(format!("{target} {caveat}"));
             }
         }
-        let origin = chosen.origin.clone();
         Ok(Answer {
-            origin,
+            origin: chosen.origin.clone(),
             targets: filtered.targets,
             dropped: filtered.dropped,
+            added,
+            unmet,
         })
     }
 

@@ -1,10 +1,17 @@
 //! Filters that would give a list which their author cannot have meant. These rules are for options
 //! that someone types. Those that a package has recorded are not held to them.
 
+use std::path::Path;
+
 use super::options::Filters;
+use super::suite::control_around;
+use crate::debian::BUILD_DEPENDS;
 use crate::diagnostic::{Error, Result, join};
 use crate::targets::table::PROCESSORS;
 use crate::targets::{Picked, Selector, Target, TargetList};
+
+/// rocPRIM, and the libraries that are built on it.
+const ROCPRIM: [&str; 3] = ["librocprim-dev", "libhipcub-dev", "librocthrust-dev"];
 
 /// A list from the environment stands in for the one that the filters were written for, and may
 /// lack a GPU that they name.
@@ -22,10 +29,28 @@ pub fn refuse(filters: &Filters, list: &TargetList, is_from_environment: bool) -
             dropped_addition(filters, &exclude.without_generics_in(&all), target)?;
         }
     }
-    let unknown = all.iter().filter(|target| target.row().is_none());
+    let unknown = all.iter().filter(|target| target.family_row().is_none());
     unknown
         .filter(|target| exclude.choose(target) != Picked::All)
         .try_for_each(|target| unknown_family(filters, target))
+}
+
+/// rocPRIM launches a kernel with the sizes for the real GPU, which one for a generic target does not fit.
+pub fn generic_beside_rocprim(filters: &Filters, folder: &Path) -> Result<()> {
+    if filters.generic.is_empty() {
+        return Ok(());
+    }
+    let control = control_around(folder)?;
+    let dependencies = control.map_or(Ok(Vec::new()), |it| it.dependencies(&BUILD_DEPENDS))?;
+    let mut names = dependencies.iter().flat_map(|it| &it.0).map(|it| it.name());
+    let Some(name) = names.find(|name| ROCPRIM.contains(name)) else {
+        return Ok(());
+    };
+    let problem = format!(
+        "this source build-depends on {name}, and rocPRIM's kernels for a generic target \
+         do not fit their launches; remove the option"
+    );
+    Err(Error::at("--generic", problem))
 }
 
 fn misspelt_name(filters: &Filters, list: &TargetList) -> Result<()> {

@@ -9,7 +9,7 @@ pub mod list_source;
 pub mod mistakes;
 pub mod options;
 pub mod question;
-mod reduce;
+pub mod reduce;
 pub mod suite;
 
 pub use answer::{Answer, Environment, Query};

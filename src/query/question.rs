@@ -12,7 +12,7 @@
 //!
 //! thus give the question `ROCM_TARGET_LST 'file' 'debian/targets' -- 'file' '' '--only cdna'`, and the
 //! fragment runs `rocm-target-archs fragment -- QUESTION`. For the origin `environment` the value is
-//! left empty, as this program has the same environment.
+//! left empty, as this program has the same environment. make's goals are passed as a variable too.
 //!
 //! The fragment also exports the question as `ROCM_TARGET_ARCHS_CALL`, so that dh_rocm gets the very
 //! same list. A sub-make, such as dh starts for each override target, appends its own question. Only
@@ -23,7 +23,7 @@ use std::collections::HashMap;
 
 use super::answer::{Answer, Query};
 use super::chosen::Chosen;
-use super::list_source::{FIXED, LIST_FILE, ListSource};
+use super::list_source::{FIXED, LIST_FILE};
 use super::options::{Options, parse_words, split_words};
 use crate::diagnostic::{Error, Notes, Result, join};
 use crate::targets::{TargetList, Vendor};
@@ -32,6 +32,7 @@ pub const QUESTION: &str = "ROCM_TARGET_ARCHS_CALL";
 pub const OPTIONS: &str = "ROCM_TARGET_ARCHS_OPTIONS";
 /// The fragment's first output, which replaces the options if it is set beforehand.
 pub const PRESET: &str = "ROCM_TARGET_ARCHS";
+const GOALS: &str = "MAKECMDGOALS";
 
 #[derive(Clone, Debug, Default)]
 pub struct Question {
@@ -39,6 +40,8 @@ pub struct Question {
     pub options: Options,
     /// The part of them that the rules have set.
     pub own_options: String,
+    /// What the outermost make was asked for, such as `clean` or `binary-arch`.
+    pub goal: String,
 }
 
 #[derive(Clone, Debug)]
@@ -53,7 +56,7 @@ impl Question {
     /// `answer` gives the list of an enclosing make, where that is needed.
     pub fn parse(text: &str, answer: impl Fn(&Self) -> Option<TargetList>) -> Result<Self> {
         let words = split_words(text).map_err(|problem| Error::at(QUESTION, problem))?;
-        let (mut outer, mut variables) = (None, HashMap::new());
+        let (mut outer, mut variables, mut goal) = (None, HashMap::new(), None::<String>);
         let mut rest = &words[..];
         loop {
             rest = match rest {
@@ -62,11 +65,9 @@ impl Question {
                     let above = outer.as_ref().map_or("", |outer: &Self| &outer.own_options);
                     let own_options = match (origin.as_str(), options.strip_prefix(inherited)) {
                         ("environment", _) => above.to_owned(),
+                        // Each sub-make appends the same again.
                         ("file" | "override", Some(more)) if !inherited.is_empty() => {
-                            {
-                                // Each sub-make appends the same again.
-                                format!("{}{more}", above.strip_suffix(more).unwrap_or(above))
-                            }
+                            format!("{}{more}", above.strip_suffix(more).unwrap_or(above))
                         }
                         ("file" | "override", _) => options.clone(),
                         _ => String::new(),
@@ -79,7 +80,12 @@ impl Question {
                             options => options?,
                         },
                         own_options,
+                        goal: goal.clone().unwrap_or_default(),
                     });
+                    rest
+                }
+                [name, _, value, rest @ ..] if name == GOALS => {
+                    goal.get_or_insert(value.clone());
                     rest
                 }
                 [name, origin, value, rest @ ..] => {
@@ -98,10 +104,8 @@ impl Question {
                     rest
                 }
                 _ => {
-                    return Err(Error::at(
-                        QUESTION,
-                        "malformed; only the make fragment may set it",
-                    ));
+                    let problem = "malformed; only the make fragment may set it";
+                    return Err(Error::at(QUESTION, problem));
                 }
             };
         }
@@ -150,16 +154,14 @@ impl Question {
             Some(text) => Answer {
                 origin: PRESET.to_owned(),
                 targets: Chosen::from_text(PRESET, &text)?.targets,
-                dropped: Vec::new(),
+                ..Answer::default()
             },
             None => query.answer(notes)?,
         };
         let amd = answer.targets.of_vendor(Vendor::Amd);
         if amd.is_empty() {
-            let problem = format!(
-                "'{}' has no AMD target; choose a list that has one",
-                answer.targets
-            );
+            let list = &answer.targets;
+            let problem = format!("'{list}' has no AMD target; choose a list that has one");
             return Err(Error::Negative(problem));
         }
         answer.targets = amd;
@@ -169,14 +171,23 @@ impl Question {
     /// The line for the build's log. Someone who has named a list learns here what became of it.
     pub fn log_line(&self, query: &Query, answer: &Answer) -> String {
         let mut line = format!("building for {}, from {}", answer.targets, answer.origin);
-        if query.source.is_from_environment() && !answer.dropped.is_empty() {
+        let is_users = query.source.is_from_environment() && self.preset().is_none();
+        if is_users && !answer.dropped.is_empty() {
             let dropped = join(answer.dropped.iter().map(|drop| &drop.target), " ");
             line += &format!("; the package's filters dropped {dropped}");
         }
-        let is_used =
-            matches!(query.source, ListSource::File(LIST_FILE, _)) && self.preset().is_none();
-        if query.environment.list_file.is_some() && !is_used {
-            line += &format!("; {LIST_FILE} is set, and was not used");
+        if is_users && !answer.added.is_empty() {
+            line += &format!("; the package added {}", answer.added);
+        }
+        let (fixed, file) = (&query.environment.fixed, &query.environment.list_file);
+        for (name, is_set) in [(FIXED, fixed.is_some()), (LIST_FILE, file.is_some())] {
+            if is_set && !answer.origin.starts_with(name) {
+                line += &format!("; {name} is set, and was not used");
+            }
+        }
+        if let Some(unmet) = &answer.unmet {
+            line +=
+                &format!("; --reduce is incomplete, so dh_rocm will refuse this list ({unmet})");
         }
         line
     }

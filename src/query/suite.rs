@@ -1,50 +1,48 @@
 //! Which suite's list applies. Every command asks here, and rocm-target-archs(1) has the same six
 //! rules under "Which suite".
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::chosen::Chosen;
-use super::distribution::Distributions;
-use crate::debian::{OsRelease, changelog};
+use super::distribution::{Distributions, is_suite};
+use crate::debian::changelog::{self, Suite};
+use crate::debian::{Control, OsRelease};
 use crate::diagnostic::{Error, Notes, Result, join, quote};
-use crate::input::is_absent;
+use crate::input::{is_absent, open_regular};
 
 /// The suites in which Debian takes the uploads that its derivatives build unchanged.
 const DEBIANS_UPLOADS: [&str; 4] = ["unstable", "sid", "experimental", "rc-buggy"];
 
 const DIST: &str = "--dist";
 
-/// A suite's name as someone wrote it, and the option or file in which they did.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Suite {
-    pub name: String,
-    pub by: String,
+/// The mode bit of a folder that many users share, such as the one for temporary files.
+const STICKY: u32 = 0o1000;
+
+/// Rules 1 and 2: the name is `--dist`, else that of the nearest changelog. `None` leaves it to
+/// the system.
+pub fn named(dist: Option<&String>, folder: &Path) -> Result<Option<Suite>> {
+    if let Some(name) = dist.filter(|name| !changelog::is_unreleased(name)) {
+        return Ok(Some(Suite::new(name, DIST)));
+    }
+    let path = tree_around(folder).join(changelog::PATH);
+    if is_absent(&path) {
+        return Ok(dist.map(|_| Suite::new("unstable", DIST)));
+    }
+    let file = open_regular(&path).map_err(|e| Error::at(path.display(), e))?;
+    changelog::suite_in(&path.display().to_string(), file, is_suite).map(Some)
 }
 
-impl Suite {
-    /// Rules 1 and 2: the name is `--dist`, else that of the nearest changelog. `None` leaves it to
-    /// the system. UNRELEASED names no suite, and stands for an entry below it.
-    pub fn named(dist: Option<&String>, folder: &Path) -> Result<Option<Self>> {
-        if let Some(name) = dist.filter(|name| !changelog::is_unreleased(name)) {
-            return Ok(Some(Self::new(name, DIST)));
-        }
-        let path = tree_around(folder).join(changelog::PATH);
-        if is_absent(&path) {
-            return Ok(dist.map(|_| Self::new("unstable", DIST)));
-        }
-        Ok(Some(Self::new(&changelog::suite(&path)?, path.display())))
-    }
-
-    pub fn new(name: &str, by: impl ToString) -> Self {
-        Self {
-            name: name.to_owned(),
-            by: by.to_string(),
-        }
-    }
+/// The debian/control of the tree that `folder` lies in, if it has one.
+pub fn control_around(folder: &Path) -> Result<Option<Control>> {
+    let path = tree_around(folder).join("debian/control");
+    (!is_absent(&path))
+        .then(|| Control::read_source(&path))
+        .transpose()
 }
 
 /// The nearest folder at or above `folder` that has a debian/changelog, or else `folder`.
-pub fn tree_around(folder: &Path) -> PathBuf {
+fn tree_around(folder: &Path) -> PathBuf {
     if !is_absent(&folder.join(changelog::PATH)) {
         return folder.to_owned();
     }
@@ -53,37 +51,45 @@ pub fn tree_around(folder: &Path) -> PathBuf {
     // A folder that we may not enter, such as /home/debian, is not part of our tree.
     (1..=depth)
         .map(|levels| folder.join("../".repeat(levels)))
+        .filter(|above| above.metadata().is_ok_and(|it| it.mode() & STICKY == 0))
         .find(|above| above.join(changelog::PATH).symlink_metadata().is_ok())
         .unwrap_or(folder.to_owned())
 }
 
-/// The list for a build in `folder`.
-pub fn list_in(
+/// The list for a build on this system. Rule 5: a derivative builds Debian's uploads unchanged, for its
+/// own list, and `dch -r` there writes its own suite in place of UNRELEASED.
+pub fn list_for_build(
     lists: &Distributions,
-    dist: Option<&String>,
-    folder: &Path,
+    suite: Option<&Suite>,
     notes: &mut Notes,
 ) -> Result<Chosen> {
-    list_for(lists, Suite::named(dist, folder)?.as_ref(), notes)
+    let is_debians = |name: &str| DEBIANS_UPLOADS.contains(&&*name.to_lowercase());
+    let systems = match suite {
+        Some(it) if it.is_guess || it.by != DIST && is_debians(&it.name) => of_derivative(lists)?,
+        _ => None,
+    };
+    let mut list = systems.map_or_else(|| list_for(lists, suite, notes), Ok)?;
+    if suite.is_some_and(|it| it.is_guess) {
+        list.origin += ", a guess for the changelog's UNRELEASED entry";
+    }
+    Ok(list)
 }
 
+/// The list of a suite, whichever system asks for it.
 pub fn list_for(lists: &Distributions, suite: Option<&Suite>, notes: &mut Notes) -> Result<Chosen> {
-    let Some(Suite { name, by }) = suite else {
+    let Some(Suite { name, by, .. }) = suite else {
         return of_system(lists, &OsRelease::read(&lists.os_release)?);
     };
     if by == DIST {
         // Rule 6: whoever types a name means that one.
         return by_name(lists, name, by)?.ok_or_else(|| unknown(lists, name, by));
     }
-    let system = OsRelease::read(&lists.os_release)?;
-    if DEBIANS_UPLOADS.contains(&&*name.to_lowercase()) && is_derivative(lists, &system)? {
-        return of_system(lists, &system);
-    }
     if let Some(list) = by_name(lists, name, by)? {
         return Ok(list);
     }
 
     // Rule 6: a slip is refused, and any other name is a derivative's or a private one.
+    let system = OsRelease::read(&lists.os_release)?;
     let is_own = |codename: &String| stem(name).eq_ignore_ascii_case(stem(codename));
     let is_slip = |known: &String| is_slip_for(stem(name), known) || is_slip_for(name, known);
     if !system.codename.as_ref().is_some_and(is_own) && known_names(lists).iter().any(is_slip) {
@@ -122,13 +128,14 @@ fn of_system(lists: &Distributions, system: &OsRelease) -> Result<Chosen> {
     by_name(lists, name, by)?.ok_or_else(|| unknown(lists, name, by))
 }
 
-/// Rule 5: such a system builds Debian's uploads unchanged, for its own list.
-fn is_derivative(lists: &Distributions, system: &OsRelease) -> Result<bool> {
-    Ok(match &system.codename {
-        _ if system.is_like_ubuntu => true,
-        Some(codename) if !system.is_debian => by_name(lists, codename, "os-release")?.is_some(),
-        _ => false,
-    })
+/// The system's list, if it is like Ubuntu, or is not Debian and has a list under its own codename.
+pub fn of_derivative(lists: &Distributions) -> Result<Option<Chosen>> {
+    let system = OsRelease::read(&lists.os_release)?;
+    match &system.codename {
+        _ if system.is_like_ubuntu => of_system(lists, &system).map(Some),
+        Some(codename) if !system.is_debian => by_name(lists, codename, "os-release"),
+        _ => Ok(None),
+    }
 }
 
 fn stem(name: &str) -> &str {
@@ -223,7 +230,7 @@ mod tests {
         ] {
             std::fs::write(path("os-release"), system).unwrap();
             let suite = changelog.map(|name| Suite::new(name, changelog::PATH));
-            let list = list_for(&lists, suite.as_ref(), &mut Notes::default()).unwrap();
+            let list = list_for_build(&lists, suite.as_ref(), &mut Notes::default()).unwrap();
             assert_eq!(list.title, format!("{expected}'s list"), "{system}");
         }
     }

@@ -110,6 +110,21 @@ impl Target {
         table::find(&self.name)
     }
 
+    /// The row that gives its family. A newer GPU takes that of the known ones with its major and
+    /// minor number, if those agree.
+    pub fn family_row(&self) -> Option<&'static Processor> {
+        self.row().or_else(|| {
+            let series = |gpu: &Self| Some((gpu.vendor(), *gpu.version()?.first_chunk::<2>()?));
+            let own = Some(series(self)?);
+            let mut kin = PROCESSORS
+                .iter()
+                .filter(|row| series(&Self::named(row.name)) == own);
+            let first = kin.next()?;
+            kin.all(|row| row.groups().eq(first.groups()))
+                .then_some(first)
+        })
+    }
+
     pub fn vendor(&self) -> Vendor {
         if self.name.starts_with("sm_") {
             Vendor::Nvidia

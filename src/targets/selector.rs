@@ -117,7 +117,7 @@ impl Term {
             Self::Target(_) => false,
             Self::Vendor(vendor) => processor.vendor() == *vendor,
             Self::Family(name) => processor
-                .row()
+                .family_row()
                 .is_some_and(|row| row.groups().any(|group| group == name)),
             Self::Range(vendor, range) => {
                 processor.vendor() == *vendor

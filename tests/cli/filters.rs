@@ -266,3 +266,56 @@ fn excluding_one_state_of_a_feature_leaves_the_other() {
     filter("gfx906 gfx908", "--exclude gfx906:xnack+").prints("gfx906:xnack- gfx908");
     filter("gfx9-generic", "--exclude gfx9-generic:xnack-").prints("gfx9-generic:xnack+");
 }
+
+#[test]
+fn a_new_gpu_has_the_family_of_its_series() {
+    run("--targets gfx90a,gfx1202 --only cdna").gives(0, "gfx90a");
+    run("--targets gfx90a,gfx1202 --only rdna4").gives(0, "gfx1202");
+    run("--targets gfx1030,gfx1104 --exclude rdna3").gives(0, "gfx1030");
+    // The known GPUs of gfx90x are of three families, and none of gfx140x is known.
+    for gpu in ["gfx90d", "gfx1400"] {
+        run(&format!("--targets gfx90a,{gpu} --only cdna")).fails(2, &["does not know the family"]);
+    }
+}
+
+#[test]
+fn added_targets_do_not_stand_in_for_a_users_list() {
+    let tree = Sandbox::new();
+    let ask = |list: &str, options: &str| {
+        tree.write("my.lst", list).sh(&format!(
+            "ROCM_TARGET_LST=my.lst rocm-target-archs {options}"
+        ))
+    };
+    ask("gfx1031", "--only cdna --add gfx942").fails(1, &["gfx1031 is outside --only cdna"]);
+    ask("gfx1031 gfx90a", "--only cdna --add gfx942").prints("gfx90a gfx942");
+    ask("gfx1031", "--generic --add gfx942").prints("gfx10-3-generic gfx9-4-generic");
+    run("--targets gfx1031 --only cdna --add gfx942").prints("gfx942");
+}
+
+#[test]
+fn generic_is_refused_beside_rocprim() {
+    let tree = Sandbox::new();
+    for field in [
+        "Build-Depends: a, librocprim-dev (>= 6)",
+        "Build-Depends-Arch: a | libhipcub-dev",
+        "Build-Depends: librocthrust-dev [amd64]",
+    ] {
+        tree.changelog("sid")
+            .write("debian/control", format!("Source: a\n{field}\n"));
+        tree.run("--generic=rdna")
+            .fails(2, &["--generic", "rocPRIM"]);
+        tree.run("--targets gfx11-generic").prints("gfx11-generic");
+        tree.sh("ROCM_TARGET_ARCH_FIXED=gfx1100 rocm-target-archs --generic")
+            .prints("gfx1100");
+    }
+    tree.write(
+        "debian/control",
+        "Source: a\nBuild-Depends: librocblas-dev\n",
+    )
+    .run("--only rdna3 --generic")
+    .prints("gfx11-generic");
+    // No other option but --reduce reads that file.
+    tree.write("debian/control", "junk")
+        .run("--only rdna2")
+        .prints("gfx1030");
+}

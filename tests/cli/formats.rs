@@ -89,9 +89,15 @@ fn scram_disables_an_absent_vendor() {
     run("--targets sm_75,gfx1100,sm_89 --format scram")
         .prints("enable-cuda:sm_75,sm_89 enable-rocm:gfx1100");
     run("--targets sm_75 --format scram").prints("enable-cuda:sm_75 disable-rocm");
-    for target in ["gfx942:sramecc+", "gfx11-generic"] {
-        run(&format!("--targets {target} --format scram")).fails(2, &["would cut", target]);
-    }
+}
+
+#[test]
+fn scram_gets_no_list_that_it_would_cut() {
+    run("--targets gfx942:sramecc+ --format scram")
+        .prints("disable-cuda enable-rocm:gfx942:sramecc+");
+    run("--targets gfx90a:xnack+,gfx90a:xnack-,gfx942:sramecc+,gfx1100 --format scram")
+        .prints("disable-cuda enable-rocm:gfx90a,gfx942,gfx1100");
+    run("--targets gfx11-generic --format scram").fails(2, &["would cut", "gfx11-generic"]);
 }
 
 #[test]

@@ -293,7 +293,7 @@ fn a_preset_above_the_include_stops_make() {
     tree("")
         .write("Makefile", rules)
         .sh("make")
-        .fails(2, &["above the include", "--add"]);
+        .fails(2, &["above the include", "write =", "--add"]);
 }
 
 #[test]
@@ -319,6 +319,13 @@ fn one_line_of_the_log_says_what_became_of_the_users_list() {
         "for gfx90a, from ROCM_TARGET_LST in my.lst",
         "dropped gfx1031",
     ]);
+    log("ROCM_TARGET_ARCHS_OPTIONS = --add gfx942,gfx90a")
+        .says(&["for gfx1031 gfx90a gfx942,", "the package added gfx942\n"]);
+    tree(&format!(
+        "ROCM_TARGET_ARCHS_OPTIONS = --targets gfx900\n{SHOW}"
+    ))
+    .sh("ROCM_TARGET_ARCH_FIXED=gfx1031 make")
+    .says(&["ROCM_TARGET_ARCH_FIXED is set, and was not used"]);
     for rules in [
         "ROCM_TARGET_ARCH_FIXED = gfx900",
         "ROCM_TARGET_ARCHS = gfx900",
@@ -376,4 +383,33 @@ fn a_command_gets_the_list_that_dh_rocm_checks_or_make_stops() {
         }
     }
     assert!(finished > 60, "{finished}");
+}
+
+#[test]
+fn commas_need_no_trick() {
+    make("ROCM_TARGET_ARCHS_OPTIONS = --only cdna\nall:\n\t@echo $(if yes,$(ROCM_TARGET_ARCHS_COMMAS))\n")
+        .prints("gfx908,gfx90a");
+}
+
+/// tests/system/life has the same under dpkg-buildpackage.
+#[test]
+fn reduce_goes_by_what_is_installed_and_says_so() {
+    let tree = tree(&format!(
+        "ROCM_TARGET_ARCHS_OPTIONS = --reduce\nL := $(ROCM_TARGET_ARCHS)\n{SHOW}clean:\n\t@:\n"
+    ));
+    let library = |targets| {
+        installed(
+            "b",
+            &format!("Architecture: all\nX-Rocm-Gpu-Architecture: {targets}"),
+        )
+    };
+    tree.write("debian/control", "Source: a\nBuild-Depends: b, c\n")
+        .write("status", library("gfx906"));
+    tree.sh("make")
+        .gives(0, "gfx906")
+        .says(&["--reduce is incomplete", "dependencies: c"]);
+    tree.run("--reduce").fails(1, &["dependencies: c"]);
+    tree.write("status", library("gfx1031"));
+    tree.sh("make").fails(2, &["no target is left"]);
+    tree.sh("make clean").is_silent();
 }

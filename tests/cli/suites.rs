@@ -166,3 +166,64 @@ fn a_changelog_is_read_as_far_as_its_first_suite() {
         .fails(2, &["not a regular file"]);
     tree.run("--dist sid").prints(SID);
 }
+
+#[test]
+fn unreleased_stands_for_its_own_line_then_its_version_then_the_entry_below() {
+    let bookworm = run("--dist bookworm").stdout;
+    let bookworm = bookworm.trim_end();
+    for (version, change, below, list) in [
+        ("2-1~exp1", "A.", "unstable", EXPERIMENTAL),
+        ("2~exp1-1", "A.", "unstable", SID),
+        ("2-1~deb12u1", "A.", "experimental", bookworm),
+        ("2-1+deb13u1~bpo12+1", "A.", "experimental", bookworm),
+        ("2-1", "Upload to unstable.", "experimental", SID),
+        ("2-1~exp2", "upload to Debian Unstable", "experimental", SID),
+        (
+            "2-1",
+            "Upload to bookworm-backports, again.",
+            "sid",
+            bookworm,
+        ),
+        ("2-1", "Upload to NEW.", "experimental", EXPERIMENTAL),
+        (
+            "2-1",
+            "Do not upload to unstable.",
+            "experimental",
+            EXPERIMENTAL,
+        ),
+    ] {
+        let text = format!(
+            "a ({version}) UNRELEASED;\n\n  * {change}\n\na (1-1) {below};\n\n  * Upload to resolute.\n"
+        );
+        let tree = Sandbox::new();
+        tree.write("debian/changelog", text)
+            .run("--explain")
+            .gives(0, list)
+            .says(&["UNRELEASED"]);
+    }
+    tree(&["sid"]).run("--explain").never_says("UNRELEASED");
+}
+
+#[test]
+fn a_changelog_in_a_folder_that_all_users_share_is_not_found_from_below() {
+    let tree = tree(&["experimental"]);
+    let ask = |mode| {
+        tree.sh(&format!(
+            "chmod {mode} . && mkdir -p a/b && cd a/b && rocm-target-archs --dist UNRELEASED"
+        ))
+    };
+    ask("1777").prints(SID);
+    tree.run("").prints(EXPERIMENTAL);
+    ask("00777").prints(EXPERIMENTAL);
+}
+
+#[test]
+fn lone_crs_do_not_hide_the_entry_below() {
+    for start in ["", "# note\r"] {
+        let text = format!("{start}a (2) UNRELEASED;\r\r  * A.\r\ra (1) experimental;\r");
+        Sandbox::new()
+            .write("debian/changelog", text)
+            .run("")
+            .fails(2, &["debian/changelog:1", "lone CR"]);
+    }
+}

@@ -3,9 +3,6 @@
 
 use crate::debian::package::OPTIONS_FIELD;
 
-/// The substvar from which packaging for pkg-rocm-tools fills the field.
-pub const ARCHITECTURE_SUBSTVAR: &str = "rocm:GPU-Architecture";
-
 /// Whether `name` is meant for one of the two.
 pub fn is_ours(name: &str) -> bool {
     resembles_architecture(name) || lands_as(name, OPTIONS_FIELD)

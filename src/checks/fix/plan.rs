@@ -119,6 +119,7 @@ impl Fixer<'_> {
         };
         let central = list_of_tree(self.query.environment, &tree.path)?.targets;
         mistakes::refuse(filters, &central, false)?;
+        mistakes::generic_beside_rocprim(filters, &tree.path)?;
         match plan(tree, rules, &central, filters) {
             Ok(moved) => {
                 let changes = file_changes(tree, &moved.tree);
@@ -196,7 +197,7 @@ fn working_plan(tree: &Tree, central: &TargetList) -> Option<(Filters, Moved)> {
     let own = lists.into_iter().find_map(literal_of);
     let candidates = [
         Some(Filters::default()),
-        own.and_then(|own| options_for(&own, central)),
+        own.and_then(|own| options_for(&own, central, &tree.path)),
     ];
     candidates.into_iter().flatten().find_map(|filters| {
         let moved = plan(tree, rules, central, &filters).ok()?;

@@ -6,10 +6,10 @@ use std::ops::Range;
 use lazy_regex::regex_is_match;
 
 use super::edit::{Edit, line_end};
-use crate::checks::debian::field::ARCHITECTURE_SUBSTVAR;
 use crate::checks::rules::names::{CMAKE, CMAKE_FLAGS, FRAGMENT, OFFLOAD_FLAGS};
 use crate::checks::rules::{LineKind, List, Origin, Rules, Spelling};
 use crate::checks::targets::CMAKE_VARIABLES;
+use crate::debian::package::ARCHITECTURE_SUBSTVAR;
 use crate::query::question::{OPTIONS, PRESET};
 
 /// make cannot spell a comma within the arguments of a function.

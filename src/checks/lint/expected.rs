@@ -7,14 +7,15 @@ use indexmap::IndexSet;
 
 use super::source::Tree;
 use crate::checks::lint::source::TreeLists;
-use crate::checks::targets::served;
+use crate::checks::targets::{served, unserved};
 use crate::checks::verify::{has_filters, list_of_tree, replay, title_under};
+use crate::debian::changelog::Suite;
 use crate::diagnostic::{Notes, Result};
 use crate::query::chosen::{Chosen, ListFile};
 use crate::query::dropped::Library;
 use crate::query::list_source::ListSource;
 use crate::query::options::Filters;
-use crate::query::suite::{self, Suite};
+use crate::query::suite;
 use crate::query::{Options, Query};
 use crate::targets::{TargetList, Vendor};
 
@@ -34,8 +35,20 @@ pub struct Expected {
 #[derive(Clone, Copy)]
 pub struct Provenance<'a> {
     pub tree: Option<&'a Tree>,
-    /// The suite of its .changes, or of its own changelog.
-    pub upload: Option<&'a Suite>,
+    pub suite: &'a Judged,
+}
+
+/// Whose list something is judged by, unless the command line or its options name one.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Judged {
+    /// The suite of a .changes, or of a package's own changelog.
+    By(Suite),
+    /// The suite that the changelog of its tree names.
+    ByTree,
+    /// As a build of its tree on this system would choose.
+    AsBuiltHere,
+    /// This system, which is a derivative.
+    ByDerivative,
 }
 
 pub struct Lists<'a> {
@@ -44,8 +57,8 @@ pub struct Lists<'a> {
     /// The list that these name, which replaces all others.
     named: Option<Chosen>,
     pub named_file: Option<ListFile>,
-    /// By `--dist`, the distribution of an upload, and the tree.
-    by_distribution: HashMap<(Option<String>, Option<String>, PathBuf), Chosen>,
+    /// By `--dist`, the suite, and the tree.
+    by_distribution: HashMap<(Option<String>, Judged, PathBuf), Chosen>,
     /// What `--reduce` finds for each tree, if its build dependencies are installed.
     libraries: HashMap<PathBuf, Option<Vec<Library>>>,
     /// Of the lists that something was judged by.
@@ -84,7 +97,7 @@ impl<'a> Lists<'a> {
         }
         let provenance = Provenance {
             tree: Some(tree),
-            upload: None,
+            suite: &Judged::ByTree,
         };
         let typed = self.expected(provenance, Some(Options::default()), notes)?;
         let central = list_of_tree(self.query.environment, &tree.path).ok();
@@ -93,6 +106,36 @@ impl<'a> Lists<'a> {
             expected: typed.required.of_vendor(Vendor::Amd),
             title: typed.title,
         }))
+    }
+
+    /// For a .deb without its .changes. On a derivative it may have been built here, so it is judged
+    /// by the system's list if it has that and lacks the other.
+    pub fn expected_of_lone(
+        &mut self,
+        provenance: Provenance,
+        recorded: Option<Options>,
+        built_for: &TargetList,
+        notes: &mut Notes,
+    ) -> Result<Expected> {
+        let known_titles = self.titles.len();
+        let is_served =
+            |it: &Expected| unserved(&it.required.of_vendor(Vendor::Amd), built_for).is_empty();
+        let own = self.expected(provenance, recorded.clone(), notes)?;
+        if is_served(&own) || suite::of_derivative(&self.query.environment.distributions)?.is_none()
+        {
+            return Ok(own);
+        }
+        self.titles.truncate(known_titles);
+        let here = Provenance {
+            suite: &Judged::ByDerivative,
+            ..provenance
+        };
+        let systems = self.expected(here, recorded.clone(), notes)?;
+        if is_served(&systems) {
+            return Ok(systems);
+        }
+        self.titles.truncate(known_titles);
+        self.expected(provenance, recorded, notes)
     }
 
     /// `recorded` are the options in a package's field. Without them, those of its tree apply.
@@ -183,7 +226,10 @@ impl<'a> Lists<'a> {
 
     fn libraries(&mut self, provenance: Provenance) -> Option<&[Library]> {
         let (tree, build) = (&provenance.tree?.path, &self.query.environment.build);
-        let find = || build.libraries(tree).ok();
+        let find = || {
+            let found = build.reduction(tree).ok()?;
+            found.unmet.is_none().then_some(found.libraries)
+        };
         self.libraries
             .entry(tree.clone())
             .or_insert_with(find)
@@ -208,19 +254,18 @@ impl<'a> Lists<'a> {
             });
         }
         let dist = self.query.options.dist.as_ref().or(own.dist.as_ref());
-        let (upload, tree) = (provenance.upload, provenance.folder());
-        let key = (
-            dist.cloned(),
-            upload.map(|suite| suite.name.clone()),
-            tree.to_owned(),
-        );
+        let (all, tree) = (&self.query.environment.distributions, provenance.folder());
+        let key = (dist.cloned(), provenance.suite.clone(), tree.to_owned());
         if let Some(known) = self.by_distribution.get(&key) {
             return Ok(known.clone());
         }
-        let all = &self.query.environment.distributions;
-        let chosen = match (dist, upload) {
-            (None, Some(upload)) => suite::list_for(all, Some(upload), notes)?,
-            _ => suite::list_in(all, dist, tree, notes)?,
+        let chosen = match (dist, provenance.suite) {
+            (None, Judged::By(suite)) => suite::list_for(all, Some(suite), notes)?,
+            (None, Judged::ByDerivative) => suite::list_for(all, None, notes)?,
+            (_, Judged::AsBuiltHere) => {
+                suite::list_for_build(all, suite::named(dist, tree)?.as_ref(), notes)?
+            }
+            _ => suite::list_for(all, suite::named(dist, tree)?.as_ref(), notes)?,
         };
         self.by_distribution.insert(key, chosen.clone());
         Ok(chosen)

@@ -5,9 +5,9 @@ use std::ops::Range;
 use lazy_regex::regex;
 
 use super::lines::{Line, Lines};
-use super::names::{CMAKE, CMAKE_FLAGS, OFFLOAD_FLAGS};
+use super::names::{CMAKE, CMAKE_FLAGS, COMMAS, OFFLOAD_FLAGS};
 use crate::checks::targets::CMAKE_VARIABLES;
-use crate::format::{Format, Listing, Style};
+use crate::format::{Format, Listing};
 use crate::query::Options;
 use crate::query::options::{parse_words, split_words};
 use crate::query::question::PRESET;
@@ -262,19 +262,17 @@ fn calls(lines: &Lines, line: &Line) -> Vec<List> {
 }
 
 fn printed_by(listing: &Listing, is_peers: bool) -> Spelling {
-    match listing.style() {
+    match (listing.separator(), listing.format.unwrap_or(Format::Plain)) {
         // rocm-target-arch hands it to tr(1), which uses one character.
-        Style::Separator(text) if is_peers => Spelling::Joined(text.chars().take(1).collect()),
-        Style::Separator(text) => Spelling::Joined(text),
-        Style::Format(Format::Plain) => Spelling::Joined(" ".into()),
-        Style::Format(Format::Cmake) => Spelling::Joined(";".into()),
-        Style::Format(Format::OffloadArch) => Spelling::OffloadFlags,
-        Style::Format(Format::GpuTargets) => Spelling::Definition(GPU_TARGETS),
-        Style::Format(Format::AmdgpuTargets) => Spelling::Definition(AMDGPU_TARGETS),
-        Style::Format(Format::CmakeHipArchitectures) => {
-            Spelling::Definition(CMAKE_HIP_ARCHITECTURES)
-        }
-        Style::Format(_) => Spelling::Unknown,
+        (Some(text), _) if is_peers => Spelling::Joined(text.chars().take(1).collect()),
+        (Some(text), _) => Spelling::Joined(text),
+        (_, Format::Plain) => Spelling::Joined(" ".into()),
+        (_, Format::Cmake) => Spelling::Joined(";".into()),
+        (_, Format::OffloadArch) => Spelling::OffloadFlags,
+        (_, Format::GpuTargets) => Spelling::Definition(GPU_TARGETS),
+        (_, Format::AmdgpuTargets) => Spelling::Definition(AMDGPU_TARGETS),
+        (_, Format::CmakeHipArchitectures) => Spelling::Definition(CMAKE_HIP_ARCHITECTURES),
+        _ => Spelling::Unknown,
     }
 }
 
@@ -283,6 +281,7 @@ fn outputs(lines: &Lines, line: &Line) -> Vec<List> {
     let output = |(range, found): (Range<usize>, lazy_regex::Captures)| {
         let spelling = match &found[1] {
             PRESET => Spelling::Joined(" ".into()),
+            COMMAS => Spelling::Joined(",".into()),
             CMAKE => Spelling::Joined(";".into()),
             CMAKE_FLAGS => Spelling::CmakeFlags,
             OFFLOAD_FLAGS => Spelling::OffloadFlags,

@@ -131,12 +131,12 @@ pub fn title_under(chosen: &Chosen, filters: &Filters) -> String {
     }
 }
 
-/// The list that a build of `tree` starts from: that of the distribution in its changelog.
+/// The list of the suite that the changelog of `tree` names. That is where it goes, from any system.
 pub fn list_of_tree(environment: &Environment, tree: &Path) -> Result<Chosen> {
-    suite::list_in(
+    let suite = suite::named(None, tree)?;
+    suite::list_for(
         &environment.distributions,
-        None,
-        tree,
+        suite.as_ref(),
         &mut Notes::default(),
     )
 }

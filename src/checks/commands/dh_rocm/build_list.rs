@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::checks::lint::source::RULES;
-use crate::checks::verify::{list_of_tree, names_list, recorded};
+use crate::checks::verify::{names_list, recorded};
 use crate::diagnostic::{Error, Notes, Result};
 use crate::input::{MIB, read_text};
 use crate::query::chosen::Chosen;
@@ -23,6 +23,10 @@ pub struct BuildList {
 impl BuildList {
     pub fn new(question: &Question, query: &Query, notes: &mut Notes) -> Result<Self> {
         let targets = question.answer(query, notes)?.targets;
+        // The rules may have made their list from one that --reduce could not complete.
+        if is_own(question, PRESET) && query.filters().reduce {
+            query.answer(&mut Notes::default())?;
+        }
         // What came from outside the rules is not recorded, so that lint calls such a build stale.
         let options = parse_options(&question.own_options)?;
         let query = &Query::new(&options, query.environment);
@@ -82,7 +86,8 @@ fn has_own_list(question: &Question, query: &Query) -> bool {
         ListSource::Native(_) => false,
         // `--dist $(DEB_DISTRIBUTION)` changes nothing.
         ListSource::Distribution => {
-            let usual = list_of_tree(query.environment, query.tree);
+            let usual = Query::new(&Options::default(), query.environment)
+                .distribution_list(&mut Notes::default());
             let chosen = query.choose(&mut Notes::default());
             matches!((usual, chosen), (Ok(usual), Ok(chosen)) if usual.targets != chosen.targets)
         }

@@ -10,19 +10,23 @@ use crate::checks::lint::overrides::Overrides;
 use crate::checks::verify::{
     connect_loose, connect_packages, is_from_same_source, is_tensile_table, read_tensile_table,
 };
-use crate::debian::changelog::{is_unreleased, suite_in};
+use crate::debian::changelog::{Suite, is_unreleased, suite_in};
 use crate::debian::control::Stanza;
 use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
 use crate::diagnostic::{Error, Notes, Result};
 use crate::input::{Input, MIB, text_within};
-use crate::query::suite::Suite;
+use crate::query::distribution::is_suite;
 use crate::targets::Vendor;
 
 /// What the checks want of each file. Documentation is not judged, but a changelog names a suite.
 pub fn interest(inner_path: &str) -> Interest {
     if inner_path.starts_with("usr/share/doc/") {
         match is_changelog(inner_path) {
-            true => Interest::Contents(|_, stream| Ok(Vec::from_iter(suite_in("", stream).ok()))),
+            true => Interest::Contents(|_, stream| {
+                Ok(Vec::from_iter(
+                    suite_in("", stream, is_suite).map(|it| it.name),
+                ))
+            }),
             false => Interest::Nothing,
         }
     } else if Overrides::is_carried(inner_path) {
@@ -194,10 +198,7 @@ fn open(path: &Path, walk: Walk) -> Result<(Option<Suite>, Vec<Container>)> {
         let upload = changes
             .distribution
             .filter(|name| !is_unreleased(name))
-            .map(|name| Suite {
-                name,
-                by: path.display().to_string(),
-            });
+            .map(|name| Suite::new(&name, path.display()));
         return Ok((
             upload,
             changes

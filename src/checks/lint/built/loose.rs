@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::device_code::{self, Runtime};
 use super::inputs::{Binaries, Deb};
 use crate::checks::container::{Container, Shape};
-use crate::checks::lint::expected::{Expected, Lists, Provenance};
+use crate::checks::lint::expected::{Expected, Judged, Lists, Provenance};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::lint::source::Tree;
@@ -29,7 +29,14 @@ pub fn check_loose(
         _ => None,
     };
     let of_tree = tree.map(|tree| &tree.overrides);
-    let expected = lists.expected(Provenance { tree, upload: None }, None, notes)?;
+    let expected = lists.expected(
+        Provenance {
+            tree,
+            suite: &Judged::AsBuiltHere,
+        },
+        None,
+        notes,
+    )?;
     let vendors = Vendor::BOTH
         .into_iter()
         .filter(|vendor| !expected.allowed.of_vendor(*vendor).is_empty());

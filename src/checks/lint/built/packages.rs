@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::inputs::Deb;
 use super::{deb, device_code};
 use crate::checks::debian::package::{has_field, source_of};
-use crate::checks::lint::expected::{Expected, Lists, Provenance};
+use crate::checks::lint::expected::{Expected, Judged, Lists, Provenance};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::lint::source::Tree;
@@ -131,22 +131,25 @@ impl PackageCheck<'_> {
         };
         let with_nvidia_code =
             deb.filter(|deb| deb.container.may_hold(Vendor::Nvidia) && !is_toolchains_own(package));
-        if self.built_for(id)?.is_empty() && with_nvidia_code.is_none() {
+        let built_for = self.built_for(id)?;
+        if built_for.is_empty() && with_nvidia_code.is_none() {
             return Ok(case);
         }
 
         case.is_by_dh_rocm = recorded.is_some();
         let tree = self.tree_of(package);
-        let suite = deb.and_then(|deb| {
-            deb.upload
-                .clone()
-                .or(deb.own_suite().filter(|_| tree.is_none()))
-        });
-        let provenance = Provenance {
-            tree,
-            upload: suite.as_ref(),
+        let upload = deb.and_then(|deb| deb.upload.clone());
+        let is_lone = deb.is_some() && upload.is_none();
+        let suite = &match upload.or_else(|| deb?.own_suite().filter(|_| tree.is_none())) {
+            Some(suite) => Judged::By(suite),
+            None if tree.is_some() => Judged::ByTree,
+            None => Judged::AsBuiltHere,
         };
-        let expected = lists.expected(provenance, recorded, notes)?;
+        let provenance = Provenance { tree, suite };
+        let expected = match is_lone {
+            true => lists.expected_of_lone(provenance, recorded, &built_for, notes)?,
+            false => lists.expected(provenance, recorded, notes)?,
+        };
         let (list, title) = (&expected.required, &expected.title);
         if let Some(deb) = with_nvidia_code
             && !list.of_vendor(Vendor::Nvidia).is_empty()
@@ -260,11 +263,15 @@ impl Case<'_> {
             ));
             return None;
         }
-        let message = format!(
+        let mut message = format!(
             "{fault}; rebuild source package {} or, if that is meant, \
              build it with --exclude and dh_rocm",
             source_of(package).0
         );
+        // The changelogs of stable's packages say unstable too.
+        if self.deb.is_some_and(|deb| deb.upload.is_none()) {
+            message += "; if it is from another suite, name that with --dist";
+        }
         Some(Code::StaleTargets.at(self.place.clone(), message))
     }
 }

@@ -1,6 +1,8 @@
 //! A list that is written in the rules: how it differs from the distribution's, and the options that
 //! would make it out of that one.
 
+use std::path::Path;
+
 use crate::checks::messages::some_targets;
 use crate::checks::targets::unserved;
 use crate::diagnostic::join;
@@ -34,7 +36,7 @@ impl TreeLists {
 
 /// The filters that make `own` of `central`, and that still follow it when it grows: `--add` and
 /// `--exclude`, or `--only` if less than half of it is kept. They are run before they are returned.
-pub fn options_for(own: &TargetList, central: &TargetList) -> Option<Filters> {
+pub fn options_for(own: &TargetList, central: &TargetList, tree: &Path) -> Option<Filters> {
     let devices = Devices::of(own);
     let is_generalised = |entry: &Target| {
         let generic = entry.generic().filter(|generic| !central.contains(generic));
@@ -68,7 +70,9 @@ pub fn options_for(own: &TargetList, central: &TargetList) -> Option<Filters> {
     });
     candidates.find(|filters| {
         let result = filters.apply(central, &[]);
-        mistakes::refuse(filters, central, false).is_ok() && result.is_ok_and(|r| r.targets == *own)
+        mistakes::refuse(filters, central, false).is_ok()
+            && mistakes::generic_beside_rocprim(filters, tree).is_ok()
+            && result.is_ok_and(|r| r.targets == *own)
     })
 }
 

@@ -16,8 +16,8 @@ use crate::diagnostic::{join, some_of};
 pub fn check(tree: &Tree, lists: Option<&TreeLists>) -> Vec<Finding> {
     let mut findings = fields::check_fields(tree);
     if let Some(rules) = &tree.rules {
-        findings.extend(settings::check(rules, lists));
-        findings.extend(variables::check(rules, lists));
+        findings.extend(settings::check(tree, rules, lists));
+        findings.extend(variables::check(tree, rules, lists));
         findings.extend(ignored_variable(tree, rules));
         if tree.build_dependencies.is_some() {
             // These say why the build gets no list, and one fault is one line.

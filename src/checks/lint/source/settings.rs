@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::literal_list::{TreeLists, options_for};
+use super::tree::Tree;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::rules::{List, Origin, Rules, Setting, Spelling};
 use crate::checks::verify::recorded;
@@ -12,7 +13,7 @@ use crate::query::question::OPTIONS;
 use crate::targets::{AMDGPU_TARGETS, GPU_TARGETS, TargetList};
 
 /// `lists` only make the words on a literal list more exact.
-pub fn check(rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
+pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut reported = HashSet::new();
     for list in &rules.lists {
@@ -21,7 +22,8 @@ pub fn check(rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
         let is_more = variable.is_some_and(|it| !reported.insert(&it.name) && it.operator == "+=");
         let is_whole = variable.is_none_or(|it| it.operator != "+=" || it.value != list.range);
         let problems = [
-            hardcoded(rules, list, lists.filter(|_| is_whole)).filter(|_| is_whole || !is_more),
+            hardcoded(tree, rules, list, lists.filter(|_| is_whole))
+                .filter(|_| is_whole || !is_more),
             wrong_separator(list),
             unquoted(rules, list),
         ];
@@ -50,7 +52,12 @@ fn remedy(setting: &Setting) -> String {
     format!("include rocm-target-archs.mk and {usage}")
 }
 
-fn hardcoded(rules: &Rules, list: &List, lists: Option<&TreeLists>) -> Option<(Code, String)> {
+fn hardcoded(
+    tree: &Tree,
+    rules: &Rules,
+    list: &List,
+    lists: Option<&TreeLists>,
+) -> Option<(Code, String)> {
     let (Origin::Literal(text), Some(setting)) = (&list.origin, &list.setting) else {
         return None;
     };
@@ -63,7 +70,7 @@ fn hardcoded(rules: &Rules, list: &List, lists: Option<&TreeLists>) -> Option<(C
         (Err(problem), _) => format!("{name}: {problem}"),
         (Ok(_), None) => format!("{name} has a literal list of targets; {}", remedy(setting)),
         (Ok(own), Some(lists)) => {
-            let options = (name == FIXED).then(|| options_for(&own, &lists.central));
+            let options = (name == FIXED).then(|| options_for(&own, &lists.central, &tree.path));
             let remedy = match options {
                 None => remedy(setting),
                 Some(None) => format!("choose the targets with {OPTIONS}"),

@@ -1,6 +1,7 @@
 //! The findings on how debian/rules includes the fragment, and on its variables.
 
 use super::literal_list::TreeLists;
+use super::tree::Tree;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::rules::names::{FRAGMENT, INPUTS, OUTPUTS};
 use crate::checks::rules::{Origin, Rules};
@@ -8,7 +9,7 @@ use crate::diagnostic::{Error, quote};
 use crate::query::question::{OPTIONS, PRESET};
 use crate::query::{FIXED, LIST_FILE, Options, mistakes};
 
-pub fn check(rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
+pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut report =
         |code: Code, at, message: String| findings.push(code.at(rules.place(at), message));
@@ -36,7 +37,7 @@ pub fn check(rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
         }
     }
     if let Some((line, _)) = rules.assignments_of(OPTIONS).last()
-        && let Some(error) = refusal(rules, lists)
+        && let Some(error) = refusal(tree, rules, lists)
     {
         report(Code::InvalidOptions, line.range.start, error.to_string());
     }
@@ -56,7 +57,7 @@ pub fn check(rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
 }
 
 /// Why the fragment's options would stop the build, though they parse.
-fn refusal(rules: &Rules, lists: Option<&TreeLists>) -> Option<Error> {
+fn refusal(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Option<Error> {
     let is_for_central =
         |it: &Options| it.dist.is_none() && it.targets.is_none() && it.list.is_none();
     let filters = rules.fragment_options().filter(is_for_central)?.filters;
@@ -64,6 +65,7 @@ fn refusal(rules: &Rules, lists: Option<&TreeLists>) -> Option<Error> {
         .filter(|_| !rules.sets(FIXED) && !rules.sets(LIST_FILE))?
         .central;
     let refused = mistakes::refuse(&filters, central, false).err();
+    let refused = refused.or_else(|| mistakes::generic_beside_rocprim(&filters, &tree.path).err());
     refused.or_else(|| filters.apply(central, &[]).err())
 }
 
@@ -89,8 +91,9 @@ fn out_of_order(rules: &Rules) -> Option<Finding> {
     if let Some((line, _)) = rules.assignments_of(PRESET).next()
         && line.range.start < include.range.start
     {
-        let message =
-            format!("make stops if {PRESET} is set above the include; move this line below it");
+        let message = format!(
+            "make stops if {PRESET} is set above the include; move this line below it, and write = as make ignores ?= there"
+        );
         return Some(Code::InvalidOptions.at(rules.place(line.range.start), message));
     }
     let is_immediate = |at: &usize| {
@@ -112,11 +115,11 @@ fn out_of_order(rules: &Rules) -> Option<Finding> {
 }
 
 /// The nearest of `names`, for a variable that looks like one of ours and is none.
-fn meant_by(name: &str, names: [&'static str; 4]) -> Option<&'static str> {
+fn meant_by(name: &str, names: &[&'static str]) -> Option<&'static str> {
     let upper = name.to_ascii_uppercase();
     let is_ours = OUTPUTS.contains(&name) || INPUTS.contains(&name) || name.ends_with("_SYSFS");
     let is_slip = upper.starts_with("ROCM_TARGET") && !is_ours && name.len() < 100;
-    let names = names.into_iter().filter(|_| is_slip);
+    let names = names.iter().copied().filter(|_| is_slip);
     names.min_by_key(|known| strsim::osa_distance(known, &upper))
 }
 
@@ -125,7 +128,7 @@ fn misspelt_inputs(rules: &Rules) -> Vec<Finding> {
         let name = &assignment.name;
         // Upstream may read the list from a variable with such a name.
         let is_read = !rules.mentions.of(name).is_empty() || rules.flow.exports.contains(name);
-        let meant = meant_by(name, INPUTS).filter(|_| !is_read)?;
+        let meant = meant_by(name, &INPUTS).filter(|_| !is_read)?;
         let message =
             format!("nothing reads {name}, so it has no effect on the list; write {meant}");
         Some(Code::InvalidOptions.at(rules.place(line.range.start), message))
@@ -136,7 +139,7 @@ fn misspelt_inputs(rules: &Rules) -> Vec<Finding> {
 /// One that is further from our names may well come from the environment.
 fn misspelt_output(rules: &Rules) -> Option<Finding> {
     let slips = rules.mentions.words().filter_map(|word| {
-        let meant = meant_by(word, OUTPUTS)?;
+        let meant = meant_by(word, &OUTPUTS)?;
         let is_near = strsim::osa_distance(meant, &word.to_ascii_uppercase()) <= 2;
         Some((*rules.mentions.of(word).first()?, word, meant)).filter(|_| is_near)
     });
