@@ -1,4 +1,4 @@
-//! Helpers for paths, and for keeping a message short when it speaks of many things.
+//! Helpers for keeping a message short when it speaks of many things.
 
 use std::fmt::Display;
 use std::hash::Hash;
@@ -39,11 +39,6 @@ pub fn first_of_each<T, K: Hash + Eq>(
     groups.into_values()
 }
 
-/// The folder or archive that a file lies in, or that its static library does.
-pub fn folder_of(path: &str) -> &str {
-    split_path(without_member(path)).0
-}
-
 pub fn likewise(number: usize) -> String {
     match number {
         1 => String::new(),
@@ -51,37 +46,7 @@ pub fn likewise(number: usize) -> String {
     }
 }
 
-/// `libc.a` for `libc.a(exit.o)`.
-pub fn without_member(path: &str) -> &str {
-    let archive = path
-        .strip_suffix(')')
-        .and_then(|rest| rest.rsplit_once('('));
-    archive.map_or(path, |(archive, _)| archive)
-}
-
 /// Targets that nobody is to paste. A long list ends in a count.
 pub fn some_targets(targets: impl IntoIterator<Item = impl Display>) -> String {
     first_few(&Vec::from_iter(targets), 4, " ")
-}
-
-/// A path's folder or archive, with its separator, and its name.
-pub fn split_path(path: &str) -> (&str, &str) {
-    path.split_at(path.rfind(['/', ':']).map_or(0, |at| at + 1))
-}
-
-pub fn file_name(path: &str) -> &str {
-    split_path(path).1
-}
-
-/// A path without its `.` and `..`, and with no slash at either end.
-pub fn resolved_dots(path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
 }

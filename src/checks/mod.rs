@@ -13,6 +13,7 @@ mod input;
 mod lint;
 mod machine;
 pub mod messages;
+mod paths;
 mod rules;
 mod run;
 mod targets;

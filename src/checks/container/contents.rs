@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::location::Location;
 use crate::checks::device_code::{DeviceCode, TensileNeeds};
-use crate::checks::messages::{first_of_each, folder_of, likewise, resolved_dots};
+use crate::checks::messages::{first_of_each, likewise};
+use crate::checks::paths::{folder_of, resolved_dots};
 use crate::checks::targets::Image;
 use crate::debian::Control;
 use crate::diagnostic::{Error, Note, Notes};

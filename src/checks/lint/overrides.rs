@@ -8,7 +8,7 @@ use wildmatch::WildMatch;
 
 use super::finding::{Code, Finding};
 use crate::checks::container::{Container, Member};
-use crate::checks::messages::without_member;
+use crate::checks::paths::without_member;
 use crate::diagnostic::{Error, Place, Result, quote};
 use crate::input::{MIB, is_absent, read_text};
 use crate::targets::list::list_lines;

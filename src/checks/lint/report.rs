@@ -4,7 +4,8 @@ use anstyle::{AnsiColor, Style};
 
 use super::finding::{Finding, Severity};
 use super::source::Tree;
-use crate::checks::messages::{count, first_of_each, folder_of, likewise};
+use crate::checks::messages::{count, first_of_each, likewise};
+use crate::checks::paths::folder_of;
 use crate::diagnostic::{join, printable, some_of};
 
 /// Serialised, this is `lint --format json`.

@@ -10,7 +10,7 @@ use super::per_gpu::{KERNELS, LAZY_CATALOG, set_folder};
 use crate::checks::container::{Container, Kernels, Link, Loader, Member, Shape};
 use crate::checks::debian::package::{is_tied_to, source_of};
 use crate::checks::device_code::{TENSILE_LIBRARIES, TensileNeeds};
-use crate::checks::messages::{file_name, folder_of, resolved_dots};
+use crate::checks::paths::{file_name, folder_of, resolved_dots};
 use crate::debian::package::Package;
 use crate::debian::relation::name_in;
 use crate::debian::{Control, Packages};

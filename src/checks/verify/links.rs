@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use super::per_gpu::{names_gpu, processors_in};
 use super::tensile;
 use crate::checks::container::{Container, Link, Member};
-use crate::checks::messages::folder_of;
+use crate::checks::paths::folder_of;
 
 /// As in Linux.
 const HOP_LIMIT: usize = 40;

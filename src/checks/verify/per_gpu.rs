@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::checks::container::{Container, Member};
-use crate::checks::messages::without_member;
+use crate::checks::paths::without_member;
 use crate::checks::targets::{Image, of_family};
 use crate::targets::{Target, TargetList};
 

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use super::per_gpu::{LAZY_CATALOG, processors_in};
 use crate::checks::container::{Container, Member};
 use crate::checks::input::{damaged, refused};
-use crate::checks::messages::{file_name, split_path};
+use crate::checks::paths::{file_name, split_path};
 use crate::checks::targets::{Image, outside};
 use crate::input::MIB;
 use crate::input::text::bytes_within;

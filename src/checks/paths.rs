@@ -1,0 +1,36 @@
+//! Paths as a walk writes them: `folder/file`, `package.deb:file` or `archive.a(member)`.
+
+/// The folder or archive that a file lies in, or that its static library does.
+pub fn folder_of(path: &str) -> &str {
+    split_path(without_member(path)).0
+}
+
+/// `libc.a` for `libc.a(exit.o)`.
+pub fn without_member(path: &str) -> &str {
+    let archive = path
+        .strip_suffix(')')
+        .and_then(|rest| rest.rsplit_once('('));
+    archive.map_or(path, |(archive, _)| archive)
+}
+
+/// A path's folder or archive, with its separator, and its name.
+pub fn split_path(path: &str) -> (&str, &str) {
+    path.split_at(path.rfind(['/', ':']).map_or(0, |at| at + 1))
+}
+
+pub fn file_name(path: &str) -> &str {
+    split_path(path).1
+}
+
+/// A path without its `.` and `..`, and with no slash at either end.
+pub fn resolved_dots(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
