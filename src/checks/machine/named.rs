@@ -113,7 +113,13 @@ fn by_name(text: &str, error: ListError) -> std::result::Result<(Target, &'stati
         }
         _ => {
             let mut cards = Vec::from_iter(known_cards());
-            cards.sort_by_cached_key(|(_, name)| strsim::osa_distance(&simplified(name), &wanted));
+            let distance = |name| strsim::osa_distance(&simplified(name), &wanted);
+            cards.sort_by_cached_key(|(_, name)| distance(name));
+            if distance(cards[0].1) > 3 {
+                return Err(format!(
+                    "{text} is not a known card; give the target that rocminfo prints"
+                ));
+            }
             // Names that are alike may be generations apart.
             let nearest = join(
                 cards[..3]

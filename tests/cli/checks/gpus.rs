@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::fixtures::{bundle, cuda_library, library, sample, zip};
 use crate::support::machine::{H100, NODES, machine};
-use crate::support::sandbox::Sandbox;
+use crate::support::sandbox::{Sandbox, repository};
 
 #[test]
 fn no_gpu_is_never_a_default_target() {
@@ -316,4 +316,40 @@ fn a_misnamed_file_counts_only_against_the_gpu_that_it_names() {
     let report = machine.run("gpus --format json d").json();
     assert_eq!(report["gpus"][0]["lacking"], json!(["d/k-gfx900.co"]));
     assert_eq!(report["gpus"][1]["runs"], true);
+}
+
+#[test]
+fn a_path_that_does_not_exist_gets_no_verdict() {
+    Sandbox::new()
+        .run("gpus --gpu gfx1031 nosuchfile")
+        .fails(2, &["nosuchfile: No such file"]);
+}
+
+#[test]
+fn every_card_that_a_line_gives_as_an_example_is_known() {
+    let read = |name| std::fs::read_to_string(repository(name)).unwrap();
+    let (table, cards) = (read("data/amdgpu.tsv"), read("data/cards.tsv"));
+    let mut examples = vec![
+        ("gfx950", "MI350P"),
+        ("gfx1201", "AI PRO R9700S"),
+        ("gfx1201", "AI PRO R9600"),
+        ("gfx1200", "RX 9050"),
+    ];
+    for row in table.lines().filter(|row| row.starts_with("gfx")) {
+        let (target, products) = (
+            row.split('\t').next().unwrap(),
+            row.rsplit('\t').next().unwrap(),
+        );
+        if products != "-" && cards.contains(&format!("\n{target}\t")) {
+            examples.extend(products.split(", ").map(|name| (target, name)));
+        }
+    }
+    let tree = Sandbox::new();
+    for (target, name) in examples {
+        tree.run(&format!("gpus --gpu '{name}' --targets {target}"))
+            .shows(&[&format!("0  {target}  ")]);
+    }
+    tree.run("gpus --gpu 'Threadripper 9980X' --dist sid")
+        .says(&["is not a known card"])
+        .never_says("nearest");
 }
