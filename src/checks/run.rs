@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::args::{
     Check, GpusArgs, InspectArgs, InspectFormat, LintArgs, RebuildArgs, RebuildFormat, ReportFormat,
 };
-use crate::checks::commands::dh_rocm::{self, BuildList, Request};
+use crate::checks::commands::dh_rocm::{self, Request};
 use crate::checks::commands::gpus::{self, Subject};
 use crate::checks::commands::inspect::{self, FileRow};
 use crate::checks::commands::rebuild::{self, Archive, Plan};
@@ -18,11 +18,10 @@ use crate::checks::lint::{Lint, interest};
 use crate::checks::machine::{Gpu, ask_for_driver, hide, named_cards};
 use crate::checks::messages::failures;
 use crate::diagnostic::{Error, Notes, Output, Result, join, printable};
-use crate::environment::{Variables, parse_question};
+use crate::environment::Variables;
 use crate::format::json;
 use crate::input::{Input, MIB};
 use crate::query::chosen::Chosen;
-use crate::query::question::{OPTIONS, QUESTION};
 use crate::query::{Environment, Query};
 
 impl Check {
@@ -138,6 +137,9 @@ fn inspect(args: &InspectArgs, walk: Walk, notes: &mut Notes) -> Result<Output> 
 }
 
 fn gpus(args: &GpusArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
+    for path in &args.paths {
+        path.metadata().map_err(|e| Error::at(path.display(), e))?;
+    }
     let variables = Variables::default();
     let machine = variables.machine();
     let cards = match &args.gpu[..] {
@@ -219,27 +221,10 @@ fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
 fn dh_rocm(walk: Walk, notes: &mut Notes) -> Result<Output> {
     let request: Request = serde_json::from_str(&Input::Stdin.read_text(16 * MIB)?)
         .map_err(|e| Error::at(Input::Stdin, e))?;
-    let variables = Variables::default();
-    let mut question = match variables.text(QUESTION) {
-        Some(text) => parse_question(&text)?,
-        None => dh_rocm::without_fragment(&variables.text(OPTIONS).unwrap_or_default())?,
-    };
-    if !request.options.is_empty() {
-        question = dh_rocm::with_options(question, &request.options)?;
-    }
-    let variables = Variables::of_question(&question);
-    let ask = |notes: &mut Notes| {
-        let environment = variables.for_query(&question.options, notes)?;
-        BuildList::new(
-            &question,
-            &Query::new(&question.options, &environment),
-            notes,
-        )
-    };
     let walk = Walk {
         follows_links: false,
         ..walk
     };
-    let reply = dh_rocm::reply(&request, &variables.environment().build, walk, ask, notes)?;
+    let reply = dh_rocm::reply(&request, walk, notes)?;
     Ok(Output::text(json(&reply)?, false))
 }

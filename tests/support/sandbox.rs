@@ -74,6 +74,11 @@ impl Sandbox {
 
     /// Asks the program as dh_rocm does, about these packages in their usual folders.
     pub fn dh_rocm(&self, options: &str, packages: &[&str]) -> Outcome {
+        self.dh_rocm_without(&[], options, packages)
+    }
+
+    /// The same, with an `-X` for each of the `excluded`.
+    pub fn dh_rocm_without(&self, excluded: &[&str], options: &str, packages: &[&str]) -> Outcome {
         let staged = packages.iter().map(|name| {
             // dh_gencontrol has copied its stanza.
             let control = self.read("debian/control");
@@ -81,7 +86,7 @@ impl Sandbox {
             let stanza = stanzas
                 .find(|it| it.lines().next() == Some(&format!("Package: {name}")))
                 .unwrap();
-            let stanza = stanza.replace("\nArchitecture: any", "");
+            let stanza = stanza.replace("\nArchitecture: any", "").replace("XB-", "");
             self.write(
                 &format!("debian/{name}/DEBIAN/control"),
                 format!("{stanza}\nVersion: 1.0\nArchitecture: amd64\n"),
@@ -91,7 +96,8 @@ impl Sandbox {
                 "is_independent": false, "is_acted_on": true,
             })
         });
-        let request = json!({"options": [], "excluded": [], "packages": Vec::from_iter(staged)});
+        let request =
+            json!({"options": [], "excluded": excluded, "packages": Vec::from_iter(staged)});
         self.write("request", request.to_string()).sh(&format!(
             "DEB_BUILD_ARCH=amd64 ROCM_TARGET_ARCHS_OPTIONS='{options}' rocm-target-archs dh-rocm <request"
         ))

@@ -1,6 +1,6 @@
 //! What a walk finds.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,10 +8,9 @@ use super::location::Location;
 use crate::checks::device_code::{DeviceCode, TensileNeeds};
 use crate::checks::messages::{first_of_each, likewise};
 use crate::checks::paths::{folder_of, resolved_dots};
-use crate::checks::targets::Image;
 use crate::debian::Control;
 use crate::diagnostic::{Error, Note, Notes};
-use crate::targets::{TargetList, Vendor};
+use crate::targets::Vendor;
 
 /// Files that are installed together.
 #[derive(Debug, Default)]
@@ -22,7 +21,11 @@ pub struct Container {
     pub members: Vec<Member>,
     /// The inner paths of all the other files that are not empty.
     pub other_files: Vec<String>,
+    /// The inner paths of its folders, each with a final slash. An archive need not list them.
+    pub folders: Vec<String>,
     pub links: Vec<Link>,
+    /// The files that the walk was told to exclude: each inner path, and what that file holds.
+    pub hidden: Vec<(String, Container)>,
     /// Whether any file is a program, a library or an object.
     pub has_compiled_files: bool,
     /// What was left out as damaged.
@@ -38,6 +41,8 @@ pub enum Shape {
     #[default]
     Unrelated,
     File,
+    /// A library on disk, with the kernel folder that it opens. The paths are within that folder.
+    WithKernels,
     StaticLibrary,
     Folder,
     Archive,
@@ -64,12 +69,10 @@ pub struct Damage {
     pub problem: String,
 }
 
-/// What ties a container to Tensile's files elsewhere. `verify::kernels` fills in all but the loaders.
+/// What ties a container to Tensile's files elsewhere. `verify::sharing` fills it in.
 #[derive(Debug, Default)]
 pub struct TensileParts {
     pub loaders: Vec<Loader>,
-    /// The folders that a library opens and that are judged here, each with the mapping file it needs.
-    pub opened: Vec<(String, Option<String>)>,
     /// The folders that are judged as a part of another package's.
     pub lent: HashSet<String>,
     /// Tensile's files in the packages that add to its folders.
@@ -79,6 +82,16 @@ pub struct TensileParts {
 }
 
 impl TensileParts {
+    /// Each library that finds its kernels, and their folder.
+    pub fn opened(&self) -> impl Iterator<Item = (&Loader, &KernelFolder)> + Clone {
+        self.loaders
+            .iter()
+            .filter_map(|loader| match &loader.kernels {
+                Kernels::Found(folder) => Some((loader, folder)),
+                _ => None,
+            })
+    }
+
     pub fn borrowed(&self) -> impl Iterator<Item = &Member> + Clone {
         self.lenders.iter().flat_map(|files| files.iter())
     }
@@ -93,16 +106,27 @@ pub struct Loader {
     pub kernels: Kernels,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub enum Kernels {
-    /// They may be somewhere that was not looked at.
+    /// They may be in a package that is not at hand.
     Unread,
-    InPlace,
-    /// They are in this folder, which the library opens only if its variable names it.
-    Elsewhere(String),
-    Absent,
+    /// Some that it needs were excluded from the walk.
+    Hidden,
+    Found(KernelFolder),
+    /// There are none in this place, which is seen from the library's folder.
+    Absent(String),
     /// Only a link to the library is left.
     NoLibrary,
+}
+
+#[derive(Debug)]
+pub struct KernelFolder {
+    /// Its inner path, with a final slash.
+    pub path: String,
+    /// The names of the folders in it.
+    pub subfolders: BTreeSet<String>,
+    /// Whether the library opens it only if its variable names it.
+    pub needs_variable: bool,
 }
 
 #[derive(Debug)]
@@ -154,6 +178,13 @@ impl Container {
     pub(super) fn of_link(at: Location, name: &str, written: &str) -> Self {
         Self {
             links: vec![Link::new(at.path, at.inner_path, name, written)],
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn of_folder(inner_path: &str) -> Self {
+        Self {
+            folders: vec![format!("{}/", inner_path.trim_end_matches('/'))],
             ..Self::default()
         }
     }
@@ -211,12 +242,6 @@ impl Container {
         self.members.iter().filter(|file| file.parsed.is_some())
     }
 
-    /// The AMD targets of its code, unless some of that is damaged or unread.
-    pub fn known_targets(&self) -> Option<TargetList> {
-        let has_unread = self.files().any(|file| file.code.has_unread(Vendor::Amd));
-        (self.errors.is_empty() && !has_unread).then(|| self.targets(Vendor::Amd))
-    }
-
     /// Itself, and then each package within it.
     pub fn flatten(mut self) -> Vec<Self> {
         let packages = std::mem::take(&mut self.packages);
@@ -238,7 +263,7 @@ impl Container {
     pub fn path_of(&self, inner_path: &str) -> String {
         match self.shape {
             _ if inner_path.is_empty() => self.path.clone(),
-            Shape::Folder | Shape::Staged(_) => {
+            Shape::Folder | Shape::WithKernels | Shape::Staged(_) => {
                 Path::new(&self.path).join(inner_path).display().to_string()
             }
             Shape::StaticLibrary => self.path.clone(),
@@ -248,12 +273,10 @@ impl Container {
 
     pub fn may_hold(&self, vendor: Vendor) -> bool {
         let loads_kernels = vendor == Vendor::Amd && !self.tensile.loaders.is_empty();
-        loads_kernels || self.files().any(|file| file.code.may_hold(vendor))
-    }
-
-    /// What any of its files has code for, in the table's order.
-    pub fn targets(&self, vendor: Vendor) -> TargetList {
-        Image::targets(vendor, self.files().flat_map(|file| file.code.images()))
+        let mut hidden = self.hidden.iter();
+        loads_kernels
+            || self.files().any(|file| file.code.may_hold(vendor))
+            || hidden.any(|(_, found)| found.may_hold(vendor))
     }
 
     /// Makes the run fail if any file is damaged. Files of one folder with one problem share a line.
@@ -272,7 +295,9 @@ impl Container {
         self.members.extend(member.members);
         self.other_files.extend(member.other_files);
         self.has_compiled_files |= member.has_compiled_files;
+        self.folders.extend(member.folders);
         self.links.extend(member.links);
+        self.hidden.extend(member.hidden);
         self.errors.extend(member.errors);
         self.tensile.loaders.extend(member.tensile.loaders);
         self.packages.extend(member.packages);

@@ -12,9 +12,10 @@ pub struct FolderMember {
     pub inner_path: String,
     /// What a symbolic link holds. `None` for a regular file, and for a link that stands for one.
     pub link: Option<String>,
+    pub is_folder: bool,
 }
 
-/// The files and links below `folder`, in the order of their names. If it `follows_links`, one that
+/// The files, folders and links below `folder`, in the order of their names. If it `follows_links`, one that
 /// leads out of the folder stands for what is there.
 pub fn members(folder: &Path, follows_links: bool) -> Vec<walkdir::Result<FolderMember>> {
     let root = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
@@ -52,7 +53,7 @@ pub fn members(folder: &Path, follows_links: bool) -> Vec<walkdir::Result<Folder
                         )
                     }
                 }
-            } else if !kind.is_file() {
+            } else if !kind.is_file() && !kind.is_dir() {
                 continue;
             }
             let inner_path =
@@ -64,6 +65,7 @@ pub fn members(folder: &Path, follows_links: bool) -> Vec<walkdir::Result<Folder
                 path,
                 inner_path,
                 link,
+                is_folder: kind.is_dir(),
             }));
         }
     }

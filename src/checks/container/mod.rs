@@ -12,5 +12,5 @@ mod tar;
 mod walk;
 mod zip;
 
-pub use contents::{Container, Kernels, Link, Loader, Member, Shape, note_unread};
+pub use contents::{Container, KernelFolder, Kernels, Link, Loader, Member, Shape, note_unread};
 pub use walk::{Interest, Walk};

@@ -20,9 +20,10 @@ pub enum TarMember<'a> {
     HardLink(String),
     /// With what it holds.
     SymbolicLink(String),
+    Folder,
 }
 
-/// Visits each member but the folders, with its path.
+/// Visits each member, with its path.
 pub fn each_member(
     stream: impl Read,
     budget: &Budget,
@@ -43,7 +44,9 @@ pub fn each_member(
         let mut read_entry = || {
             budget.spend_member(&path, size)?;
             allowance.set(size + HEADER_LIMIT);
-            if kind.is_hard_link() {
+            if kind.is_dir() {
+                visit(&path, TarMember::Folder)?;
+            } else if kind.is_hard_link() {
                 let target = tidy(&entry.link_name_bytes().unwrap_or_default());
                 visit(&path, TarMember::HardLink(target))?;
             } else if kind.is_symlink() {

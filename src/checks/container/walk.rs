@@ -39,7 +39,7 @@ pub type Progress<'a> = &'a (dyn Fn(&str, u64) + Sync);
 #[derive(Clone, Copy)]
 pub struct Walk<'a> {
     pub progress: Progress<'a>,
-    /// A file in a folder is passed over if its path holds any of these.
+    /// A file in a folder is set aside as hidden if its path holds any of these.
     pub excluded: &'a [String],
     /// What the caller wants of the file with this inner path.
     pub interest: fn(&str) -> Interest,
@@ -77,18 +77,21 @@ impl Walk<'_> {
             let path = path.to_string_lossy();
             self.excluded.iter().any(|part| path.contains(part))
         };
+        let read_file = |member: &FolderMember| {
+            let at = Location::shipped(&member.path, &member.inner_path);
+            match &member.link {
+                Some(written) => Container::of_link(at, &member.inner_path, written),
+                None => self.on_disk(&member.path, &at),
+            }
+        };
         let read = |member: &walkdir::Result<FolderMember>| match member {
             Err(error) => Container::of_damage(path.display(), error),
-            Ok(member) if !self.excluded.is_empty() && is_excluded(&member.path) => {
-                Container::default()
-            }
-            Ok(member) => {
-                let at = Location::shipped(&member.path, &member.inner_path);
-                match &member.link {
-                    Some(written) => Container::of_link(at, &member.inner_path, written),
-                    None => self.on_disk(&member.path, &at),
-                }
-            }
+            Ok(member) if member.is_folder => Container::of_folder(&member.inner_path),
+            Ok(member) if !self.excluded.is_empty() && is_excluded(&member.path) => Container {
+                hidden: vec![(member.inner_path.clone(), read_file(member))],
+                ..Container::default()
+            },
+            Ok(member) => read_file(member),
         };
         let mut found = Container::of_shape(Shape::Folder);
         let mut members = folder::members(path, self.follows_links)
@@ -290,6 +293,7 @@ impl Walk<'_> {
                     }
                     found.other_files.push(here.inner_path);
                 }
+                tar::TarMember::Folder => found.absorb(Container::of_folder(&here.inner_path)),
                 tar::TarMember::SymbolicLink(written) => {
                     found.absorb(Container::of_link(here, name, &written))
                 }
@@ -307,10 +311,11 @@ impl Walk<'_> {
                 return Ok(Container::default());
             }
             let read = || {
-                let (contents, here) = (
-                    &mut zip.contents(member)?,
-                    at.member(Kind::Zip, &member.path),
-                );
+                let here = at.member(Kind::Zip, &member.path);
+                if member.path.ends_with('/') {
+                    return Ok(Container::of_folder(&here.inner_path));
+                }
+                let contents = &mut zip.contents(member)?;
                 if member.is_link {
                     return Ok(Container::of_link(
                         here,

@@ -19,6 +19,7 @@ pub struct Zip<'a> {
 }
 
 pub struct ZipMember {
+    /// That of a folder ends with a slash.
     pub path: String,
     pub size: u64,
     /// Its contents are then the path that it leads to.
@@ -34,26 +35,21 @@ impl<'a> Zip<'a> {
         let archive = ZipLocator::new().locate_in_reader(file, &mut buffer, file.len());
         let archive = archive.map_err(|(_, e)| broken(e))?;
 
-        let (mut members, mut count) = (Vec::new(), 0);
+        let mut members = Vec::new();
         let mut entries = archive.entries(&mut buffer);
         while let Some(entry) = entries.next_entry().map_err(broken)? {
             let path = String::from_utf8_lossy(entry.file_path().as_bytes()).into_owned();
             let size = entry.uncompressed_size_hint();
             budget.spend_member(&path, size)?;
-            count += 1;
-            if !entry.is_dir() {
-                let is_link = entry.mode().is_symlink();
-                let (method, entry) = (entry.compression_method(), entry.wayfinder());
-                members.push(ZipMember {
-                    path,
-                    size,
-                    is_link,
-                    method,
-                    entry,
-                });
-            }
+            members.push(ZipMember {
+                path,
+                size,
+                is_link: entry.mode().is_symlink(),
+                method: entry.compression_method(),
+                entry: entry.wayfinder(),
+            });
         }
-        if count < archive.entries_hint() {
+        if (members.len() as u64) < archive.entries_hint() {
             return Err(damaged("its zip directory lacks some of its members"));
         }
         members.sort_by(|a, b| Path::new(&a.path).cmp(Path::new(&b.path)));

@@ -32,3 +32,10 @@ pub fn after_binnmu(version: &str) -> String {
     let (base, number) = binnmu.unwrap_or((version, 0));
     format!("{base}+b{}", u32::from(number) + 1)
 }
+
+/// Whether a package's name says that it holds documentation, and so no kernels.
+pub fn is_documentation(name: &str) -> bool {
+    name.split('-')
+        .skip(1)
+        .any(|word| ["doc", "docs"].contains(&word))
+}

@@ -184,7 +184,15 @@ fn tensile_needs(library: &'static str, constants: &[u8]) -> Option<Box<TensileN
     );
     // The linker may have merged this one into the tail of another string.
     places.push(format!("/{library}/library"));
-    places.sort_by_key(|place| !place.starts_with(&format!("/{library}/")));
+    // The order in which rocBLAS tries them. Debian's own place, which has a version, comes first.
+    let order = [
+        "/../../Tensile/library".to_owned(),
+        "/library".to_owned(),
+        format!("/../{library}/library"),
+        "/../Tensile/library".to_owned(),
+        format!("/{library}/library"),
+    ];
+    places.sort_by_key(|place| order.iter().position(|known| known == place));
     let mapping = ending_in("_Mapping.dat\0").find(|name| name.starts_with("Tensile"));
     Some(Box::new(TensileNeeds {
         library,

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::built::{Binaries, PackageCheck, check_loose, index_entries};
+use super::built::{
+    Binaries, PackageCheck, check_loose, index_entries, needed_variables, unread_kernels,
+};
 use super::expected::Lists;
 use super::finding::{Code, Finding};
 use super::list_file;
@@ -12,7 +14,7 @@ use crate::checks::container::{Walk, note_unread};
 use crate::checks::debian;
 use crate::checks::debian::package::has_field;
 use crate::checks::messages::failures;
-use crate::checks::verify::{PackageSet, needed_variables, unread_kernels};
+use crate::checks::verify::PackageSet;
 use crate::debian::Packages;
 use crate::debian::package::Package;
 use crate::diagnostic::{Error, Notes, Result};

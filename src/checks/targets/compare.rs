@@ -1,12 +1,26 @@
 //! One list against another.
 
 use super::processor::sort_key;
-use crate::targets::{Devices, TargetList};
+use crate::targets::{Devices, Target, TargetList};
 
 /// The targets that code for `built_for` does not wholly serve.
 pub fn unserved(list: &TargetList, built_for: &TargetList) -> TargetList {
     let served = Devices::served_by(built_for);
     list.filtered(|target| !served.covers(target))
+}
+
+/// What to call the `missing` targets. Of one that `built_for` serves in some state of its features,
+/// that is the other state.
+pub fn lacking_states<'a>(
+    missing: &TargetList,
+    built_for: impl IntoIterator<Item = &'a Target>,
+) -> TargetList {
+    let served = Devices::of(built_for);
+    let name = |target: &Target| match served.missing_from(target) {
+        states if states.is_empty() => vec![target.clone()],
+        states => states,
+    };
+    missing.iter().flat_map(name).collect()
 }
 
 /// The targets that code for `built_for` wholly serves.

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::per_gpu::{self, LAZY_CATALOG, Named, Set, images_named_by, named_by, processors_in};
 use super::tensile::{self, Flaw};
 use crate::checks::container::{Container, Kernels, Loader, Member, Shape};
-use crate::checks::targets::Image;
+use crate::checks::targets::{Image, lacking_states};
 use crate::targets::{Target, TargetList, Vendor};
 
 /// What is asked of the code of one vendor.
@@ -67,9 +67,9 @@ pub enum Fault {
 }
 
 fn in_loader(loader: &Loader) -> Option<Gap> {
-    let fault = match loader.kernels {
-        Kernels::Absent => Fault::Kernels {
-            place: loader.needs.places.first()?[1..].to_owned(),
+    let fault = match &loader.kernels {
+        Kernels::Absent(place) => Fault::Kernels {
+            place: place.trim_start_matches('/').to_owned(),
         },
         Kernels::NoLibrary => Fault::NoLibrary,
         _ => return None,
@@ -101,7 +101,7 @@ impl Demand<'_> {
             if !self.is_of_each_package && container.tensile.lent.contains(*folder) {
                 continue;
             }
-            let is_opened = container.tensile.opened.iter().any(|(it, _)| it == folder);
+            let is_opened = container.tensile.opened().any(|(_, it)| it.path == *folder);
             let is_needed = is_opened || set.entry_files.contains_key(LAZY_CATALOG);
             if is_needed && self.vendor == Vendor::Amd
                 || set.files.iter().any(|file| file.code.holds(self.vendor))
@@ -141,7 +141,7 @@ impl Demand<'_> {
         };
         let mut short: IndexMap<Vec<Target>, usize> = IndexMap::new();
         for (images, count) in &bundles {
-            let missing = self.unserved(images);
+            let missing = lacking_states(&self.unserved(images), images.iter().map(Image::target));
             if !missing.is_empty() {
                 *short.entry(missing.iter().cloned().collect()).or_default() += count;
             }
@@ -217,7 +217,8 @@ impl Demand<'_> {
         set: &Set,
         tensile: &tensile::Folders,
     ) -> Vec<Gap> {
-        let missing = self.unserved(&self.images_of(&set.files, set));
+        let images = self.images_of(&set.files, set);
+        let missing = self.unserved(&images);
         let (mut entry_files, mut flaws) = (Vec::new(), IndexMap::<Flaw, Vec<Target>>::new());
         if self.vendor == Vendor::Amd && !container.tensile.lent.contains(folder) {
             for (prefix, targets) in &set.entry_files {
@@ -261,7 +262,7 @@ impl Demand<'_> {
                 folder,
                 set,
                 Fault::Set {
-                    missing,
+                    missing: lacking_states(&missing, images.iter().map(Image::target)),
                     entry_files,
                     flaws,
                 },

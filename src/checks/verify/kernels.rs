@@ -1,222 +1,95 @@
-//! The folder of Tensile's kernels that rocBLAS, hipBLASLt or hipSPARSELt would open. This finds it,
-//! and `coverage` judges it.
+//! The folder of Tensile's kernels that one library, such as rocBLAS, would open. `sharing` says in
+//! which containers to look, and `coverage` judges the folder.
 
-use std::collections::{HashMap, HashSet};
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
 use super::links;
 use super::per_gpu::{KERNELS, LAZY_CATALOG, set_folder};
-use crate::checks::container::{Container, Kernels, Link, Loader, Member, Shape};
-use crate::checks::debian::package::{is_tied_to, source_of};
+use crate::checks::container::{Container, KernelFolder, Kernels, Link, Loader, Member};
 use crate::checks::device_code::{TENSILE_LIBRARIES, TensileNeeds};
 use crate::checks::paths::{file_name, folder_of, resolved_dots};
-use crate::debian::package::Package;
-use crate::debian::relation::name_in;
-use crate::debian::{Control, Packages};
 
-/// Follows links and finds kernel folders, among files and folders that were named together. A folder
-/// or an archive must hold its libraries' kernels itself, but a launcher may point them anywhere in it.
-pub fn connect_loose(containers: &mut [Container]) {
-    for container in containers.iter_mut() {
-        links::follow_links(&mut [container]);
-    }
-    for id in 0..containers.len() {
-        let is_single_file = matches!(containers[id].shape, Shape::File);
-        let searched = if is_single_file {
-            0..containers.len()
-        } else {
-            id..id + 1
-        };
-        let mut loaders = std::mem::take(&mut containers[id].tensile.loaders);
-        for loader in &mut loaders {
-            let in_place = folder_opened_by(loader, &[&containers[id]]).map(|folder| (id, folder));
-            let anywhere = || {
-                searched
-                    .clone()
-                    .find_map(|at| Some((at, any_folder_for(loader, &containers[at])?)))
-            };
-            let Some((at, folder)) = in_place.clone().or_else(anywhere) else {
-                loader.kernels = if is_single_file {
-                    Kernels::Unread
-                } else {
-                    Kernels::Absent
-                };
-                continue;
-            };
-            let path = containers[at].path_of(folder.trim_end_matches('/'));
-            let is_there = |place: &String| {
-                let place = Path::new(&loader.path).with_file_name(&place[1..]);
-                place
-                    .canonicalize()
-                    .is_ok_and(|real| Path::new(&path).canonicalize().ok() == Some(real))
-            };
-            loader.kernels = match in_place.is_some()
-                || is_single_file && loader.needs.places.iter().any(is_there)
-            {
-                true => Kernels::InPlace,
-                false => Kernels::Elsewhere(path),
-            };
-            containers[at]
-                .tensile
-                .opened
-                .push((folder, loader.needs.mapping.clone()));
-        }
-        containers[id].tensile.loaders = loaders;
-        note_lost_library(&mut containers[id]);
-    }
-}
-
-/// The same for packages. A library's folder must be in its own package, or in those that it depends
-/// on or recommends. `is_sibling` tells whether such an entry is for a package of its own source.
-pub fn connect_packages(
-    containers: &mut [&mut Container],
-    is_sibling: impl Fn(&Package, &str) -> bool,
-) {
-    links::follow_links(containers);
-    let packages = Packages::new(
-        containers
-            .iter()
-            .filter_map(|it| it.control())
-            .map(with_all_relations)
-            .collect(),
-    );
-    let built = packages
-        .all
-        .iter()
-        .find(|it| !it.is_architecture_independent());
-    let files = Vec::from_iter(
-        containers
-            .iter()
-            .map(|it| Arc::<[Member]>::from_iter(kernel_files(it).cloned())),
-    );
-
-    // The libraries come first. What they open is judged there, and need not be joined again.
-    let mut order = Vec::from_iter(0..containers.len());
-    order.sort_by_key(|id| containers[*id].tensile.loaders.is_empty());
-    for id in order {
-        let package = &packages.all[id];
-        let mut loaders = std::mem::take(&mut containers[id].tensile.loaders);
-        if loaders.is_empty() && (files[id].is_empty() || !containers[id].tensile.lent.is_empty()) {
-            continue;
-        }
-        // A Depends that is malformed is reported where the package is judged.
-        let native = package.runs_as(built.map_or("all", Package::architecture));
-        let reached = packages.reach(&[id], native).unwrap_or_default();
-        let lacks_sibling = reached
-            .unmet
-            .iter()
-            .any(|(_, entry)| is_sibling(package, entry));
-        let mut others = Vec::from_iter(reached.packages.iter().skip(1).map(|(other, _)| *other));
-        for loader in &mut loaders {
-            // Of a folder that lies wholly in other packages, some may be in the one that is not at hand.
-            let searched = others.iter().filter(|_| !lacks_sibling).chain([&id]);
-            let Some(folder) = folder_opened_by(
-                loader,
-                &Vec::from_iter(searched.map(|at| &*containers[*at])),
-            ) else {
-                loader.kernels = if lacks_sibling {
-                    Kernels::Unread
-                } else {
-                    Kernels::Absent
-                };
-                continue;
-            };
-            loader.kernels = Kernels::InPlace;
-            for other in &others {
-                containers[*other].tensile.lent.insert(folder.clone());
-            }
-            containers[id]
-                .tensile
-                .opened
-                .push((folder, loader.needs.mapping.clone()));
-        }
-        others.retain(|other| !files[*other].is_empty());
-        let own = &mut containers[id].tensile;
-        own.lenders = others
-            .into_iter()
-            .map(|other| files[other].clone())
-            .collect();
-        (own.loaders, own.lacks_sibling) = (loaders, lacks_sibling);
-    }
-    containers
-        .iter_mut()
-        .for_each(|container| note_lost_library(container));
-}
-
-/// Lets one package speak for each kernel folder, as on a machine that has them all. If a library
-/// opens the folder, that is its package, with what `connect_packages` has found for it.
-pub fn install_together(packages: &mut [Container]) {
-    let mut homes = HashMap::new();
-    for (id, package) in packages.iter().enumerate() {
-        homes.extend(
-            package
-                .tensile
-                .opened
-                .iter()
-                .map(|(folder, _)| (folder.clone(), id)),
-        );
-    }
-    for id in 0..packages.len() {
-        let files = Arc::<[Member]>::from_iter(kernel_files(&packages[id]).cloned());
-        for folder in
-            HashSet::<&str>::from_iter(files.iter().filter_map(|it| set_folder(&it.inner_path)))
-        {
-            let home = *homes.entry(folder.to_owned()).or_insert(id);
-            if home != id {
-                packages[id].tensile.lent.insert(folder.to_owned());
-                if packages[home].tensile.opened.is_empty() {
-                    packages[home].tensile.lenders.push(files.clone());
-                }
-            }
-        }
-    }
-}
-
-/// A package whose Depends also has what it recommends, and every alternative.
-fn with_all_relations(control: &Control) -> Package {
-    let head = control.head();
-    Package::new(&control.name.as_str().into(), 1, |name| match name {
-        "Depends" => format!("{},{}", head.value(name), head.value("Recommends")).replace('|', ","),
-        _ => head.value(name).to_owned(),
-    })
-}
-
-/// The first of a library's places in which these containers have kernels, once links are followed.
-fn folder_opened_by(loader: &Loader, containers: &[&Container]) -> Option<String> {
+/// What a library finds in the first of its places that exists in these containers, even if that is
+/// empty. `None` if none exists.
+pub fn opened_by(loader: &Loader, containers: &[&Container]) -> Option<Kernels> {
     let targets = links::targets_in(containers.iter().copied());
-    let (archive, name) = loader
-        .inner_path
-        .split_at(loader.inner_path.rfind(':').map_or(0, |at| at + 1));
+    let path = &loader.inner_path;
+    let (archive, name) = path.split_at(path.rfind(':').map_or(0, |at| at + 1));
     loader.needs.places.iter().find_map(|place| {
-        let place = resolved_dots(&format!("{}{place}", folder_of(name)));
-        let folder = links::resolve(&format!("{archive}{place}"), &targets)? + "/";
-        let mut files = containers
-            .iter()
-            .flat_map(|container| kernel_files(container));
-        files
-            .any(|file| set_folder(&file.inner_path) == Some(&folder))
-            .then_some(folder)
+        let written = resolved_dots(&format!("{}{place}", folder_of(name)));
+        let folder = links::resolve(&format!("{archive}{written}"), &targets)? + "/";
+        let exists = paths_in(containers).any(|path| path.starts_with(&folder));
+        exists.then(|| kernels_in(folder, place, containers))
     })
 }
 
-/// A wheel may hold all three libraries, each with a folder of its name.
-fn any_folder_for(loader: &Loader, container: &Container) -> Option<String> {
+/// The first of its places that exists on disk, and the folder there. A library that is named by a
+/// link may be loaded by that name or by its own.
+pub fn place_on_disk(loader: &Loader) -> Option<(&str, PathBuf)> {
+    let named = Path::new(&loader.path);
+    let mut names = [named.to_owned()].into_iter().chain(named.canonicalize());
+    names.find_map(|name| {
+        let places = loader.needs.places.iter();
+        let mut folders = places.map(|place| (&**place, name.with_file_name(&place[1..])));
+        folders.find(|(_, folder)| folder.is_dir())
+    })
+}
+
+/// What these containers have in `folder`, which a library knows as `place`.
+pub fn kernels_in(folder: String, place: &str, containers: &[&Container]) -> Kernels {
+    let is_inside = |path: &str| set_folder(path) == Some(&folder);
+    let mut hidden = containers.iter().flat_map(|container| &container.hidden);
+    if hidden.any(|(path, _)| path.starts_with(&folder) && is_needed(path)) {
+        return Kernels::Hidden;
+    }
+    let mut files = containers.iter().flat_map(|it| kernel_files(it));
+    if !files.any(|file| is_inside(&file.inner_path)) {
+        return Kernels::Absent(place.to_owned());
+    }
+    let subfolder = |path: &String| Some(path.strip_prefix(&folder)?.split_once('/')?.0.to_owned());
+    Kernels::Found(KernelFolder {
+        subfolders: paths_in(containers).filter_map(subfolder).collect(),
+        path: folder,
+        needs_variable: false,
+    })
+}
+
+/// What a library finds if none of its places exists. The message names the one with its own name.
+pub fn absent(loader: &Loader) -> Kernels {
+    let own = format!("/{}/", loader.needs.library);
+    let place = loader.needs.places.iter().find(|it| it.starts_with(&own));
+    Kernels::Absent(place.cloned().unwrap_or_default())
+}
+
+/// A folder that a launcher may name in the library's variable. A wheel may hold all three libraries,
+/// each with a folder of its name.
+pub fn anywhere_in(container: &Container, loader: &Loader) -> Option<Kernels> {
     let is_its = |file: &&Member| {
-        let owner = file
-            .path
-            .rsplit(['/', ':'])
-            .find(|name| TENSILE_LIBRARIES.contains(name));
+        let mut names = file.path.rsplit(['/', ':']);
+        let owner = names.find(|name| TENSILE_LIBRARIES.contains(name));
         owner.is_none_or(|owner| owner == loader.needs.library)
     };
-    kernel_files(container)
-        .filter(is_its)
-        .find_map(|file| set_folder(&file.inner_path))
-        .map(String::from)
+    let mut files = kernel_files(container).filter(is_its);
+    let folder = files.find_map(|file| set_folder(&file.inner_path))?;
+    let mut kernels = kernels_in(folder.to_owned(), "", &[container]);
+    if let Kernels::Found(folder) = &mut kernels {
+        folder.needs_variable = true;
+    }
+    Some(kernels)
+}
+
+/// The inner paths of their files and folders.
+fn paths_in<'a>(containers: &'a [&Container]) -> impl Iterator<Item = &'a String> {
+    containers.iter().flat_map(|container| {
+        let members = container.members.iter().map(|file| &file.inner_path);
+        members
+            .chain(&container.other_files)
+            .chain(&container.folders)
+    })
 }
 
 /// Adds a loader for a link such as librocblas.so.4, if no library is behind it.
-fn note_lost_library(container: &mut Container) {
+pub fn note_lost_library(container: &mut Container) {
     let is_lost = |link: &&Link| {
         let name = file_name(&link.inner_path);
         let is_its = |library: &&str| {
@@ -236,6 +109,7 @@ fn note_lost_library(container: &mut Container) {
             .map(|it| &it.inner_path)
             .chain(links)
             .chain(loaders)
+            .chain(container.hidden.iter().map(|(path, _)| path))
             .chain(others);
         TENSILE_LIBRARIES.iter().any(is_its)
             && folder_of(&link.target) == folder_of(&link.inner_path)
@@ -254,51 +128,6 @@ fn note_lost_library(container: &mut Container) {
     }));
 }
 
-/// As far as a .deb's control file shows: the entry asks for its very version, or has its source's name.
-pub fn is_from_same_source(package: &Package, entry: &str) -> bool {
-    is_tied_to(package, entry) || name_in(entry).contains(source_of(package).0)
-}
-
-/// What a sentence calls the kernels that a container needs, if they were not all read.
-pub fn unread_kernels(container: &Container) -> Option<String> {
-    let mut loaders = container.tensile.loaders.iter();
-    match loaders.find(|loader| loader.kernels == Kernels::Unread) {
-        Some(loader) => Some(format!("the kernel folder of {}", file_name(&loader.path))),
-        None if container.tensile.lacks_sibling && has_lazy_catalog(container) => Some(format!(
-            "the rest of the kernel folder of {}",
-            file_name(&container.path)
-        )),
-        None => None,
-    }
-}
-
-/// A clause for each library that finds its kernels only if its variable is set.
-pub fn needed_variables(container: &Container) -> impl Iterator<Item = String> {
-    container
-        .tensile
-        .loaders
-        .iter()
-        .filter_map(|loader| match &loader.kernels {
-            Kernels::Elsewhere(folder) => Some(format!(
-                "{} finds its kernels only if {} names {folder}",
-                file_name(&loader.path),
-                loader.needs.variable
-            )),
-            _ => None,
-        })
-}
-
-/// The files that other packages add to the folders which this one's libraries open.
-pub fn kernels_elsewhere(container: &Container) -> impl Iterator<Item = &Member> {
-    let opened = &container.tensile.opened;
-    let is_opened = |file: &&Member| {
-        opened
-            .iter()
-            .any(|(it, _)| set_folder(&file.inner_path) == Some(it))
-    };
-    container.tensile.borrowed().filter(is_opened)
-}
-
 pub fn has_lazy_catalog(container: &Container) -> bool {
     container
         .parsed_files()
@@ -306,10 +135,15 @@ pub fn has_lazy_catalog(container: &Container) -> bool {
 }
 
 pub fn kernel_files(container: &Container) -> impl Iterator<Item = &Member> {
-    container.members.iter().filter(|file| is_kernel_file(file))
+    let is_kernel_file = |path| is_needed(path) || file_name(path).starts_with("extop_");
+    container
+        .members
+        .iter()
+        .filter(move |file| is_kernel_file(&file.inner_path))
 }
 
-fn is_kernel_file(file: &Member) -> bool {
-    let name = file_name(&file.inner_path);
-    name.starts_with("Tensile") || name.starts_with(KERNELS) || name.starts_with("extop_")
+/// Whether a library or one of its catalogs may name this file.
+fn is_needed(path: &str) -> bool {
+    let name = file_name(path);
+    name.starts_with("Tensile") || name.starts_with(KERNELS)
 }

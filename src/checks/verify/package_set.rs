@@ -6,6 +6,7 @@ use std::path::Path;
 
 use wildmatch::WildMatch;
 
+use super::held::held_by;
 use super::wrapper::{Contents, Wrapped};
 use crate::checks::container::{Container, Walk};
 use crate::checks::debian::package::{has_field, installed_files, uses_hip_runtime};
@@ -13,7 +14,7 @@ use crate::debian::Packages;
 use crate::debian::package::Package;
 use crate::diagnostic::Result;
 use crate::query::Build;
-use crate::targets::{TargetList, Vendor};
+use crate::targets::TargetList;
 
 /// The packages of compilers and runtimes. Their device libraries follow the toolchain's targets.
 const TOOLCHAIN_PACKAGES: [&str; 6] = [
@@ -99,7 +100,7 @@ impl<'a> PackageSet<'a> {
 
     /// The direct dependencies of a package that have the field.
     pub fn declaring_dependencies(&self, id: usize) -> Result<Wrapped> {
-        let (package, mut below) = (&self.packages.all[id], Wrapped::default());
+        let (package, mut below) = (&self.packages.all[id], Vec::new());
         let native = package.runs_as(self.native);
         // A later alternative may never be installed.
         for entry in package
@@ -111,13 +112,11 @@ impl<'a> PackageSet<'a> {
                 .resolve_entry(package, entry, native, native)?
             {
                 if has_field(&self.packages.all[other]) {
-                    below
-                        .libraries
-                        .push((other, self.packages.all[other].targets()?));
+                    below.push((other, self.packages.all[other].targets()?));
                 }
             }
         }
-        Ok(below)
+        Ok(Wrapped::new(&self.packages, id, below, &[]))
     }
 
     /// Its field, or else the targets of its files. Empty if it has neither.
@@ -133,7 +132,7 @@ impl<'a> PackageSet<'a> {
             for path in files.iter().map(Path::new).filter(is_regular) {
                 found.absorb(self.walk.installed_file(path));
             }
-            found.targets(Vendor::Amd)
+            held_by(&found).targets
         };
         Ok(self
             .known

@@ -89,8 +89,8 @@ pub fn group(container: &Container) -> Grouped<'_> {
             None => general.push(file),
         }
     }
-    for (folder, _) in &container.tensile.opened {
-        let set = sets.entry(folder).or_default();
+    for (_, folder) in container.tensile.opened() {
+        let set = sets.entry(&folder.path).or_default();
         set.entry_files.entry(KERNELS).or_default();
         set.is_tensiles = true;
     }

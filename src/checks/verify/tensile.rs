@@ -12,10 +12,10 @@ use indexmap::IndexSet;
 use rmpv::Value;
 use serde::Deserialize;
 
-use super::per_gpu::{LAZY_CATALOG, processors_in};
-use crate::checks::container::{Container, Member};
+use super::per_gpu::{KERNELS, LAZY_CATALOG, processors_in};
+use crate::checks::container::{Container, KernelFolder, Member};
 use crate::checks::input::{damaged, refused};
-use crate::checks::paths::{file_name, split_path};
+use crate::checks::paths::{file_name, folder_of, split_path};
 use crate::checks::targets::{Image, outside};
 use crate::input::MIB;
 use crate::input::text::bytes_within;
@@ -40,6 +40,9 @@ pub enum Flaw {
     /// The mapping file that the library names.
     NoMapping(String),
     NoCatalog,
+    /// Its first files are not in this subfolder, which replaces the folder for it, or else are
+    /// not in the folder itself.
+    Misplaced(String),
 }
 
 /// Whether it is a catalog, a table or a mapping file.
@@ -116,6 +119,8 @@ pub struct Folders<'a> {
     container: &'a Container,
     tables: HashMap<&'a str, TableFile<'a>>,
     code: HashMap<&'a str, Vec<&'a Member>>,
+    /// The paths of the Kernels.so files.
+    kernels: Vec<&'a str>,
 }
 
 #[derive(Clone, Copy)]
@@ -138,6 +143,10 @@ impl<'a> Folders<'a> {
             let name = file_name(&file.inner_path);
             Some((table_stem(&file.inner_path)?, TableFile { name, contents }))
         });
+        let paths = members.clone().map(|file| &*file.inner_path);
+        let kernels = paths
+            .filter(|path| file_name(path).starts_with(KERNELS))
+            .collect();
         let mut code: HashMap<&str, Vec<&Member>> = HashMap::new();
         for file in members
             .filter(|file| file.parsed.is_none() && file_name(&file.inner_path).starts_with(PREFIX))
@@ -156,6 +165,7 @@ impl<'a> Folders<'a> {
             container,
             tables: tables.collect(),
             code,
+            kernels,
         }
     }
 
@@ -167,15 +177,15 @@ impl<'a> Folders<'a> {
         is_served: impl Fn(&[&Member]) -> bool,
     ) -> IndexSet<Flaw> {
         let mut flaws = IndexSet::new();
-        let mut opened = self
-            .container
-            .tensile
-            .opened
+        let opened = self.container.tensile.opened();
+        let opened = Vec::from_iter(opened.filter(|(_, it)| it.path == folder));
+        let place = opened.first().map(|(_, it)| place_for(it, target));
+        for name in opened
             .iter()
-            .filter(|(it, _)| it == folder);
-        for name in opened.clone().filter_map(|(_, mapping)| mapping.as_ref()) {
-            let table =
-                table_stem(name).and_then(|stem| self.tables.get(&*format!("{folder}{stem}")));
+            .filter_map(|(it, _)| it.needs.mapping.as_ref())
+        {
+            let table_in = |folder| self.tables.get(&*format!("{folder}{}", table_stem(name)?));
+            let table = place.as_deref().and_then(table_in).or(table_in(folder));
             if table.is_none_or(|table| table.contents.is_err()) {
                 flaws.insert(Flaw::NoMapping(name.clone()));
             }
@@ -196,12 +206,26 @@ impl<'a> Folders<'a> {
         // A lazy catalog that only some targets have is told with the set's entry files.
         let has_lazy = catalogs.iter().any(|(stem, _)| stem.contains(LAZY_CATALOG));
         catalogs.retain(|(stem, _)| is_for_target(stem));
+        if let Some(place) = &place {
+            let is_its = |path: &&str| path.starts_with(folder) && is_for_target(path);
+            let kernels = Vec::from_iter(self.kernels.iter().copied().filter(is_its));
+            for paths in [
+                kernels,
+                Vec::from_iter(catalogs.iter().map(|(stem, _)| *stem)),
+            ] {
+                if !paths.is_empty() && !paths.iter().any(|path| folder_of(path) == place) {
+                    flaws.insert(Flaw::Misplaced(place[folder.len()..].to_owned()));
+                }
+            }
+            catalogs.retain(|(stem, _)| folder_of(stem) == place);
+        }
         let in_yaml = |path: &String| {
             path.starts_with(folder) && path.strip_suffix(".yaml").is_some_and(is_catalog)
         };
         let needs_catalog =
-            opened.next().is_some() || self.code.keys().any(|stem| stem.starts_with(folder));
+            place.is_some() || self.code.keys().any(|stem| stem.starts_with(folder));
         if catalogs.is_empty()
+            && !flaws.iter().any(|flaw| matches!(flaw, Flaw::Misplaced(_)))
             && !has_lazy
             && needs_catalog
             && !self.container.other_files.iter().any(in_yaml)
@@ -272,6 +296,15 @@ impl<'a> Folders<'a> {
         } else {
             format!("{name}{extension}")
         }))
+    }
+}
+
+/// The one folder in which a library looks for a target's files: the subfolder of that name, even if
+/// it is empty, or else `folder` itself.
+fn place_for(folder: &KernelFolder, target: &Target) -> String {
+    match folder.subfolders.get(target.processor()) {
+        Some(name) => format!("{}{name}/", folder.path),
+        None => folder.path.clone(),
     }
 }
 

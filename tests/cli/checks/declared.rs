@@ -192,3 +192,16 @@ fn only_the_options_that_the_rules_set_are_recorded() {
         "none"
     );
 }
+
+#[test]
+fn a_target_that_is_served_in_one_state_is_named_by_the_other() {
+    let tree = staged(&[("a.so", library(&["gfx900:xnack- gfx1030"]))]);
+    assert_stops(&dh_rocm(&tree), "lacks gfx900:xnack+, which");
+    let field = "X-Rocm-Gpu-Architecture: gfx900:xnack-";
+    tree.write(
+        "a.deb",
+        deb(field, &[("a.so", library(&["gfx900:xnack-"]))]),
+    )
+    .run("lint --targets gfx900 a.deb")
+    .shows(&["stale-targets: libfoo1 lacks gfx900:xnack+, which"]);
+}

@@ -56,6 +56,27 @@ fn a_library_without_its_kernels_is_caught_by_every_command() {
         ),
         ("rm library/TensileLibrary*", false),
         ("rm library/Kernels*", false),
+        // The first place that exists wins, and so does a GPU's own subfolder.
+        ("mkdir -p rocblas/4.4.1/library", false),
+        ("mkdir -p rocblas/library", true),
+        ("mkdir library/gfx900", false),
+        (
+            "cd library && mkdir gfx900 && cp Kernels*gfx900* gfx900 && cd ..",
+            false,
+        ),
+        (
+            "cd library && mkdir gfx900 && cp Tensile* gfx900 && cd ..",
+            false,
+        ),
+        (
+            "cd library && mkdir gfx900 && cp Kernels* Tensile* gfx900 && rm gfx900/*gfx1030* && cd ..",
+            true,
+        ),
+        (
+            "cd library && mkdir gfx9 && cp *fallback.dat gfx9 && mv *gfx900* gfx9 && cd ..",
+            false,
+        ),
+        ("mkdir library/gfx1100", true),
         ("ln -s librocblas.so.4 librocblas.so.3", true),
         (
             "rm librocblas.so.4 && ln -s librocblas.so.4.4 librocblas.so.4",
@@ -64,7 +85,7 @@ fn a_library_without_its_kernels_is_caught_by_every_command() {
     ] {
         let tree = with_library();
         tree.sh(&format!(
-            "cd d && {harm} && tar -cf ../d.tar . && mkdir ../debian && cp -R . ../debian/aa"
+            "cd d && {harm} && tar -cf ../d.tar . && zip -qry ../d.zip . && mkdir ../debian && cp -R . ../debian/aa"
         ))
         .is_silent();
         let data = std::fs::read(tree.path("d.tar")).unwrap();
@@ -72,7 +93,7 @@ fn a_library_without_its_kernels_is_caught_by_every_command() {
             "d.deb",
             deb_with("", "X-Rocm-Gpu-Architecture: gfx900 gfx1030", &data),
         );
-        for path in ["d", "d.tar", "d.deb"] {
+        for path in ["d", "d.tar", "d.zip", "d.deb"] {
             let lint = tree.run(&format!("lint {LIST} {path}"));
             assert_eq!(
                 lint.stdout.matches("missing-device-code").count(),
@@ -106,21 +127,97 @@ fn other_libraries_need_no_kernel_folder() {
 }
 
 #[test]
-fn a_kernel_folder_that_was_not_read_is_named() {
-    let (tree, unread) = (with_library(), "the kernel folder of librocblas.so.4");
-    tree.run("gpus --gpu gfx900 d/librocblas.so.4")
-        .shows(&["  runs", unread]);
-    let with_folder = tree.run("gpus --gpu gfx900 d/librocblas.so.4 d/library");
-    assert!(with_folder.stdout.ends_with("runs, with code for gfx900\n"));
-
-    let library = [("librocblas.so.4", loader("librocblas", STRINGS))];
-    let fields = "X-Rocm-Gpu-Architecture: gfx900 gfx1030\nDepends: kernels (= 1.0-1)";
-    tree.write("a.deb", deb(fields, &library));
-    for path in ["a.deb", "d/librocblas.so.4"] {
-        tree.run(&format!("lint {LIST} {path}"))
-            .finds(&[])
-            .says(&[unread]);
+fn a_library_on_disk_is_judged_with_the_folder_that_it_would_open() {
+    let tree = with_library();
+    tree.sh("mkdir e && ln -s ../d/librocblas.so.4 e")
+        .is_silent();
+    let named = [
+        "d/librocblas.so.4",
+        "e/librocblas.so.4",
+        "d/librocblas.so.4 d/library",
+        "d/librocblas.so.4 e/librocblas.so.4",
+    ];
+    for paths in named {
+        let sound = tree.run(&format!("gpus --gpu gfx1030 {paths}"));
+        assert!(
+            sound.stdout.ends_with("runs, with code for gfx1030\n"),
+            "{sound:#?}"
+        );
+        tree.run(&format!("lint {LIST} {paths}")).is_silent();
     }
+    tree.sh("rm d/library/*gfx1030*").is_silent();
+    for paths in named {
+        let harmed = tree.run(&format!("gpus --gpu gfx1030 --format json {paths}"));
+        assert_eq!(harmed.json()["gpus"][0]["verdict"], "partly");
+        let lint = tree.run(&format!("lint {LIST} {paths}"));
+        assert_eq!(lint.shows(&["lacks gfx1030"]).stdout.lines().count(), 1);
+    }
+    tree.sh("mv d/library kernels").is_silent();
+    tree.run("gpus --gpu gfx900 d/librocblas.so.4")
+        .shows(&["partly", "has no Tensile kernels"]);
+    tree.run("gpus --gpu gfx900 d/librocblas.so.4 kernels")
+        .shows(&["  runs", "ROCBLAS_TENSILE_LIBPATH names kernels"]);
+}
+
+#[test]
+fn an_absent_package_may_hold_the_kernels_unless_it_is_documentation() {
+    let tree = Sandbox::new();
+    let lint = |relation: &str| {
+        let library = [("librocblas.so.4", loader("librocblas", STRINGS))];
+        let fields =
+            format!("Source: rocblas\nX-Rocm-Gpu-Architecture: gfx900 gfx1030\n{relation}");
+        tree.write("a.deb", deb(&fields, &library))
+            .run(&format!("lint {LIST} a.deb"))
+    };
+    lint("Depends: kernels (= 1.0-1)")
+        .finds(&[])
+        .says(&["the kernel folder of librocblas.so.4"]);
+    lint("Recommends: librocblas-doc").finds(&["a.deb:librocblas.so.4 missing-device-code"]);
+}
+
+/// The library and its folder are in the package aa, whose stanza has these further fields.
+fn staged_with(fields: &str) -> Sandbox {
+    let tree = with_library();
+    tree.write(
+        "debian/control",
+        format!("Source: aa\n\nPackage: aa\n{fields}\n\nPackage: other\n"),
+    )
+    .write("status", "")
+    .sh("mv d debian/aa")
+    .is_silent();
+    tree
+}
+
+#[test]
+fn excluding_files_turns_off_no_check_of_another_library() {
+    let tree = staged_with("");
+    let stops = |excluded| {
+        tree.dh_rocm_without(&[excluded], LIST, &["aa", "other"])
+            .json()["stop"]
+            .is_string()
+    };
+    tree.write("debian/other/library/extop_gfx900.co", bundle("gfx900"));
+    assert!(!stops("extop_"));
+    tree.sh("rm debian/aa/library/Kernels*gfx900*").is_silent();
+    assert!(stops("extop_"));
+    assert!(!stops("/library/"));
+    tree.sh("rm -r debian/aa/library").is_silent();
+    assert!(stops("extop_"));
+    assert!(stops("other/"));
+}
+
+#[test]
+fn a_package_holds_no_target_of_a_folder_that_it_does_not_open() {
+    let tree = staged_with("Recommends: other");
+    tree.sh("mkdir -p debian/other/hipblaslt && cp -R debian/aa/library debian/other/hipblaslt && rm debian/aa/library/*gfx1030*")
+        .is_silent();
+    let library = loader_with("librocblas", STRINGS, &[(".hip_fatbin", &bundle("gfx900"))]);
+    let reply = tree
+        .write("debian/aa/librocblas.so.4", library)
+        .write("debian/rocm-overrides", "missing-device-code\n")
+        .dh_rocm(LIST, &["aa", "other"])
+        .json();
+    assert_eq!(reply["declarations"][0]["targets"], "gfx900");
 }
 
 /// A common package with the library and the shared table, and one for each GPU.

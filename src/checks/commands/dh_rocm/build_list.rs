@@ -2,26 +2,111 @@
 
 use std::path::Path;
 
+use crate::checks::debian::package::has_field;
 use crate::checks::lint::source::RULES;
 use crate::checks::verify::{names_list, recorded};
+use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
 use crate::diagnostic::{Error, Notes, Result};
+use crate::environment::{Variables, parse_question};
 use crate::input::{MIB, read_text};
 use crate::query::chosen::Chosen;
 use crate::query::list_source::ListSource;
 use crate::query::options::{Filters, parse_words};
-use crate::query::question::{OPTIONS, PRESET, parse_options};
-use crate::query::{Options, Query, Question};
-use crate::targets::TargetList;
+use crate::query::question::{OPTIONS, PRESET, QUESTION, parse_options};
+use crate::query::{Environment, LIST_FILE, Options, Query, Question};
+use crate::targets::{TargetList, Vendor};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct BuildList {
     pub targets: TargetList,
-    /// The value of X-ROCm-GPU-Options.
+    /// The value of X-ROCm-GPU-Options. Empty if no options are known to give the list.
     pub recorded: String,
+    /// The field as the package's own packaging wrote it, if the list is that.
+    pub field: Option<String>,
+}
+
+/// What the environment and the command line tell dh_rocm of the list.
+pub struct Choice {
+    question: Question,
+    pub variables: Variables,
+    /// Whether they tell nothing, so that a field which the packaging has filled in is the list.
+    is_silent: bool,
+}
+
+impl Choice {
+    /// `options` are what follows `--` on the command line.
+    pub fn read(options: &[String]) -> Result<Self> {
+        let variables = Variables::default();
+        let mut question = match variables.text(QUESTION) {
+            Some(text) => parse_question(&text)?,
+            None => without_fragment(&variables.text(OPTIONS).unwrap_or_default())?,
+        };
+        if !options.is_empty() {
+            question = with_options(question, options)?;
+        }
+        let is_unset = |name: &&str| variables.get(name).is_none();
+        Ok(Self {
+            is_silent: options.is_empty() && [QUESTION, OPTIONS, LIST_FILE].iter().all(is_unset),
+            variables: Variables::of_question(&question),
+            question,
+        })
+    }
+
+    /// The list of each package. Unless it `is_needed`, only their own fields are read: a build with
+    /// no device code may lack the build dependencies that `--reduce` reads.
+    pub fn lists(
+        &self,
+        packages: &[Package],
+        is_needed: bool,
+        notes: &mut Notes,
+    ) -> Result<Vec<BuildList>> {
+        let own = packages.iter().map(|package| self.own_list(package));
+        let own = own.collect::<Result<Vec<_>>>()?;
+        let mut declared = own.iter().flatten();
+        let common = match declared.next() {
+            Some(first) if declared.all(|other| other.targets == first.targets) => BuildList {
+                field: None,
+                ..first.clone()
+            },
+            _ if is_needed => {
+                let options = &self.question.options;
+                let environment = self.variables.for_query(options, notes)?;
+                BuildList::new(&self.question, &Query::new(options, &environment), notes)?
+            }
+            _ => BuildList::default(),
+        };
+        let or_common = |own: Option<BuildList>| own.unwrap_or_else(|| common.clone());
+        Ok(own.into_iter().map(or_common).collect())
+    }
+
+    /// A field that has recorded options beside it is from an earlier run of dh_rocm.
+    fn own_list(&self, package: &Package) -> Result<Option<BuildList>> {
+        if !self.is_silent || !has_field(package) || !package.value(OPTIONS_FIELD).is_empty() {
+            return Ok(None);
+        }
+        let targets = package.targets()?.of_vendor(Vendor::Amd);
+        let is_usual = usual_list(&self.variables.environment()).as_ref() == Some(&targets);
+        Ok((!targets.is_empty()).then(|| BuildList {
+            targets,
+            recorded: if is_usual {
+                recorded(&Filters::default(), None)
+            } else {
+                String::new()
+            },
+            field: Some(package.value(ARCHITECTURE_FIELD).to_owned()),
+        }))
+    }
+}
+
+/// The distribution's list, if the changelog leads to one.
+fn usual_list(environment: &Environment) -> Option<TargetList> {
+    let options = Options::default();
+    let list = Query::new(&options, environment).distribution_list(&mut Notes::default());
+    Some(list.ok()?.targets)
 }
 
 impl BuildList {
-    pub fn new(question: &Question, query: &Query, notes: &mut Notes) -> Result<Self> {
+    fn new(question: &Question, query: &Query, notes: &mut Notes) -> Result<Self> {
         let targets = question.answer(query, notes)?.targets;
         // The rules may have made their list from one that --reduce could not complete.
         if is_own(question, PRESET) && query.filters().reduce {
@@ -38,12 +123,16 @@ impl BuildList {
             _ => (options.filters.clone(), None),
         };
         let recorded = recorded(&filters, own_list.map(|list| list.targets).as_ref());
-        Ok(Self { targets, recorded })
+        Ok(Self {
+            targets,
+            recorded,
+            field: None,
+        })
     }
 }
 
 /// The same question with options for single packages, which narrow even a preset list.
-pub fn with_options(mut question: Question, words: &[String]) -> Result<Question> {
+fn with_options(mut question: Question, words: &[String]) -> Result<Question> {
     let mut options: Options =
         parse_words(words).map_err(|problem| Error::at("dh_rocm", problem))?;
     let mut own_options = shell_words::join(words);
@@ -63,7 +152,7 @@ pub fn with_options(mut question: Question, words: &[String]) -> Result<Question
 
 /// The question of a build without the fragment, whose options are in the environment. They are the
 /// package's own only if its rules name the variable.
-pub fn without_fragment(options: &str) -> Result<Question> {
+fn without_fragment(options: &str) -> Result<Question> {
     let is_own = read_text(Path::new(RULES), MIB).map_or(true, |rules| rules.contains(OPTIONS));
     Ok(Question {
         options: parse_options(options)?,
@@ -86,10 +175,8 @@ fn has_own_list(question: &Question, query: &Query) -> bool {
         ListSource::Native(_) => false,
         // `--dist $(DEB_DISTRIBUTION)` changes nothing.
         ListSource::Distribution => {
-            let usual = Query::new(&Options::default(), query.environment)
-                .distribution_list(&mut Notes::default());
             let chosen = query.choose(&mut Notes::default());
-            matches!((usual, chosen), (Ok(usual), Ok(chosen)) if usual.targets != chosen.targets)
+            matches!((usual_list(query.environment), chosen), (Some(usual), Ok(chosen)) if usual != chosen.targets)
         }
     }
 }

@@ -28,7 +28,7 @@ pub struct Reply {
     pub stop: Option<String>,
 }
 
-/// Empty values leave the fields out.
+/// An empty value leaves its field out.
 #[derive(Debug, Default, serde::Serialize)]
 pub struct Declaration {
     pub package: String,

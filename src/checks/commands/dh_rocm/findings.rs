@@ -1,11 +1,17 @@
 //! What is wrong with the staged packages.
 
-use super::staging::Staging;
-use crate::checks::container::note_unread;
+use std::path::Path;
+
+use super::build_list::BuildList;
+use super::staging::{Staged, Staging};
+use crate::checks::container::{Container, note_unread};
+use crate::checks::debian::{binaries, field};
 use crate::checks::lint::built::device_code;
+use crate::checks::lint::source::CONTROL;
 use crate::checks::lint::{Code, Finding};
-use crate::checks::targets::unserved;
+use crate::checks::targets::{lacking_states, unserved};
 use crate::checks::verify::Wrapped;
+use crate::debian::Control;
 use crate::diagnostic::{Error, Notes, Place, Result, some_of};
 use crate::targets::{TargetList, Vendor};
 
@@ -33,11 +39,15 @@ pub fn refuse_damage(staging: &Staging, notes: &mut Notes) -> Result<()> {
 pub fn of_library(
     staging: &Staging,
     id: usize,
-    list: &TargetList,
+    list: &BuildList,
     targets: &TargetList,
 ) -> Result<Vec<Finding>> {
     let container = &staging.staged[id].container;
-    let mut findings = device_code::against(container, Vendor::Amd, list, "the build's list");
+    let title = match list.field {
+        Some(_) => "the package's field",
+        None => "the build's list",
+    };
+    let mut findings = device_code::against(container, Vendor::Amd, &list.targets, title);
     let place = Place::new(&container.path, None);
     findings.extend(device_code::narrower(&staging.set, id, targets, &place)?);
     Ok(findings)
@@ -45,11 +55,47 @@ pub fn of_library(
 
 /// Which targets of `list` the libraries below a wrapper lack, if any.
 pub fn losses(staging: &Staging, wrapped: &Wrapped, list: &TargetList) -> Option<String> {
-    let losses = wrapped.libraries.iter().filter_map(|(id, targets)| {
-        let lacking = unserved(list, targets);
-        (!lacking.is_empty()).then(|| format!("{} lacks {lacking}", staging.set.name(*id)))
+    let losses = wrapped.with_flavours().filter_map(|(id, targets)| {
+        let lacking = lacking_states(&unserved(list, &targets), &targets);
+        (!lacking.is_empty()).then(|| format!("{} lacks {lacking}", staging.set.name(id)))
     });
     Some(some_of(&Vec::from_iter(losses))).filter(|text| !text.is_empty())
+}
+
+/// For a wrapper that is left with `targets`. It may lose some of the build's, but none that its own
+/// packaging declares.
+pub fn of_wrapper(
+    container: &Container,
+    list: &BuildList,
+    targets: &TargetList,
+    loss: Option<&str>,
+) -> Option<Finding> {
+    let message = match loss? {
+        loss if targets.is_empty() => format!(
+            "it would run on none of the build's targets, as {loss}; rebuild that library first"
+        ),
+        loss if list.field.is_some() => format!(
+            "its field has targets that it would not run on, as {loss}; choose them with --reduce"
+        ),
+        _ => return None,
+    };
+    Some(Code::MissingDeviceCode.on(&container.path, message))
+}
+
+/// For a package that has the field, and neither holds nor wraps code. A field in the source's stanza
+/// reaches every package, and so claims nothing of this one.
+pub fn field_without_code(staged: &Staged) -> Result<Option<Finding>> {
+    if !staged.is_compiled() {
+        return Ok(None);
+    }
+    let control = Control::read_source(Path::new(CONTROL))?;
+    let mut stanzas = binaries(&control).iter();
+    let stanza = stanzas.find(|it| it.value("Package") == staged.request.name);
+    let mut fields = stanza.into_iter().flat_map(|it| &it.fields);
+    let message = "declares GPU targets, but has no device code and depends on none; \
+                   enable the GPU build, or remove the field";
+    let is_its_own = fields.any(|it| field::resembles_architecture(&it.name));
+    Ok(is_its_own.then(|| Code::FieldWithoutDeviceCode.on(&staged.container.path, message)))
 }
 
 /// The finding for a build that has compiled something, and nothing for a GPU.

@@ -6,6 +6,5 @@ mod findings;
 mod reply;
 mod staging;
 
-pub use build_list::{BuildList, with_options, without_fragment};
 pub use exchange::Request;
 pub use reply::reply;

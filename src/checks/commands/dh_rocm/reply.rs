@@ -3,70 +3,62 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::build_list::BuildList;
+use super::build_list::{BuildList, Choice};
 use super::exchange::{Declaration, Reply, Request};
 use super::findings;
 use super::staging::{Staged, Staging};
 use crate::checks::container::Walk;
 use crate::checks::debian::binaries;
+use crate::checks::debian::names::is_documentation;
+use crate::checks::lint::built::unread_kernels;
 use crate::checks::lint::source::CONTROL;
 use crate::checks::lint::{Code, Report};
 use crate::checks::targets::unserved;
-use crate::checks::verify::{narrowed_record, unread_kernels};
+use crate::checks::verify::narrowed_record;
 use crate::debian::control::Stanza;
 use crate::debian::relation::Dependency;
 use crate::debian::{BuildContext, Control};
 use crate::diagnostic::{Notes, Result, printable};
-use crate::query::Build;
 use crate::targets::TargetList;
 
-/// `ask` is called only if some package holds or wraps device code. An indep-only build lacks
-/// Build-Depends-Arch, without which `--reduce` fails.
-pub fn reply(
-    request: &Request,
-    build: &Build,
-    walk: Walk,
-    ask: impl FnOnce(&mut Notes) -> Result<BuildList>,
-    notes: &mut Notes,
-) -> Result<Reply> {
+pub fn reply(request: &Request, walk: Walk, notes: &mut Notes) -> Result<Reply> {
+    let choice = Choice::read(&request.options)?;
+    let build = &choice.variables.environment().build;
     let staging = Staging::read(request, build, walk)?;
     findings::refuse_damage(&staging, notes)?;
     let acted_on =
         Vec::from_iter((0..request.packages.len()).filter(|&id| request.packages[id].is_acted_on));
     let is_for_gpus = staging.any_has_code(acted_on.iter().copied())?;
-    let list = if is_for_gpus {
-        ask(notes)?
-    } else {
-        BuildList::default()
-    };
+    let lists = choice.lists(staging.set.checked(), is_for_gpus, notes)?;
 
     let (mut reply, mut report) = (Reply::default(), Report::default());
     let mut served = HashMap::new();
     for &id in &acted_on {
         if staging.staged[id].holds_code {
-            served.insert(id, staging.served_part(id, &list.targets)?);
+            served.insert(id, staging.served_part(id, &lists[id].targets)?);
         }
     }
     for &id in &acted_on {
         let Staged {
             request, container, ..
         } = &staging.staged[id];
-        let name = &request.name;
+        let (name, list) = (&request.name, &lists[id]);
         let (mut targets, mut findings, mut loss) = (TargetList::default(), Vec::new(), None);
         if let Some(served) = served.get(&id) {
             targets = served.clone();
-            findings = findings::of_library(&staging, id, &list.targets, &targets)?;
+            findings = findings::of_library(&staging, id, list, &targets)?;
             loss = Some("neither it nor its dependencies have such code".to_owned());
         } else if let Some(wrapped) = staging.wrapped_by(id, &list.targets, &served)? {
             targets = wrapped.limit(&list.targets);
             loss = findings::losses(&staging, &wrapped, &list.targets);
-            findings.extend(loss.iter().filter(|_| targets.is_empty()).map(|loss| {
-                let message = format!(
-                    "it would run on none of the build's targets, as {loss}; \
-                     rebuild that library first"
-                );
-                Code::MissingDeviceCode.on(&container.path, message)
-            }));
+            findings.extend(findings::of_wrapper(
+                container,
+                list,
+                &targets,
+                loss.as_deref(),
+            ));
+        } else if list.field.is_some() && is_for_gpus {
+            findings.extend(findings::field_without_code(&staging.staged[id])?);
         }
         findings.retain(|finding| !staging.overrides.excuse(finding, name));
         reply
@@ -75,10 +67,13 @@ pub fn reply(
                 format!("{kernels} was not read, as this build does not make all the packages")
             }));
         let left_out = unserved(&list.targets, &targets);
-        if findings
-            .iter()
-            .any(|finding| finding.code == Code::MissingDeviceCode)
-        {
+        let is_judged = loss.is_some() || !is_for_gpus && staging.staged[id].is_compiled();
+        if findings.iter().any(|it| {
+            matches!(
+                it.code,
+                Code::MissingDeviceCode | Code::FieldWithoutDeviceCode
+            )
+        }) {
             reply.stop = Some(format!(
                 "{name} lacks device code for the build's targets; \
                  mend the faults above, or excuse them in debian/rocm-overrides"
@@ -89,9 +84,12 @@ pub fn reply(
                 .push(format!("{name} does not declare {left_out}, as {loss}"));
         }
         report.findings.extend(findings);
-        reply
-            .declarations
-            .push(declaration(&staging, id, &targets, &list));
+        // A field of the packaging's own stays on a package with no code, such as one of headers.
+        if list.field.is_none() || !targets.is_empty() || is_judged {
+            reply
+                .declarations
+                .push(declaration(&staging, id, &targets, list));
+        }
     }
     if !is_for_gpus && let Some(finding) = findings::no_device_code(&staging)? {
         report.findings = vec![finding];
@@ -132,9 +130,11 @@ fn declaration(
             ..Declaration::default()
         };
     }
+    let is_whole = unserved(&list.targets, targets).is_empty();
+    let field = list.field.clone().filter(|_| is_whole);
     Declaration {
-        targets: targets.to_string(),
-        options: if *holds_code {
+        targets: field.unwrap_or_else(|| targets.to_string()),
+        options: if *holds_code && !list.recorded.is_empty() {
             narrowed_record(&list.recorded, &list.targets, targets)
         } else {
             list.recorded.clone()
@@ -157,7 +157,7 @@ fn package_left_out<'a>(control: &'a Control, context: &BuildContext) -> Option<
             Dependency::parse(&format!("{name} {}", stanza.value("Build-Profiles"))).ok()?;
         let is_off =
             relation.applied(&without_profiles).is_some() && relation.applied(context).is_none();
-        (is_off && !name.ends_with("-doc")).then_some(name)
+        (is_off && !is_documentation(name)).then_some(name)
     };
     binaries(control).iter().find_map(turned_off)
 }

@@ -8,9 +8,9 @@ use crate::checks::container::{Container, Shape, Walk};
 use crate::checks::debian::package::source_of;
 use crate::checks::debian::package_of;
 use crate::checks::lint::Overrides;
-use crate::checks::targets::{Image, served_part};
+use crate::checks::targets::served_part;
 use crate::checks::verify::{
-    Contents, PackageSet, Wrapped, connect_packages, has_lazy_catalog, kernel_files,
+    Contents, Held, PackageSet, Wrapped, connect_packages, has_lazy_catalog, held_by,
 };
 use crate::debian::control::CONTROL_LIMIT;
 use crate::debian::relation::name_in;
@@ -26,8 +26,7 @@ pub struct Staged<'a> {
     pub container: Container,
     /// Files that `-X` names are not checked, but they count here and in `held`.
     pub holds_code: bool,
-    /// The processors that it has code for. `None` if some of its code is unread.
-    held: Option<TargetList>,
+    held: Held,
 }
 
 pub struct Staging<'a> {
@@ -79,16 +78,11 @@ impl<'a> Staging<'a> {
             .as_ref()
             .map_or("0", |package| source_of(package).1);
 
-        let (mut staged, mut packages, mut hides_kernels) = (Vec::new(), Vec::new(), false);
+        let (mut containers, mut packages) = (Vec::new(), Vec::new());
         let excluded = &request.excluded;
         for (request, control) in request.packages.iter().zip(controls) {
             let mut container = request.read(Walk { excluded, ..walk });
-            let with_excluded = (!excluded.is_empty()).then(|| request.read(walk));
-            let whole = with_excluded.as_ref().unwrap_or(&container);
-            let (holds_code, held) = (whole.may_hold(Vendor::Amd), whole.known_targets());
-            let parts = |it: &Container| kernel_files(it).count() + it.tensile.loaders.len();
-            hides_kernels |= parts(whole) > parts(&container);
-
+            let holds_code = container.may_hold(Vendor::Amd);
             // Only its control file can show that a package with no code is no wrapper.
             let may_wrap =
                 !request.is_independent && (request.folder.is_dir() || described.is_none());
@@ -100,40 +94,22 @@ impl<'a> Staging<'a> {
             let control = control.map_or_else(|| request.stand_in(version), Ok)?;
             packages.push(package_of(&control));
             container.shape = Shape::Staged(control);
-            staged.push(Staged {
-                request,
-                container,
-                holds_code,
-                held,
-            });
+            containers.push(container);
         }
 
         let is_sibling =
             |_: &_, entry: &str| request.packages.iter().any(|it| it.name == name_in(entry));
-        let at_hand = staged.iter_mut().filter(|it| it.request.folder.is_dir());
-        connect_packages(
-            &mut Vec::from_iter(at_hand.map(|it| &mut it.container)),
-            is_sibling,
-        );
-        for staged in &mut staged {
-            let container = &mut staged.container;
-            staged.holds_code |= has_lazy_catalog(container) || container.may_hold(Vendor::Amd);
-            if let Some(held) = &mut staged.held {
-                let borrowed = container
-                    .tensile
-                    .borrowed()
-                    .flat_map(|file| file.code.images());
-                *held = held
-                    .iter()
-                    .chain(&Image::targets(Vendor::Amd, borrowed))
-                    .cloned()
-                    .collect();
-            }
-            // A library does not lack the kernels that -X hides.
-            if hides_kernels {
-                container.tensile = Default::default();
-            }
-        }
+        let at_hand = containers
+            .iter_mut()
+            .filter(|it| Path::new(&it.path).is_dir());
+        connect_packages(&mut Vec::from_iter(at_hand), is_sibling);
+        let stage = |(request, container): (_, Container)| Staged {
+            request,
+            holds_code: has_lazy_catalog(&container) || container.may_hold(Vendor::Amd),
+            held: held_by(&container),
+            container,
+        };
+        let staged = request.packages.iter().zip(containers).map(stage).collect();
         let installed = Packages::read_installed(&build.admin_folder)?;
         Ok(Self {
             overrides: Overrides::of_tree(Path::new(""))?,
@@ -170,9 +146,10 @@ impl<'a> Staging<'a> {
 
     /// The part of `list` that any code in or below a package serves, whatever the overrides excuse.
     pub fn served_part(&self, id: usize, list: &TargetList) -> Result<TargetList> {
-        let Some(held) = self.staged[id].held.clone() else {
-            return Ok(list.clone());
-        };
+        let Held {
+            targets: held,
+            is_all,
+        } = &self.staged[id].held;
         // Debian's runtime cannot translate SPIR-V.
         let served_by = |held: &TargetList| {
             let compiled = served_part(list, &held.filtered(|target| !target.is_spirv()));
@@ -182,12 +159,12 @@ impl<'a> Staging<'a> {
                 .cloned()
                 .collect::<TargetList>()
         };
-        if served_by(&held) == *list {
+        if !is_all || served_by(held) == *list {
             return Ok(list.clone());
         }
         let below = self.below(id, |other| self.staged[other].at_most(list))?;
         let held_below = below.libraries.iter().flat_map(|(_, targets)| targets);
-        Ok(served_by(&held_below.chain(&held).cloned().collect()))
+        Ok(served_by(&held_below.chain(held).cloned().collect()))
     }
 
     /// What a package with no code wraps. `served` has what its siblings with code will declare.
@@ -230,9 +207,9 @@ impl Staged<'_> {
 
     /// The targets of its code. Unread code may be for any target of `list`.
     fn at_most(&self, list: &TargetList) -> TargetList {
-        match &self.held {
-            None if self.holds_code => list.clone(),
-            held => held.clone().unwrap_or_default(),
+        match self.holds_code && !self.held.is_all {
+            true => list.clone(),
+            false => self.held.targets.clone(),
         }
     }
 }

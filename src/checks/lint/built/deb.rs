@@ -6,8 +6,7 @@ use crate::checks::debian::field;
 use crate::checks::debian::package::has_field;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::messages::some_targets;
-use crate::checks::targets::Image;
-use crate::checks::verify::{is_toolchains_own, kernels_elsewhere};
+use crate::checks::verify::{held_by, is_toolchains_own};
 use crate::debian::control::Stanza;
 use crate::debian::package::{ARCHITECTURE_FIELD, Package};
 use crate::diagnostic::Result;
@@ -19,7 +18,8 @@ pub fn built_for(package: &Package, container: &Container) -> Result<TargetList>
     if has_field(package) || is_toolchains_own(package) {
         return package.targets();
     }
-    Ok(container.known_targets().unwrap_or_default())
+    let held = Some(held_by(container)).filter(|held| held.is_all);
+    Ok(held.map(|held| held.targets).unwrap_or_default())
 }
 
 pub fn check(package: &Package, control: &Stanza, container: &Container) -> Result<Vec<Finding>> {
@@ -46,10 +46,8 @@ fn without_field(package: &Package, control: &Stanza, container: &Container) -> 
             Runtime::Any,
         );
     }
-    let held = container.targets(Vendor::Amd);
-    let files = container.files().chain(kernels_elsewhere(container));
-    let all = Image::targets(Vendor::Amd, files.flat_map(|file| file.code.images()));
-    let compiled = all.iter().filter(|target| !target.is_spirv());
+    let held = held_by(container).targets;
+    let compiled = held.iter().filter(|target| !target.is_spirv());
     let in_common = TargetList::buildable(compiled.cloned().collect());
     let mut findings = device_code::missing(
         container,

@@ -196,6 +196,10 @@ fn describe_flaw(flaw: &Flaw, others: usize, gpus: &[&Target]) -> String {
         }
         Flaw::Damaged(name, problem) => format!("{name} {problem}"),
         Flaw::Foreign(name) => format!("{name} names another GPU's files"),
+        Flaw::Misplaced(name) if name.is_empty() => {
+            "its files are in a subfolder that the library does not open".to_owned()
+        }
+        Flaw::Misplaced(name) => format!("the library opens {name} alone, which lacks its files"),
         Flaw::NoCatalog => "there is no catalog".to_owned(),
         Flaw::NoMapping(name) => format!("its library needs {name}, which is absent or damaged"),
     };

@@ -136,7 +136,7 @@ impl Binaries {
         binaries.debs.retain(|deb| !is_debug(&deb.package));
         let debs = binaries.debs.iter_mut().map(|deb| &mut deb.container);
         connect_packages(&mut Vec::from_iter(debs), is_from_same_source);
-        connect_loose(&mut binaries.loose);
+        connect_loose(&mut binaries.loose, walk, notes);
         binaries
     }
 

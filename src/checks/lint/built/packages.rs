@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use super::inputs::Deb;
 use super::{deb, device_code};
-use crate::checks::debian::package::{has_field, source_of};
+use crate::checks::debian::package::{has_field, is_tied_to, source_of};
 use crate::checks::lint::expected::{Expected, Judged, Lists, Provenance};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::lint::source::Tree;
 use crate::checks::messages::some_targets;
-use crate::checks::targets::unserved;
+use crate::checks::targets::{lacking_states, unserved};
 use crate::checks::verify::{Contents, PackageSet, Wrapped, is_toolchains_own, recorded_options};
 use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
 use crate::diagnostic::{Notes, Place, Result};
@@ -248,10 +248,15 @@ impl Case<'_> {
         let fault = format!(
             "{} lacks {}, which {title} has",
             package.name(),
-            some_targets(&missing)
+            some_targets(&lacking_states(&missing, declared))
         );
+        // dh_rocm records no options for a wrapper if the packaging has chosen the list.
+        let is_own_wrapper = self.deb.is_some_and(Deb::has_no_amd_code)
+            && package
+                .dependencies()
+                .any(|entry| is_tied_to(package, entry));
         let uncertainty = match &wrapped.absent {
-            Some(name) if self.is_by_dh_rocm => Some(format!(
+            Some(name) if self.is_by_dh_rocm || is_own_wrapper => Some(format!(
                 "its targets follow those of {name}, which is neither named nor installed"
             )),
             _ => expected.uncertainty.clone(),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::upstream::Upstream;
-use crate::checks::debian::names::ADDON_PACKAGE;
+use crate::checks::debian::names::{ADDON_PACKAGE, is_documentation};
 use crate::checks::debian::{binaries, field};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::rules::{LineKind, Rules};
@@ -178,7 +178,7 @@ impl Tree {
         let names = self
             .independent_packages()
             .map(|stanza| stanza.value("Package"));
-        names.filter(|name| !name.ends_with("-doc")).collect()
+        names.filter(|name| !is_documentation(name)).collect()
     }
 
     pub fn runs_dh_rocm(&self) -> bool {

@@ -1,0 +1,89 @@
+//! Flavours of one library count as one below a wrapper, for dh_rocm, lint and rebuild alike.
+
+use crate::support::fixtures::{deb, library};
+use crate::support::packaging::installed;
+use crate::support::sandbox::Sandbox;
+
+const LIST: &str = "gfx908 gfx90a gfx1030";
+
+/// The fields of a library of source s that dh_rocm has declared.
+fn fields(targets: &str) -> String {
+    let only = targets.replace(' ', ",");
+    format!(
+        "Source: s\nDepends: libamdhip64-6\nX-Rocm-Gpu-Architecture: {targets}\nX-Rocm-Gpu-Options: --only {only}"
+    )
+}
+
+/// What dh_rocm declares for a wrapper of `source`, above the installed packages a and b and `others`.
+fn above(source: &str, depends: &str, [a, b]: [&str; 2], others: &str) -> (Sandbox, String) {
+    let tree = Sandbox::new();
+    let status = installed("a", &fields(a)) + &installed("b", &fields(b)) + others;
+    let control =
+        format!("Source: {source}\n\nPackage: dev\nSource: {source}\nDepends: {depends}\n");
+    let reply = tree
+        .write("status", status)
+        .write("debian/control", control)
+        .dh_rocm(&format!("--targets \"{LIST}\""), &["dev"])
+        .json();
+    let targets = reply["declarations"][0]["targets"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    assert_eq!(reply["stop"].is_string(), targets.is_empty());
+    (tree, targets)
+}
+
+#[test]
+fn a_wrapper_above_flavours_declares_the_targets_of_them_all() {
+    let apart = ["gfx908 gfx90a", "gfx1030"];
+    let overlapping = ["gfx908 gfx90a", "gfx90a gfx1030"];
+    for (depends, lists, expected) in [
+        ("a, b", apart, LIST),
+        ("a | b", apart, LIST),
+        ("a | b", overlapping, LIST),
+        ("a, b", overlapping, "gfx90a"),
+    ] {
+        let (tree, targets) = above("s", depends, lists, "");
+        assert_eq!(targets, expected, "{depends}");
+
+        let libraries = tree.read("status");
+        for (name, list) in ["a", "b"].into_iter().zip(lists) {
+            let control = format!("Package: {name}\nArchitecture: amd64\n{}", fields(list));
+            tree.write(
+                &format!("{name}.deb"),
+                deb(&control, &[("a.so", library(&[list]))]),
+            );
+        }
+        let source = "Package: s\nBinary: a, b, dev\nVersion: 1.0\nArchitecture: any\nBuild-Depends: dh-sequence-rocm\n";
+        for (field, status) in [(expected, 0), ("gfx908", 1)] {
+            let fields = format!(
+                "Source: s\nArchitecture: amd64\nDepends: {depends}\nX-Rocm-Gpu-Architecture: {field}\nX-Rocm-Gpu-Options: none"
+            );
+            tree.write("dev.deb", deb(&format!("Package: dev\n{fields}"), &[]))
+                .write("Packages", libraries.clone() + &installed("dev", &fields))
+                .write("Sources", source)
+                .write("list", LIST)
+                .write("status", "");
+            for command in [
+                "lint *.deb",
+                "lint --packages Packages",
+                "rebuild --from list Packages Sources",
+            ] {
+                let outcome = tree.run(&format!("{command} --targets '{LIST}' --dist sid"));
+                assert_eq!(outcome.status, Some(status), "{depends} {outcome:#?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn libraries_of_another_source_are_flavours_only_below_a_package_that_spans_them() {
+    let apart = ["gfx908 gfx90a", "gfx1030"];
+    assert_eq!(above("t", "a, b", apart, "").1, "");
+    assert_eq!(above("t", "a | b", apart, "").1, apart[0]);
+    let both = installed(
+        "both",
+        &format!("Source: s\nDepends: a, b\nX-Rocm-Gpu-Architecture: {LIST}"),
+    );
+    assert_eq!(above("t", "both", apart, &both).1, LIST);
+}
