@@ -5,6 +5,7 @@ use super::edit;
 use crate::checks::debian::names::{ADDON_PACKAGE, PEER_PACKAGE, PEER_WITH_LISTS, TOOL_PACKAGE};
 use crate::checks::debian::{field, restrictions};
 use crate::checks::lint::source::Tree;
+use crate::checks::rules::Rules;
 use crate::debian::BUILD_DEPENDS;
 use crate::debian::package::ARCHITECTURE_FIELD;
 
@@ -33,7 +34,7 @@ pub fn edit_control(old: &Tree, tree: &Tree, suits_addon: bool) -> (Vec<u8>, Vec
     let wants_newer = peers
         .iter()
         .any(|(_, it)| !it.admits(Some(PEER_WITH_LISTS)));
-    let removes_peer = !peers.is_empty() && !wants_newer && is_done_with_peer(old);
+    let removes_peer = !peers.is_empty() && !wants_newer && is_done_with_peer(old, tree);
     if wants_newer {
         steps.push(format!(
             "{PEER_PACKAGE} stays, as its version asks for a newer list"
@@ -58,22 +59,10 @@ pub fn edit_control(old: &Tree, tree: &Tree, suits_addon: bool) -> (Vec<u8>, Vec
     (edit::apply(&tree.control_bytes, edits), steps)
 }
 
-/// Whether the calls that have moved were all that the rules wanted of pkg-rocm-tools.
-fn is_done_with_peer(old: &Tree) -> bool {
-    old.rules.as_ref().is_some_and(|rules| {
-        let names_it = |name: &&str| rules.lines.text.contains(name);
-        let calls = rules.calls().filter(|(_, call)| call.is_peers).count();
-        let mentions = rules
-            .lines
-            .text
-            .replace(TOOL_PACKAGE, "")
-            .matches("rocm-target-arch")
-            .count();
-        calls > 0
-            && calls == mentions
-            && rules.unseen.is_empty()
-            && !["rocm-test-launcher", PEER_PACKAGE].iter().any(names_it)
-    })
+/// Whether the calls that have moved were all that the packaging wanted of pkg-rocm-tools.
+fn is_done_with_peer(old: &Tree, new: &Tree) -> bool {
+    let had_call = |rules: &Rules| rules.calls().any(|(_, call)| call.is_peers);
+    old.rules.as_deref().is_some_and(had_call) && !new.runs_peer()
 }
 
 /// The architectures and profiles to which the package limits its HIP build.
@@ -82,7 +71,7 @@ fn hip_restrictions(tree: &Tree) -> String {
         [(_, only)] => Some(restrictions(only)).filter(|text| !text.is_empty()),
         _ => None,
     };
-    [TOOL_PACKAGE, "hipcc", PEER_PACKAGE]
+    [TOOL_PACKAGE, "hipcc", PEER_PACKAGE, "libamdhip64-dev"]
         .into_iter()
         .find_map(of)
         .unwrap_or_default()

@@ -1,24 +1,29 @@
 //! What is to change in a source tree. `--fix`, `--diff` and the advice in findings all ask `plan`.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::dependencies::edit_control;
 use super::edit::{self, Edit};
-use super::obstacles::{self, Obstacle};
-use super::rules_edits::{preamble, replacement, setting_all_three, substvar_removal};
+use super::rules_edits::{preamble, setting_all_three, substvar_removal};
+use super::shapes::{self, Obstacle};
 use super::write::{self, FileChange};
-use crate::checks::lint::source::{self, CONTROL, RULES, Tree, TreeLists, options_for};
+use crate::checks::lint::source::{self, CONTROL, RULES, Tree, options_for};
 use crate::checks::lint::{Code, Finding};
 use crate::checks::messages::first_failure;
 use crate::checks::rules::{List, Origin, Rules};
 use crate::checks::verify::{has_filters, list_of_tree, names_list, recorded};
-use crate::diagnostic::{Error, Notes, Result};
+use crate::diagnostic::{Error, Note, Notes, Result};
 use crate::input::is_absent;
 use crate::query::options::Filters;
-use crate::query::question::OPTIONS;
 use crate::query::{FIXED, Options, Query, mistakes};
 use crate::targets::TargetList;
+
+const BY_HAND: &str = "move the rules by hand: include the fragment of rocm-target-archs.mk(7), \
+    put its variables in the place of each list, and build-depend on dh-sequence-rocm";
+
+/// Each list is held against all the rules.
+const LIST_LIMIT: usize = 100;
 
 pub struct Fixer<'a> {
     /// The command line. Its filters are written into the rules.
@@ -47,30 +52,22 @@ impl Fixer<'_> {
 
     /// Marks the findings that `--fix` mends. Those on a literal list get the command that moves it.
     pub fn advise(&self, tree: &Tree, findings: &mut [Finding]) -> Option<()> {
-        findings
-            .iter()
-            .find(|finding| tree.has_file(&finding.place.path))?;
+        findings.iter().find(|it| tree.has_file(&it.place.path))?;
         let central = list_of_tree(self.query.environment, &tree.path)
             .ok()?
             .targets;
         let (filters, moved) = working_plan(tree, &central)?;
         let left = source::check(&moved.tree, None);
-        let is_mended = |finding: &&mut Finding| match finding.message.contains(FIXED) {
-            true => false,
-            false => {
-                tree.has_file(&finding.place.path)
-                    && !left
-                        .iter()
-                        .any(|it| it.code == finding.code && !it.message.contains(FIXED))
-            }
-        };
-        for finding in findings.iter_mut().filter(is_mended) {
-            finding.fixable = !has_filters(&filters);
-            if let (Code::HardcodedTargets, Some((fault, _))) =
-                (finding.code, finding.message.split_once("; "))
-            {
+        for finding in findings
+            .iter_mut()
+            .filter(|it| tree.has_file(&it.place.path))
+        {
+            if let Some(fault) = &finding.movable {
                 finding.message = format!("{fault}; run '{}'", command(tree, &filters));
             }
+            let stays =
+                |it: &Finding| (it.code, &it.place.path) == (finding.code, &finding.place.path);
+            finding.fixable = !has_filters(&filters) && !left.iter().any(stays);
         }
         Some(())
     }
@@ -102,7 +99,7 @@ impl Fixer<'_> {
         first_failure(notes).map_or(Ok(tree), Err)
     }
 
-    /// The `notes` say what changes, or else which lines are left and why.
+    /// The `notes` say what changes, or else which line is in the way and why.
     fn changes(&self, tree: &Tree, notes: &mut Notes) -> Result<Vec<FileChange>> {
         let filters = &self.query.options.filters;
         let Some(rules) = tree
@@ -120,29 +117,22 @@ impl Fixer<'_> {
         let central = list_of_tree(self.query.environment, &tree.path)?.targets;
         mistakes::refuse(filters, &central, false)?;
         mistakes::generic_beside_rocprim(filters, &tree.path)?;
-        match plan(tree, rules, &central, filters) {
+        let (at, reason) = match plan(tree, rules, &central, filters) {
             Ok(moved) => {
-                let changes = file_changes(tree, &moved.tree);
-                moved
-                    .remarks
-                    .into_iter()
-                    .for_each(|remark| notes.remark(remark));
-                Ok(changes)
+                notes.0.extend(moved.remarks.into_iter().map(Note::Remark));
+                return Ok(file_changes(tree, &moved.tree));
             }
-            Err(obstacles) => {
-                let remedy = match working_plan(tree, &central) {
-                    Some((filters, _)) => format!("run '{}'", command(tree, &filters)),
-                    None => "move the rules by hand, as rocm-target-archs.mk(7) shows".to_owned(),
-                };
-                for (at, reason) in obstacles {
-                    notes.warn(format!(
-                        "{}: --fix leaves this line, as {reason}; {remedy}",
-                        rules.place(at)
-                    ));
-                }
-                Ok(Vec::new())
-            }
-        }
+            Err(obstacle) => obstacle,
+        };
+        let remedy = match working_plan(tree, &central) {
+            Some((filters, _)) => format!("run '{}'", command(tree, &filters)),
+            None => BY_HAND.to_owned(),
+        };
+        let place = rules.place(at);
+        notes.warn(format!(
+            "{place}: --fix leaves this line, as {reason}; {remedy}"
+        ));
+        Ok(Vec::new())
     }
 }
 
@@ -209,63 +199,62 @@ fn working_plan(tree: &Tree, central: &TargetList) -> Option<(Filters, Moved)> {
     })
 }
 
-/// The tree as `--fix` with the filters `typed` leaves it, or else the lines that keep it from moving.
+/// The tree as `--fix` with the filters `typed` leaves it, or else the first line in its way.
 fn plan(
     tree: &Tree,
     rules: &Rules,
     central: &TargetList,
     typed: &Filters,
-) -> std::result::Result<Moved, Vec<Obstacle>> {
+) -> std::result::Result<Moved, Obstacle> {
     let (lists, suits_addon) = (to_move(rules), suits_addon(tree, rules));
-    let first = lists.first().map_or(0, |list| list.range.start);
-    let filters = options_of(rules, typed)
-        .ok_or(vec![(first, format!("the rules have another {OPTIONS}"))])?;
-    let result = filters
-        .apply(central, &[])
-        .ok()
-        .filter(|_| !filters.reduce)
-        .map(|it| it.targets);
+    if let Some(list) = lists.get(LIST_LIMIT) {
+        return Err((
+            list.range.start,
+            format!("it moves at most {LIST_LIMIT} lists"),
+        ));
+    }
+    // The fragment has one set of options: those that were typed, else the first call's.
+    let of_call = lists.iter().find_map(|list| filters_of(list));
+    let filters = of_call.filter(|_| !has_filters(typed)).unwrap_or(typed);
+    let (options, result) = (recorded(filters, None), filters.apply(central, &[]).ok());
+    let result = result.filter(|_| !filters.reduce).map(|it| it.targets);
 
-    let has_literals = lists.iter().any(|list| literal_of(list).is_some());
-    let mut obstacles = obstacles::in_rules(rules, first, has_literals);
+    let mut obstacles = Vec::from_iter(shapes::unaccounted(rules, &lists));
+    obstacles.extend(shapes::detour(rules, &lists));
     let (mut edits, mut removals) = (Vec::new(), Vec::new());
     for list in &lists {
-        let gives_same = match &list.origin {
-            Origin::Call(call) => call
-                .options
-                .as_ref()
-                .and_then(|it| plain_filters(it.as_ref().ok()?))
-                .is_some_and(|own| recorded(&own, None) == recorded(&filters, None)),
-            _ => literal_of(list) == result,
+        let gives_same = match literal_of(list) {
+            Some(own) => result == Some(own),
+            None => filters_of(list).is_some_and(|own| recorded(own, None) == options),
         };
-        // A literal substvar by itself says nothing of what the build does.
-        let is_replaced =
-            suits_addon && !tree.needs_substvar() && (gives_same || rules.uses_list());
-        let mut refuse = |reason: &str| obstacles.push((list.range.start, reason.to_owned()));
-        match (
-            substvar_removal(rules, list).filter(|_| is_replaced),
-            replacement(rules, list),
-        ) {
-            (Some(removal), _) => removals.push(removal),
-            (None, None) => refuse("no variable of the fragment is sure to keep its value"),
-            (None, Some(_)) if !gives_same => refuse("the fragment would give other targets"),
-            (None, Some(edit)) => edits.push(edit),
-        }
+        let removal =
+            substvar_removal(rules, list).filter(|_| suits_addon && !tree.needs_substvar());
+        let (at, reason) = match (shapes::replacement(rules, list), removal) {
+            (_, Some(removal)) if gives_same => {
+                removals.push(removal);
+                continue;
+            }
+            (Ok(edit), _) if gives_same => {
+                edits.push(edit);
+                continue;
+            }
+            (Ok(_), _) => (list.range.start, "the fragment would give other targets"),
+            (Err(at), _) => (at, "the list has none of the four shapes that it moves"),
+        };
+        obstacles.push((at, reason.to_owned()));
+        break;
     }
-    if !obstacles.is_empty() {
-        obstacles.sort();
-        return Err(obstacles);
+    if let Some(first) = obstacles.into_iter().min() {
+        return Err(first);
     }
 
-    if !edits.is_empty() || has_filters(&filters) {
-        let options =
-            (has_filters(&filters) && !rules.sets(OPTIONS)).then(|| recorded(&filters, None));
-        edits.push(preamble(rules, options.as_deref(), &edits));
+    if !edits.is_empty() || has_filters(filters) {
+        edits.push(preamble(rules, has_filters(filters).then_some(options)));
     }
     // Each of these starts before the edit of its list, and so takes that one's place.
     edits.extend(setting_all_three(rules, &lists));
     edits.append(&mut removals);
-    finish(tree, edits, suits_addon).map_err(|reason| vec![(first, reason)])
+    finish(tree, edits, suits_addon).map_err(|reason| (lists[0].range.start, reason))
 }
 
 /// Applies the edits to the rules, and brings debian/control in step with them.
@@ -274,13 +263,8 @@ fn finish(old: &Tree, edits: Vec<Edit>, suits_addon: bool) -> std::result::Resul
     let (control, steps) = edit_control(old, &tree, suits_addon);
     let tree = tree.with_control(control).map_err(|e| e.to_string())?;
 
-    let codes = |tree| {
-        source::check(tree, None::<&TreeLists>)
-            .into_iter()
-            .map(|finding| finding.code)
-    };
-    let known: HashSet<Code> = codes(old).collect();
-    if let Some(code) = codes(&tree).find(|code| !known.contains(code)) {
+    let codes = |tree| BTreeSet::from_iter(source::check(tree, None).iter().map(|it| it.code));
+    if let Some(code) = codes(&tree).difference(&codes(old)).next() {
         return Err(format!("the change would bring the finding {code}"));
     }
     let name = |file| old.path.join(file).display().to_string();
@@ -312,34 +296,17 @@ fn finish(old: &Tree, edits: Vec<Edit>, suits_addon: bool) -> std::result::Resul
 /// Whether the addon can hold every package of the build to the fragment's list.
 fn suits_addon(tree: &Tree, rules: &Rules) -> bool {
     let is_wanted = !tree.overrides.has(Code::MissingArchitectureField);
-    let can_run =
-        rules.runs_dh() && rules.unpinned.is_empty() && !tree.declares_independent_package();
+    let can_run = rules.runs_dh()
+        && source::unpinned(rules).is_empty()
+        && !tree.declares_independent_package();
     tree.runs_dh_rocm() || is_wanted && can_run
 }
 
-/// The filters of some options. Those that name a list or a suite are a person's to move.
-fn plain_filters(options: &Options) -> Option<Filters> {
-    (!names_list(options) && options.dist.is_none()).then(|| options.filters.clone())
-}
-
-/// The fragment has one set of options: those that it has already, else those that were typed, else
-/// the first call's.
-fn options_of(rules: &Rules, typed: &Filters) -> Option<Filters> {
-    let is_in_use = rules
-        .lists
-        .iter()
-        .any(|list| matches!(list.origin, Origin::Fragment));
-    if is_in_use || rules.sets(OPTIONS) {
-        let own = plain_filters(&rules.fragment_options()?)?;
-        return (!has_filters(typed) || recorded(typed, None) == recorded(&own, None))
-            .then_some(own);
-    }
-    let of_call = rules
-        .calls()
-        .find_map(|(_, call)| plain_filters(call.options.as_ref()?.as_ref().ok()?));
-    Some(
-        of_call
-            .filter(|_| !has_filters(typed))
-            .unwrap_or(typed.clone()),
-    )
+/// The filters of a call. One that names a list or a suite is a person's to move.
+fn filters_of(list: &List) -> Option<&Filters> {
+    let Origin::Call(call) = &list.origin else {
+        return None;
+    };
+    let options = call.options.as_ref()?.as_ref().ok()?;
+    (!names_list(options) && options.dist.is_none()).then_some(&options.filters)
 }

@@ -96,6 +96,7 @@ impl Code {
             place,
             message: message.into(),
             fixable: false,
+            movable: None,
             subjects: Vec::new(),
         }
     }
@@ -121,6 +122,9 @@ pub struct Finding {
     pub message: String,
     /// Whether `lint --fix` would mend it.
     pub fixable: bool,
+    /// For a literal list that `--fix` may move, the message without its remedy.
+    #[serde(skip)]
+    pub movable: Option<String>,
     /// Its paths within the package or the source tree, of which the glob of an override may match any.
     #[serde(skip)]
     pub subjects: Vec<String>,

@@ -1,23 +1,20 @@
 //! What the lines of debian/rules show. Every number here is an offset in the file.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use lazy_regex::{regex, regex_is_match};
+use lazy_regex::regex_is_match;
 
-use super::flow::{Flow, Mentions};
 use super::lines::{Assignment, Line, LineKind, Lines};
-use super::lists::{self, Call, List, Origin, Setting, matches};
+use super::lists::{self, Call, List, Origin, Setting, Spelling};
+use super::mentions::Mentions;
 use super::names::FRAGMENT;
+use crate::checks::targets::CMAKE_VARIABLES;
 use crate::diagnostic::Place;
 use crate::input::LineIndex;
-use crate::query::list_source::ListSource;
-use crate::query::options::{parse_words, split_words};
-use crate::query::question::{OPTIONS, PRESET};
-use crate::query::{FIXED, LIST_FILE, Options};
+use crate::query::FIXED;
+use crate::query::question::OPTIONS;
 use crate::targets::TargetList;
-
-/// Words in the name of a variable that holds targets to be left out.
-const LEFT_OUT: [&str; 4] = ["STRIP", "EXCLUDE", "SKIP", "DISABLE"];
 
 #[derive(Debug, Default)]
 pub struct Rules {
@@ -28,9 +25,8 @@ pub struct Rules {
     pub lines: Lines,
     pub mentions: Mentions,
     pub lists: Vec<List>,
-    pub flow: Flow,
-    /// The settings that leave the targets to the build machine or the compiler, with their values.
-    pub unpinned: Vec<(Setting, String)>,
+    /// Each list that is for the build, and each mention of a variable that may carry one.
+    pub uses: BTreeSet<usize>,
     /// Each line that includes the fragment, with the path that it gives.
     pub includes: Vec<(Line, String)>,
     /// What may set or read any variable, and is not seen.
@@ -60,9 +56,9 @@ impl Rules {
         };
         let lists = std::mem::take(&mut rules.lists).into_iter();
         rules.lists = lists.filter(|list| !rules.is_no_list(list)).collect();
-        rules.flow = Flow::new(&rules.lines, &rules.lists, &rules.mentions);
+        let starts = rules.lists_for_build().map(|list| list.range.start);
+        rules.uses = rules.mentions.reached_from(starts.collect(), &rules.lines);
         rules.read_includes();
-        rules.read_unpinned();
         rules
     }
 
@@ -72,94 +68,55 @@ impl Rules {
             return false;
         };
         let variable = self.lines.at(list.range.start).assignment();
-        let variable = variable.map_or("", |assignment| &assignment.name);
-        let is_left_out = |name: &str| {
-            LEFT_OUT
+        let names = format!("{} {}", variable.map_or("", |it| &it.name), setting.name);
+        let is_compared = |at: usize| {
+            let before = self.lines.text[..at].trim_end_matches(['(', '{', '$', ' ']);
+            ["filter", "filter-out", "findstring"]
                 .iter()
-                .any(|word| name.to_uppercase().contains(word))
+                .any(|it| before.ends_with(it))
+                || matches!(self.lines.at(at).kind, LineKind::Conditional)
         };
-        let is_filter = ["--add", "--only", "--exclude", "--generic"].contains(&&*setting.name);
-        // The first few mentions tell, and that keeps the time linear.
-        let mut mentions = self.mentions.of(&setting.name).iter().take(16).peekable();
-        let selects = |at: &usize| {
-            let before = self.lines.text[..*at].trim_end_matches(['(', '{', '$', ' ', '=']);
-            let selectors = [
-                "filter",
-                "filter-out",
-                "findstring",
-                "subst",
-                "--only",
-                "--exclude",
-            ];
-            selectors.iter().any(|word| before.ends_with(word))
-                || matches!(self.lines.at(*at).kind, LineKind::Conditional)
-        };
-        is_left_out(variable)
-            || is_left_out(&setting.name)
-            || is_filter
-            || setting.name != FIXED && mentions.peek().is_some() && mentions.all(selects)
-            || !setting.is_for_cmake() && TargetList::parse_field(text).is_err()
+        let mut mentions = self.mentions.of(&setting.name).take(16).peekable();
+        let is_only_compared =
+            setting.name != FIXED && mentions.peek().is_some() && mentions.all(is_compared);
+        let is_left_out = regex_is_match!(
+            r"(?i-u)strip|exclude|skip|disable|--add$|--only$|--generic$",
+            &names
+        );
+        let is_other_name = !setting.is_for_cmake() && TargetList::parse_field(text).is_err();
+        is_left_out || is_only_compared || is_other_name
+    }
+
+    /// The lists, but for those that go to dh_gencontrol or only choose what the fragment gives.
+    pub fn lists_for_build(&self) -> impl Iterator<Item = &List> {
+        self.lists.iter().filter(|list| {
+            let name = list.setting.as_ref().map_or("", |setting| &setting.name);
+            let is_literal = matches!(list.origin, Origin::Literal(_));
+            !(name.starts_with("-V") || is_literal && name.starts_with("ROCM_TARGET_ARCH"))
+        })
     }
 
     fn read_includes(&mut self) {
         for line in &self.lines.all {
-            let (text, place) = (self.lines.text_of(&line.range), || {
-                self.place(line.range.start)
-            });
-            let mut unseen = text
-                .contains("$(eval")
-                .then(|| format!("what {} computes", place()));
+            let text = self.lines.text_of(&line.range);
+            if text.contains("$(eval") {
+                self.unseen
+                    .push(format!("what {} computes", self.place(line.range.start)));
+            }
             let paths = text.split([' ', ')']).skip(1);
             let paths = paths.filter(|path| !["", "$(wildcard"].contains(path));
-            let mut ours = None;
             for path in paths.filter(|_| matches!(line.kind, LineKind::Include)) {
                 let is_near = path.len() < 100 && strsim::osa_distance(path, FRAGMENT) <= 2;
                 if is_near || path.ends_with("rocm-target-archs.mk") {
-                    ours = Some((line.clone(), path.to_owned()));
+                    self.includes.push((line.clone(), path.to_owned()));
                 } else if !path.starts_with("/usr/share/dpkg/") {
-                    unseen = Some(format!("the makefile included at {}", place()));
+                    let place = self.place(line.range.start);
+                    self.unseen
+                        .push(format!("the makefile included at {place}"));
                 }
             }
-            self.includes.extend(ours);
-            self.unseen.extend(unseen);
         }
-    }
-
-    fn read_unpinned(&mut self) {
-        let may_set = |line: &&Line| {
-            let text = self.lines.text_of(&line.range);
-            ["TARGET", "ARCH", "-arch"]
-                .iter()
-                .any(|part| text.contains(part))
-        };
-        for line in self.lines.all.iter().filter(may_set) {
-            let values = regex!(
-                r#"(?x) =\ *["']? ( (?i-u: native | all | off ) | (?: \$\(shell\ | \$\$\( | ` ) [\ a-z/]*
-                   (?: rocminfo | rocm_agent_enumerator | amdgpu-arch | offload-arch ) | )"#
-            );
-            for (range, found) in matches(&self.lines, line, values) {
-                let value = range.end - found[1].len()..range.end;
-                let setting = if found[1].contains(['$', '`']) {
-                    let named = Setting::before(&self.lines, value.start);
-                    let assigned = line
-                        .assignment()
-                        .map(|it| (it.name.clone(), it.value.clone()));
-                    named.or(assigned.map(|(name, word)| Setting { name, word }))
-                } else {
-                    // An empty value in one branch is how rules turn HIP off.
-                    let at = range.start + found[0].trim_end().len() - found[1].len();
-                    Setting::around(&self.lines, &(at.min(line.range.end - 1)..at + value.len()))
-                        .filter(|it| it.is_for_cmake() || it.name == "--offload-arch")
-                        .filter(|_| {
-                            !value.is_empty()
-                                || !line.is_conditional
-                                    && !self.lines.contexts[range.start].is_in_function
-                        })
-                };
-                self.unpinned
-                    .extend(setting.map(|it| (it, found[1].to_owned())));
-            }
-        }
+        self.unseen.dedup();
     }
 
     pub fn place(&self, offset: usize) -> Place {
@@ -188,12 +145,7 @@ impl Rules {
 
     /// The commands that start with, or go on to run, a program.
     fn commands(&self, program: &str) -> impl Iterator<Item = &Line> {
-        let mut lines = Vec::from_iter(
-            self.mentions
-                .of(program)
-                .iter()
-                .map(|at| self.lines.at(*at)),
-        );
+        let mut lines = Vec::from_iter(self.mentions.of(program).map(|at| self.lines.at(at)));
         lines.dedup_by_key(|line| line.range.start);
         lines.into_iter().filter(|line| line.is_recipe())
     }
@@ -213,15 +165,48 @@ impl Rules {
             .chain(self.commands("dh").filter(loads_addon))
     }
 
-    /// The make targets before the colon of each heading whose rule gets a list.
-    pub fn targets_with_list(&self) -> impl Iterator<Item = &str> {
-        let headings = self.flow.headings.iter();
-        headings.filter_map(|&(start, end)| self.lines.text_of(&(start..end)).split(':').next())
+    /// Whether the text at this offset goes into the environment.
+    pub fn is_exported(&self, at: usize) -> bool {
+        let line = self.lines.at(at);
+        // dpkg's fragments hand the DEB_ variables to dpkg-buildflags.
+        let is_passed_on = |it: &Assignment| it.is_exported || it.name.starts_with("DEB_");
+        matches!(line.kind, LineKind::Export) || line.assignment().is_some_and(is_passed_on)
     }
 
-    /// Whether any list reaches a command or the environment.
-    pub fn uses_list(&self) -> bool {
-        !self.flow.headings.is_empty() || !self.flow.exports.is_empty()
+    /// The `$(NAME)` or `${NAME}` around a mention of a variable.
+    pub fn reference(&self, name: &str, at: usize) -> Option<Range<usize>> {
+        let range = at.checked_sub(2)?..at + name.len() + 1;
+        let text = self.lines.text.get(range.clone())?;
+        (text == format!("$({name})") || text == format!("${{{name}}}")).then_some(range)
+    }
+
+    /// The options and exported variables whose whole value is a list, each with its first place. A
+    /// list that goes any other way counts under the empty name.
+    pub fn receivers(&self) -> BTreeMap<String, usize> {
+        let (mut all, mut followed) = (Vec::new(), BTreeSet::new());
+        for list in self.lists_for_build() {
+            let at = list.range.start;
+            match (list.spelling, &list.setting) {
+                (Spelling::CmakeFlags, _) => {
+                    all.extend(CMAKE_VARIABLES.map(|it| (format!("-D{it}"), at)))
+                }
+                (Spelling::Definition(name), _) => all.push((format!("-D{name}"), at)),
+                (Spelling::OffloadFlags, _) | (_, None) => all.push((String::new(), at)),
+                (_, Some(it)) if it.is_assignment && !self.is_exported(at) => {
+                    followed.extend([&it.name])
+                }
+                (_, Some(it)) => all.push((it.name.clone(), at)),
+            }
+        }
+        for name in followed {
+            for at in self.mentions.of(name) {
+                let setting = self
+                    .reference(name, at)
+                    .and_then(|it| Setting::around(&self.lines, &it));
+                all.push((setting.map(|it| it.name).unwrap_or_default(), at));
+            }
+        }
+        all.into_iter().rev().collect()
     }
 
     /// Whether any line names a GPU or a variable for targets, in a form that may not be understood.
@@ -234,73 +219,19 @@ impl Rules {
 
     /// Whether the shell gets the text at `offset` as it stands, with no quotes around it.
     pub fn is_bare(&self, offset: usize) -> bool {
-        let is_open = |at: &usize| {
-            let context = self.lines.contexts[*at];
+        let is_open = |at: usize| {
+            let context = self.lines.contexts[at];
             context.quote.is_none() && !context.is_in_function
         };
-        let is_in_command = |at: &usize| is_open(at) && self.lines.at(*at).is_recipe();
+        let is_in_command = |at: usize| is_open(at) && self.lines.at(at).is_recipe();
         match self.lines.at(offset).assignment() {
-            Some(variable) => {
-                let mut mentions = self.mentions.of(&variable.name).iter().take(16);
-                is_open(&offset) && mentions.len() > 0 && mentions.all(is_in_command)
+            // The first few mentions tell, and that keeps the time linear.
+            Some(Assignment { name, .. }) => {
+                is_open(offset)
+                    && self.mentions.has(name)
+                    && self.mentions.of(name).take(16).all(is_in_command)
             }
-            None => is_in_command(&offset),
+            None => is_in_command(offset),
         }
-    }
-
-    /// The options in some text of the rules. `None` if a variable stands among them.
-    pub fn options_in(&self, range: &Range<usize>) -> Option<Result<Options, String>> {
-        let text = self.lines.text_of(range);
-        (!text.contains('$')).then(|| parse_words(&split_words(text)?))
-    }
-
-    /// The value of a variable, if it is the same in every build and holds no other.
-    fn value_of(&self, name: &str) -> Option<String> {
-        let mut value = String::new();
-        for (line, assignment) in self.assignments_of(name) {
-            // `ifndef NAME` around it only lets the environment win.
-            let before = self.lines.text[..line.range.start].trim_end();
-            let is_default = before.ends_with(&format!("ifndef {name}"));
-            if line.is_conditional && !is_default || assignment.is_for_target {
-                return None;
-            }
-            if assignment.operator != "+=" {
-                value.clear();
-            }
-            value.extend([" ", self.lines.text_of(&assignment.value)]);
-        }
-        (!value.contains('$')).then_some(value)
-    }
-
-    /// The options of the fragment, if the lines show them.
-    pub fn fragment_options(&self) -> Option<Options> {
-        parse_words(&split_words(&self.value_of(OPTIONS)?).ok()?).ok()
-    }
-
-    /// The options of each list that the rules ask for, with a list that they fix as `--targets`.
-    /// `None` stands for one that the lines do not show.
-    pub fn requested_options(&self) -> Vec<Option<Options>> {
-        let mut all = Vec::from_iter(self.calls().map(|(_, call)| call.options.clone()?.ok()));
-        if all.is_empty() || !self.includes.is_empty() {
-            all.push(self.fragment_options());
-        }
-        let (preset, fixed) = (self.value_of(PRESET), self.value_of(FIXED));
-        let has_file = self.sets(LIST_FILE);
-        let settle = |options: Option<Options>| {
-            let (mut options, preset, fixed) = (options?, preset.clone()?, fixed.clone()?);
-            if !preset.trim().is_empty() {
-                options = Options {
-                    targets: Some(preset),
-                    ..Options::default()
-                };
-            } else if options.targets.is_none() && !fixed.trim().is_empty() {
-                options.filters =
-                    ListSource::Text(FIXED, String::new()).in_effect(&options.filters);
-                options.targets = Some(fixed);
-            }
-            let is_elsewhere = has_file || options.list.is_some() || options.native.is_some();
-            (options.targets.is_some() || !is_elsewhere).then_some(options)
-        };
-        all.into_iter().map(settle).collect()
     }
 }

@@ -34,6 +34,8 @@ pub enum LineKind {
     /// With the range of its heading.
     Recipe(Range<usize>),
     Include,
+    /// `export` with no assignment.
+    Export,
     Conditional,
     Other,
 }
@@ -91,6 +93,16 @@ impl Lines {
     /// The line that holds `offset`, which must not lie in a blank one.
     pub fn at(&self, offset: usize) -> &Line {
         &self.all[self.all.partition_point(|line| line.range.end <= offset)]
+    }
+
+    /// What stands before the colon of the rule that `line` belongs to.
+    pub fn targets_of(&self, line: &Line) -> Option<&str> {
+        let heading = match &line.kind {
+            LineKind::Recipe(heading) => heading,
+            LineKind::Heading => &line.range,
+            _ => return None,
+        };
+        self.text_of(heading).split(':').next().map(str::trim)
     }
 
     fn push(&mut self, written: &str, open: &mut Open) {
@@ -177,6 +189,7 @@ impl Open {
         }
         match text.split_whitespace().next() {
             Some("include" | "-include" | "sinclude") => LineKind::Include,
+            Some("export") => LineKind::Export,
             _ if text.contains(':') => {
                 self.heading = Some(start..start + text.len());
                 LineKind::Heading

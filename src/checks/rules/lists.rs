@@ -5,15 +5,24 @@ use std::ops::Range;
 use lazy_regex::regex;
 
 use super::lines::{Line, Lines};
-use super::names::{CMAKE, CMAKE_FLAGS, COMMAS, OFFLOAD_FLAGS};
 use crate::checks::targets::CMAKE_VARIABLES;
+use crate::diagnostic::join;
 use crate::format::{Format, Listing};
 use crate::query::Options;
 use crate::query::options::{parse_words, split_words};
 use crate::query::question::PRESET;
 use crate::targets::{AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, GPU_TARGETS};
 
-pub const OFFLOAD_FLAG: &str = "--offload-arch=";
+const OFFLOAD_FLAG: &str = "--offload-arch=";
+
+/// The variables that the fragment sets.
+pub const SPELLINGS: [(&str, Spelling); 5] = [
+    (PRESET, Spelling::Joined(' ')),
+    ("ROCM_TARGET_ARCHS_COMMAS", Spelling::Joined(',')),
+    ("ROCM_TARGET_ARCHS_CMAKE", Spelling::Joined(';')),
+    ("ROCM_TARGET_ARCHS_CMAKE_FLAGS", Spelling::CmakeFlags),
+    ("ROCM_TARGET_ARCHS_OFFLOAD_FLAGS", Spelling::OffloadFlags),
+];
 
 #[derive(Debug)]
 pub struct List {
@@ -38,16 +47,16 @@ pub enum Origin {
 pub struct Call {
     pub is_peers: bool,
     pub is_run_by_make: bool,
-    /// Whether it is all that its `$(shell ...)` or command substitution holds.
+    /// Whether it is all that a `$(shell ...)` holds.
     pub is_plain: bool,
     /// `None` if a variable stands among them.
     pub options: Option<Result<Options, String>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spelling {
     /// With this between the targets.
-    Joined(String),
+    Joined(char),
     /// A literal list of one target, which shows no separator.
     Single,
     OffloadFlags,
@@ -65,6 +74,7 @@ pub struct Setting {
     pub name: String,
     /// With the name and the quotes. For an assignment, its value.
     pub word: Range<usize>,
+    pub is_assignment: bool,
 }
 
 impl Setting {
@@ -72,6 +82,14 @@ impl Setting {
     pub fn is_for_cmake(&self) -> bool {
         let name = self.name.strip_prefix("-D");
         name.is_some_and(|name| CMAKE_VARIABLES.contains(&name))
+    }
+
+    fn of_word(name: &str, word: Range<usize>) -> Self {
+        Self {
+            name: name.to_owned(),
+            word,
+            is_assignment: false,
+        }
     }
 
     /// The one whose value starts at `offset`. Its word ends there.
@@ -89,10 +107,7 @@ impl Setting {
             // A type may follow, as in -DGPU_TARGETS:STRING.
             name.truncate(name.find(':').unwrap_or(name.len()));
         }
-        (!name.is_empty()).then_some(Self {
-            name,
-            word: start..offset,
-        })
+        (!name.is_empty()).then(|| Self::of_word(&name, start..offset))
     }
 
     /// The one whose whole value is `value`.
@@ -101,11 +116,13 @@ impl Setting {
             let Range { start, end } = assignment.value;
             let quotes = usize::from(lines.text[start..].starts_with(['"', '\'']));
             if (start + quotes, end) == (value.start, value.end + quotes) {
-                let (name, word) = (assignment.name.clone(), value.clone());
-                return Some(Self { name, word });
+                return Some(Self {
+                    is_assignment: true,
+                    ..Self::of_word(&assignment.name, value.clone())
+                });
             }
         }
-        let Self { name, word } = Self::before(lines, value.start)?;
+        let Self { name, word, .. } = Self::before(lines, value.start)?;
         let (before, after) = (&lines.text[..word.start], &lines.text[value.end..]);
         let word =
             match lines.contexts[value.start].quote {
@@ -115,12 +132,21 @@ impl Setting {
                 Some(quote) if before.ends_with(quote) && after.starts_with(quote) => {
                     word.start - 1..value.end + 1
                 }
-                _ if after.is_empty() || after.starts_with([' ', ')', ',', ';', '"', '\'']) => {
-                    word.start..value.end
-                }
+                _ if ends_word(lines, value) => word.start..value.end,
                 _ => return None,
             };
-        Some(Self { name, word })
+        Some(Self::of_word(&name, word))
+    }
+}
+
+/// Whether nothing more of the same word follows `value`.
+fn ends_word(lines: &Lines, value: &Range<usize>) -> bool {
+    let context = lines.contexts[value.start];
+    match lines.text[value.end..].chars().next() {
+        None | Some(' ') => true,
+        Some(',' | ')') => context.is_nested,
+        Some(';') => context.quote.is_none() && lines.text[value.end + 1..].starts_with(' '),
+        next => next == context.quote,
     }
 }
 
@@ -163,27 +189,30 @@ fn literals(lines: &Lines, line: &Line, source: &str) -> Vec<List> {
         r"(?x) (?: --offload-arch= )? (?: gfx[0-9][0-9a-zA-Z:+-]* | amdgcnspirv )
            (?: [\ ;,\\]+ (?: --offload-arch= )? (?: gfx[0-9][0-9a-zA-Z:+-]* | amdgcnspirv ) )*"
     );
+    let mut words = lines.text_of(&line.range).split([' ', '/', '@']);
+    let is_searching = words.any(|word| ["sed", "grep"].contains(&word));
     let literal = |(range, _): (Range<usize>, _)| {
         let text = &lines.text[range.clone()];
         let items = Vec::from_iter(text.split([' ', ';', ',', '\\']).filter(|i| !i.is_empty()));
-        let (spelling, setting) = if text.starts_with(OFFLOAD_FLAG) {
-            let next = lines.text[range.end..].chars().next();
-            let name = OFFLOAD_FLAG.trim_end_matches('=').to_owned();
-            let spelling = match items.iter().all(|item| item.starts_with(OFFLOAD_FLAG)) {
-                true => Spelling::OffloadFlags,
-                false => Spelling::Joined(",".into()),
+        let origin = Origin::Literal(items.join(" ").replace(OFFLOAD_FLAG, ""));
+        let mut spelling = spelling_of(&source[range.clone()], &items, line);
+        let setting = if text.starts_with(OFFLOAD_FLAG) {
+            let are_flags = items.iter().all(|item| item.starts_with(OFFLOAD_FLAG));
+            spelling = match spelling {
+                Spelling::Single | Spelling::Joined(' ') if are_flags => Spelling::OffloadFlags,
+                Spelling::Joined(_) if are_flags => Spelling::Unknown,
+                other => other,
             };
-            // In a command of sed, a slash follows.
-            let word =
-                Some(range.clone()).filter(|_| next.is_none_or(|c| " \"'),;".contains(c)))?;
-            (spelling, Setting { name, word })
+            let name = OFFLOAD_FLAG.trim_end_matches('=');
+            ends_word(lines, &range).then(|| Setting::of_word(name, range.clone()))?
         } else {
-            let spelling = spelling_of(&source[range.clone()], &items, line);
-            (spelling, Setting::around(lines, &range)?)
+            Setting::around(lines, &range)?
         };
-        Some(List {
+        // What sed or grep is to look for is no list.
+        let is_pattern = is_searching && lines.contexts[setting.word.start].quote.is_some();
+        (!is_pattern).then_some(List {
             range,
-            origin: Origin::Literal(items.join(" ").replace(OFFLOAD_FLAG, "")),
+            origin,
             spelling,
             setting: Some(setting),
         })
@@ -192,10 +221,7 @@ fn literals(lines: &Lines, line: &Line, source: &str) -> Vec<List> {
     let of_kokkos = matches(lines, line, kokkos).map(|(range, found)| List {
         origin: Origin::Literal(found[2].to_owned()),
         spelling: Spelling::Unknown,
-        setting: Some(Setting {
-            name: found[1].to_owned(),
-            word: range.clone(),
-        }),
+        setting: Some(Setting::of_word(&found[1], range.clone())),
         range,
     });
     let literals = matches(lines, line, runs).filter_map(literal);
@@ -206,15 +232,11 @@ fn spelling_of(written: &str, items: &[&str], line: &Line) -> Spelling {
     // make turns a continued line end into a space, but a recipe's goes to the shell, which drops it.
     let line_end = if line.is_recipe() { "" } else { " " };
     let text = written.replace('\r', "").replace("\\\n\t", line_end);
-    let text = Vec::from_iter(
-        text.replace("\\\n", line_end)
-            .split_whitespace()
-            .map(String::from),
-    );
-    let is_used = |separator: &&str| items.join(separator) == text.join(" ");
-    match [" ", ";", ",", "\\;"].into_iter().find(is_used) {
+    let text = join(text.replace("\\\n", line_end).split_whitespace(), " ");
+    let is_used = |separator: &char| items.join(&separator.to_string()) == text;
+    match [' ', ';', ','].into_iter().find(is_used) {
         _ if items.len() == 1 => Spelling::Single,
-        Some(separator) => Spelling::Joined(separator.to_owned()),
+        Some(separator) => Spelling::Joined(separator),
         None => Spelling::Unknown,
     }
 }
@@ -243,7 +265,7 @@ fn calls(lines: &Lines, line: &Line) -> Vec<List> {
         let call = Call {
             is_peers: found["s"].is_empty(),
             is_run_by_make: matches!(opening, "$(shell " | "!="),
-            is_plain: is_closed && found["variables"].is_empty(),
+            is_plain: is_closed && opening == "$(shell " && found["variables"].is_empty(),
             options: listing.clone().map(|listing| Ok(listing?.options)),
         };
         let spelling = match listing {
@@ -264,10 +286,13 @@ fn calls(lines: &Lines, line: &Line) -> Vec<List> {
 fn printed_by(listing: &Listing, is_peers: bool) -> Spelling {
     match (listing.separator(), listing.format.unwrap_or(Format::Plain)) {
         // rocm-target-arch hands it to tr(1), which uses one character.
-        (Some(text), _) if is_peers => Spelling::Joined(text.chars().take(1).collect()),
-        (Some(text), _) => Spelling::Joined(text),
-        (_, Format::Plain) => Spelling::Joined(" ".into()),
-        (_, Format::Cmake) => Spelling::Joined(";".into()),
+        (Some(text), _) if is_peers || text.len() == 1 => text
+            .chars()
+            .next()
+            .map_or(Spelling::Unknown, Spelling::Joined),
+        (Some(_), _) => Spelling::Unknown,
+        (_, Format::Plain) => Spelling::Joined(' '),
+        (_, Format::Cmake) => Spelling::Joined(';'),
         (_, Format::OffloadArch) => Spelling::OffloadFlags,
         (_, Format::GpuTargets) => Spelling::Definition(GPU_TARGETS),
         (_, Format::AmdgpuTargets) => Spelling::Definition(AMDGPU_TARGETS),
@@ -277,27 +302,14 @@ fn printed_by(listing: &Listing, is_peers: bool) -> Spelling {
 }
 
 fn outputs(lines: &Lines, line: &Line) -> Vec<List> {
-    let pattern = regex!(r"\$[({](ROCM_TARGET_ARCHS[A-Z_]*)([)}:])");
+    let pattern = regex!(r"\$[({](ROCM_TARGET_ARCHS[A-Z_]*)[)}]");
     let output = |(range, found): (Range<usize>, lazy_regex::Captures)| {
-        let spelling = match &found[1] {
-            PRESET => Spelling::Joined(" ".into()),
-            COMMAS => Spelling::Joined(",".into()),
-            CMAKE => Spelling::Joined(";".into()),
-            CMAKE_FLAGS => Spelling::CmakeFlags,
-            OFFLOAD_FLAGS => Spelling::OffloadFlags,
-            _ => return None,
-        };
-        // A colon starts a substitution, as in $(ROCM_TARGET_ARCHS:%=-x%).
-        let is_respelt = &found[2] == ":";
+        let (_, spelling) = SPELLINGS.into_iter().find(|(name, _)| *name == &found[1])?;
         Some(List {
             setting: Setting::around(lines, &range),
             range,
             origin: Origin::Fragment,
-            spelling: if is_respelt {
-                Spelling::Unknown
-            } else {
-                spelling
-            },
+            spelling,
         })
     };
     matches(lines, line, pattern).filter_map(output).collect()

@@ -2,11 +2,12 @@
 
 mod context;
 mod facts;
-mod flow;
 mod lines;
 mod lists;
+mod mentions;
 pub mod names;
+mod options;
 
 pub use facts::Rules;
 pub use lines::{Line, LineKind};
-pub use lists::{List, Origin, Setting, Spelling};
+pub use lists::{List, Origin, Setting, Spelling, matches};

@@ -102,21 +102,78 @@ fn a_literal_list_moves_only_if_it_is_the_distributions() {
 }
 
 #[test]
-fn each_spelling_of_the_list_has_its_variable() {
-    let literal_flags = format!("--offload-arch={}", SID.replace(' ', " --offload-arch="));
-    let call = |format: &str| format!("$(shell rocm-target-archs --format {format})");
-    let offload = "$(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)";
-    let cmake = "$(ROCM_TARGET_ARCHS_CMAKE_FLAGS)";
-    let both = format!("\"{}\" \"{}\"", call("GPU_TARGETS"), call("AMDGPU_TARGETS"));
-    for (command, before, after) in [
-        ("hipcc", literal_flags, offload),
-        ("hipcc", call("offload-arch"), offload),
-        ("cmake", format!("\"{}\"", call("GPU_TARGETS")), cmake),
-        ("cmake", both, cmake),
+fn each_of_the_four_shapes_moves() {
+    let flags = format!("--offload-arch={}", SID.replace(' ', " --offload-arch="));
+    let spelt_out = |text: &str| {
+        text.replace("SPACES", SID)
+            .replace("SEMICOLONS", &SID.replace(' ', ";"))
+            .replace("LITERAL_FLAGS", &flags)
+            .replace("$(_", "$(ROCM_TARGET_ARCHS_")
+    };
+    for (before, after) in [
+        (
+            "a:\n\thipcc LITERAL_FLAGS a\n",
+            "a:\n\thipcc $(_OFFLOAD_FLAGS) a\n",
+        ),
+        (
+            "a:\n\t./configure --with-arch=$(shell rocm-target-arch --sep ,)\n",
+            "a:\n\t./configure --with-arch=$(_COMMAS)\n",
+        ),
+        (
+            "a:\n\tmake GPUS='SPACES' # all\n",
+            "a:\n\tmake GPUS='$(ROCM_TARGET_ARCHS)' # all\n",
+        ),
+        (
+            "F = $(if $(HIP),-DGPU_TARGETS=\"SEMICOLONS\",)\nARGS $(F)\n",
+            "F = $(if $(HIP),$(_CMAKE_FLAGS),)\nARGS $(F)\n",
+        ),
+        (
+            "gpu-list := SEMICOLONS\nARGS -DA=\"$(gpu-list)\"\n",
+            "gpu-list := $(_CMAKE)\nARGS -DA=\"$(gpu-list)\"\n",
+        ),
+        (
+            "L = SPACES\nexport F = $(addprefix --offload-arch=,${L})\n",
+            "L = $(ROCM_TARGET_ARCHS)\nexport F = $(addprefix --offload-arch=,${L})\n",
+        ),
+        (
+            "L ?= $(shell rocm-target-arch)\nexport L\n",
+            "L ?= $(ROCM_TARGET_ARCHS)\nexport L\n",
+        ),
+        (
+            "ARGS -DA=\"SPACES\" -DB=$$(pwd)\n",
+            "ARGS -DA=\"$(ROCM_TARGET_ARCHS)\" -DB=$$(pwd)\n",
+        ),
+        // The fragment's double quotes would end those around the variable.
+        (
+            "F = -DGPU_TARGETS='SEMICOLONS'\na:\n\tX=\"$(F)\" b\n",
+            "F = -DGPU_TARGETS='$(_CMAKE)'\na:\n\tX=\"$(F)\" b\n",
+        ),
+        (
+            "override_dh_gencontrol: # one\n\tdh_gencontrol -- -Vrocm:GPU-Architecture=\"SPACES\" # two\nexport L = SPACES\n",
+            "override_dh_gencontrol: # one\n\tdh_gencontrol # two\nexport L = $(ROCM_TARGET_ARCHS)\n",
+        ),
     ] {
-        let body = |flags: &str| format!("{DH}override_dh_auto_build:\n\t{command} {flags} a\n");
-        let tree = tree(" hipcc, rocm-target-archs", &body(&before));
-        assert_eq!(fixed(&tree)[0], rules(&format!("{INCLUDE}{}", body(after))));
+        let [before, after] = [before, after].map(spelt_out);
+        let tree = tree(" hipcc, pkg-rocm-tools", &format!("{DH}{before}"));
+        assert_eq!(fixed(&tree)[0], rules(&format!("{INCLUDE}{DH}{after}")));
+    }
+}
+
+#[test]
+fn the_addon_is_restricted_as_the_runtime_is() {
+    let tree = tree(
+        " libamdhip64-dev <!pkg.foo.nohip>, pkg-rocm-tools",
+        &format!("{DH}{CALL}"),
+    );
+    assert!(fixed(&tree)[1].contains("dh-sequence-rocm <!pkg.foo.nohip>\n"));
+}
+
+#[test]
+fn the_peer_stays_for_a_script_that_calls_it() {
+    for (file, stays) in [("scripts/build", true), ("tests/run", false)] {
+        let tree = peer_user();
+        tree.write(&format!("debian/{file}"), "gpus=$(rocm-target-arch)\n");
+        assert_eq!(fixed(&tree)[1].contains("pkg-rocm-tools"), stays);
     }
 }
 
@@ -203,50 +260,85 @@ fn a_build_of_the_independent_packages_keeps_its_list() {
     }
 }
 
+/// Each has the line that is named, counted without the `#!` line.
 #[test]
-fn unusual_rules_keep_their_commands() {
-    for (before, after) in [
+fn any_other_shape_is_left_and_its_first_line_is_named() {
+    for (line, body) in [
         (
-            "a:\n\tT=$$(rocm-target-arch); for a in $$T; do hipcc $$a; done\n",
-            "INCLUDE\na:\n\tT=\"$(ROCM_TARGET_ARCHS)\"; for a in $$T; do hipcc $$a; done\n",
-        ),
-        (
-            "export T := $(shell rocm-target-arch --sep ,)\ncomma := ,\n",
-            "INCLUDE\ncomma := ,\nexport T := $(subst $() ,$(comma),$(ROCM_TARGET_ARCHS))\ncomma := ,\n",
-        ),
-        (
-            "D := $(dir $(lastword $(MAKEFILE_LIST)))\na:\n\t$(D)/b $(shell rocm-target-arch)\n",
-            "D := $(dir $(lastword $(MAKEFILE_LIST)))\nINCLUDE\na:\n\t$(D)/b $(ROCM_TARGET_ARCHS)\n",
-        ),
-        (
-            "a:\n\tcmake -DCMAKE_HIP_ARCHITECTURES=OFF -DGPU_TARGETS=`rocm-target-arch --sep ';'`\n",
-            "INCLUDE\na:\n\tcmake -DCMAKE_HIP_ARCHITECTURES=OFF -DGPU_TARGETS=\"$(ROCM_TARGET_ARCHS_CMAKE)\"\n",
-        ),
-    ] {
-        let tree = tree(" pkg-rocm-tools", before);
-        assert_eq!(fixed(&tree)[0], rules(&after.replace("INCLUDE\n", INCLUDE)));
-    }
-}
-
-#[test]
-fn what_might_not_keep_its_value_is_left_and_reported() {
-    let reversed = Vec::from_iter(SID.rsplit(' ')).join(" ");
-    for body in [
-        format!("L = {reversed}\na:\n\thipcc $(addprefix --offload-arch=,$(wordlist 1,3,$(L)))\n"),
-        format!("export L = {reversed}\na:\n\techo $$L | cut -c 1-7 >first\n"),
-        format!("L = {SID}\nclean:\n\trm -rf $(addprefix build-,$(L))\n"),
-        "ROCM_TARGET_ARCH_FIXED = gfx900\na:\n\tb $(shell rocm-target-arch)\n".to_owned(),
-        "export L = $(filter-out gfx803,$(shell rocm-target-arch))\n".to_owned(),
-        format!("L = {SID}\nM = $(L)\na:\n\tb $(firstword $(M))\n"),
-        "export ROCM_TARGET_LST = l\na:\n\tb $(shell rocm-target-arch)\n".to_owned(),
-        "a:\n\tb $(shell rocm-target-arch) $(lastword $(MAKEFILE_LIST))\n".to_owned(),
-    ] {
-        assert_left(
-            &tree(" pkg-rocm-tools", &body),
-            "rocm-target-archs lint --fix",
             1,
-            "--fix leaves this line",
-        );
+            "F = $(if $(QUICK),--offload-arch=gfx1030,--offload-arch=gfx900 --offload-arch=gfx906)\nARGS $(F)",
+        ),
+        (
+            2,
+            "B = SEMICOLONS\nA = $(subst ;gfx803,,$(B))\nARGS -DGPU_TARGETS=\"$(A)\"",
+        ),
+        (
+            2,
+            "ARGS -DGPU_TARGETS=\"$(shell rocm-target-arch --sep ';');gfx1031\"",
+        ),
+        (
+            2,
+            "ARGS --with-arch=$(shell rocm-target-arch --sep ,),$(MORE)",
+        ),
+        (
+            2,
+            "ifdef Q\nA = gfx1030\nelse\nA = $(shell cat debian/gpus)\nendif\nARGS -DGPU_TARGETS=\"$(A)\"",
+        ),
+        (
+            3,
+            "GPUS = SPACES\na:\n\tfor g in $(GPUS); do make install DESTDIR=debian/lib-$$g; done",
+        ),
+        (
+            2,
+            "export A := $(shell rocm-target-arch)\nifneq ($(.SHELLSTATUS),0)\n$(error none)\nendif",
+        ),
+        (
+            4,
+            "ifndef Q\nF = -DGPU_TARGETS=\"SEMICOLONS\"\nelse\nF = -DGPU_TARGETS=\"$(shell cat gpus)\"\nendif\nARGS $(F)",
+        ),
+        (101, &"export F += -DA=\"SPACES\"\n".repeat(101)),
+        (1, "export HCC_AMDGPU_TARGET = gfx906"),
+        (
+            3,
+            "export L = SPACES\na:\n\tsed -i 's/--offload-arch=gfx942 //' Makefile",
+        ),
+        (
+            3,
+            "L = SPACES\na:\n\thipcc $(addprefix --offload-arch=,$(wordlist 1,3,$(L)))",
+        ),
+        (3, "export L = SPACES\na:\n\techo $$L >first"),
+        (3, "F = -DA=\"SPACES\"\na:\n\techo $(F) | cut -c 1-9"),
+        (3, "F = -DA=\"SEMICOLONS\"\na:\n\tb $(F:-DA=%=%)"),
+        (3, "F = -DA=\"SEMICOLONS\"\nclean:\n\tb $(F)"),
+        (3, "clean: a\na:\n\tb -DA=\"SEMICOLONS\""),
+        (2, "L = SPACES\nM = $(L)\nARGS -DA=\"$(M)\""),
+        (1, "L_hip = SPACES\nARGS -DA=\"$(L_hip)\" $(L_$(F))"),
+        (
+            1,
+            "ROCM_TARGET_ARCH_FIXED = gfx900\nARGS -DA=\"$(shell rocm-target-arch)\"",
+        ),
+        (
+            1,
+            "export ROCM_TARGET_LST = l\nARGS -DA=\"$(shell rocm-target-arch)\"",
+        ),
+        (
+            1,
+            "export L = $(filter-out gfx803,$(shell rocm-target-arch))",
+        ),
+        (1, "D := $(lastword $(MAKEFILE_LIST))\nexport L = SPACES"),
+        (1, "include debian/more.mk\nexport L = SPACES"),
+        (2, "ARGS -DGPU_TARGETS=\"$$(rocm-target-arch --sep ';')\""),
+        (2, "ARGS -DGPU_TARGETS=SEMICOLONS"),
+        (2, "ARGS -DA=$(shell rocm-target-arch --sep :)"),
+        (2, "a:\n\tmake GPUS=SPACES"),
+    ] {
+        let body = body
+            .replace("SPACES", SID)
+            .replace("SEMICOLONS", &SID.replace(' ', ";"));
+        let tree = tree(" pkg-rocm-tools", &format!("{body}\n{DH}"));
+        let place = format!("debian/rules:{}: --fix leaves this line", line + 1);
+        assert_left(&tree, "rocm-target-archs lint --diff", 0, &place);
+        tree.run("lint --diff").says(&["move the rules by hand"]);
     }
 }
 

@@ -102,12 +102,12 @@ fn diff_says_what_it_leaves_and_gives_the_cautions() {
         (format!("{DH}{CALL}"), "no-device-code"),
         (
             "ARGS -DA=gfx900 \\\n\t-DGPU_TARGETS=gfx906\n".to_owned(),
-            "debian/rules:4: --fix leaves this line",
+            "debian/rules:3: --fix leaves this line",
         ),
         (CALL.to_owned(), "nothing checks the build yet"),
         (
             format!("{DH}ARGS -DA=\"$(filter $(SUPPORTED),$(shell rocm-target-arch))\"\n"),
-            "it picks words",
+            "none of the four shapes",
         ),
     ] {
         tree(" pkg-rocm-tools", &body)
@@ -117,29 +117,31 @@ fn diff_says_what_it_leaves_and_gives_the_cautions() {
 }
 
 #[test]
-fn a_call_that_its_own_shell_steers_is_left() {
-    for before in [
-        "export ROCM_TARGET_ARCH_FIXED=gfx90a;",
-        ". debian/settings &&",
-        "cd other;",
-    ] {
-        let tree = tree(
-            " pkg-rocm-tools",
-            &format!("{DH}a:\n\t{before} b $$(rocm-target-arch)\n"),
-        );
-        assert_left(
-            &tree,
-            "rocm-target-archs lint --diff",
-            0,
-            "--fix leaves this line",
-        );
-    }
-    let body = ".ONESHELL:\na:\n\t. debian/settings\n\tb $$(rocm-target-arch)\n";
+fn a_list_in_the_environment_does_not_cost_a_finding_its_command() {
+    with_list(SID)
+        .sh("ROCM_TARGET_ARCH_FIXED=gfx900 rocm-target-archs lint")
+        .shows(&["run 'rocm-target-archs lint --fix'"]);
+}
+
+#[test]
+fn no_command_asks_for_generic_beside_rocprim() {
+    let list = SID.replace("gfx1030", "gfx10-3-generic").replace(' ', ";");
+    let tree = tree(
+        " librocprim-dev",
+        &format!("{DH}ARGS -DGPU_TARGETS=\"{list}\"\n"),
+    );
+    assert!(
+        !tree
+            .run("lint")
+            .shows(&["hardcoded"])
+            .stdout
+            .contains("--generic")
+    );
     assert_left(
-        &tree(" pkg-rocm-tools", body),
-        "rocm-target-archs lint --diff",
-        0,
-        "--fix leaves this line",
+        &tree,
+        "rocm-target-archs lint --fix --generic=gfx1030",
+        2,
+        "rocPRIM",
     );
 }
 

@@ -1,5 +1,6 @@
 //! `lint` on source trees.
 
+use crate::support::fixtures::{deb, library};
 use crate::support::packaging::{
     CONFIGURE, FIELD, INCLUDE, assert_fires, assert_quiet, lint, tree,
 };
@@ -68,6 +69,7 @@ fn hardcoded_targets() {
         "INCLUDE\nARGS -DGPU_TARGETS=\"$(subst $() ,;,$(filter-out gfx803,$(ROCM_TARGET_ARCHS)))\"",
         "a:\n\trm -f Tensile_gfx900.co\n\tsed -i s/--offload-arch=gfx900// Makefile",
         "a:\n\t/bin/sed -i 's/ --offload-arch=gfx906//' Makefile",
+        "a:\n\tsed -i 's/--offload-arch=gfx942 //' Makefile",
         "export DEB_CXXFLAGS_MAINT_STRIP = --offload-arch=gfx906",
         "ARGS -DNAME=gfx900-kernels -DKokkos_ARCH_AMD_GFX942=OFF -DSKIP_TESTS_ON=gfx803",
         "a:\n\t./tests --gtest_filter=-*gfx90a*",
@@ -90,6 +92,8 @@ fn unpinned_targets() {
         &[
             (1, "export HIPFLAGS = -O2 --offload-arch=native"),
             (2, "ARGS -DGPU_TARGETS=all"),
+            (2, "ARGS --with-rocm-arch=native"),
+            (1, "export PYTORCH_ROCM_ARCH = native"),
             (2, "ARGS -DGPU_TARGETS=\"$(shell rocm_agent_enumerator)\""),
             (2, "ARGS -DCMAKE_HIP_ARCHITECTURES=OFF"),
             (2, "ARGS -DGPU_TARGETS= -DA=1"),
@@ -104,6 +108,7 @@ fn unpinned_targets() {
         "ARGS -DGPU_TARGETS=\"$(FROM_THE_ENVIRONMENT)\" -DCMAKE_CXX_FLAGS=-march=native",
         "ARGS -DGPU_TARGETS=\"$(shell cat debian/targets)\"",
         "ARGS -DGPU_TARGETS=\"$$targets\"",
+        "ARGS --with-chip-arch=native -DHIP_MAKE_TARGET=all -DCMAKE_CUDA_ARCHITECTURES=all",
         "INCLUDE\nifdef HIP\nF = $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nelse\nF = -DUSE_HIP=OFF -DGPU_TARGETS=\nendif\nARGS $(F)",
     ]);
 }
@@ -441,7 +446,6 @@ fn unused_target_list() {
         &[
             (1, "INCLUDE\n%:\n\tdh $@"),
             (1, "%:\n\tdh $@"),
-            (1, "INCLUDE\nF = $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)"),
             (
                 3,
                 "include $(wildcard /usr/share/rocm-target-archs/rocm-target-archs.mk)\nARGS $(ROCM_TARGET_ARCH_CMAKE_FLAGS)",
@@ -457,6 +461,32 @@ fn unused_target_list() {
     tree("dh-sequence-rocm, librocblas-dev", FIELD, "%:\n\tdh $@")
         .run("lint")
         .is_silent();
+    tree("dh-sequence-rocm, libsaxpy0", FIELD, "%:\n\tdh $@")
+        .write("CMakeLists.txt", "project(a CXX)")
+        .run("lint")
+        .is_silent();
+}
+
+#[test]
+fn options_that_one_line_does_not_show_whole_are_not_judged() {
+    let field = "X-Rocm-Gpu-Architecture: gfx908 gfx90a";
+    let package = deb(
+        &format!("Source: foo\n{field}"),
+        &[("a.so", library(&["gfx908 gfx90a"]))],
+    );
+    for options in [
+        "OPTIONS = --only cdna\nOPTIONS ?= --exclude gfx803",
+        "define OPTIONS\n--only\ncdna\nendef",
+        "OPTIONS != echo --only cdna",
+    ] {
+        let options = options.replace("OPTIONS", "ROCM_TARGET_ARCHS_OPTIONS");
+        let rules = format!("{INCLUDE}{options}\n{CONFIGURE} $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)");
+        let tree = tree("dh-sequence-rocm", "", &rules);
+        tree.write("a.deb", &package)
+            .run("lint . a.deb")
+            .finds(&[])
+            .says(&["not judged"]);
+    }
 }
 
 #[test]
@@ -559,8 +589,12 @@ fn targets_that_only_pick_from_the_list_are_not_hardcoded() {
 }
 
 #[test]
-fn a_variable_is_followed_by_its_name() {
+fn any_mention_of_the_list_counts_as_its_use() {
     assert_quiet(&[
+        "INCLUDE\ncmake-flags = $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nARGS $(cmake-flags)",
+        "INCLUDE\nFLAGS_hip = $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nARGS $(FLAGS_$(F))",
+        "INCLUDE\nexport ROCM_TARGET_ARCHS_CMAKE\na:\n\tdebian/build",
+        "INCLUDE\nexport ROCM_TARGET_TRIPLE = amdgcn-amd-amdhsa\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
         "INCLUDE\nA = $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nB = $(A)\nARGS $(B)",
         "INCLUDE\ndefine A\n\tcmake $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nendef\na:\n\t$(call A)",
         "INCLUDE\nbuild: $(addprefix build-,$(ROCM_TARGET_ARCHS))",
@@ -595,9 +629,13 @@ fn the_last_line_says_if_nothing_upstream_was_seen_to_read_the_variables() {
         "CMakeLists.txt",
         "add_custom_command(COMMAND hipcc ${CYCLES_HIP_BINARIES_ARCH})",
     );
-    tree.run("lint").finds(&[]).says(&["no reader was seen"]);
+    tree.run("lint")
+        .finds(&[])
+        .says(&["whether upstream reads"]);
     tree.write("CMakeLists.txt", "enable_language(HIP)");
-    tree.run("lint").finds(&[]).never_says("no reader was seen");
+    tree.run("lint")
+        .finds(&[])
+        .never_says("whether upstream reads");
 }
 
 #[test]

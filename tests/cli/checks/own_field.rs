@@ -117,7 +117,13 @@ fn lint_says_no_more_than_it_did_without_the_line() {
             FIELD,
             &format!("%:\n\tdh $@\n{rules}\n"),
         );
-        source.run("lint").is_silent();
+        source
+            .write(
+                "debian/build.sh",
+                "echo rocm:GPU-Architecture=$(rocm-target-arch)",
+            )
+            .run("lint")
+            .is_silent();
     }
     let wrapper = format!("X-Rocm-Gpu-Architecture: {REDUCED}\nDepends: lib (= 1.0-1)");
     Sandbox::new()

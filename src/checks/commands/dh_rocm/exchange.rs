@@ -28,8 +28,8 @@ pub struct Reply {
     pub stop: Option<String>,
 }
 
-/// An empty value leaves its field out.
-#[derive(Debug, Default, serde::Serialize)]
+/// With no targets, the package gets neither field. With no options, it gets only the first.
+#[derive(Debug, serde::Serialize)]
 pub struct Declaration {
     pub package: String,
     pub targets: String,

@@ -68,9 +68,9 @@ pub fn of_wrapper(
     container: &Container,
     list: &BuildList,
     targets: &TargetList,
-    loss: Option<&str>,
+    loss: &Option<String>,
 ) -> Option<Finding> {
-    let message = match loss? {
+    let message = match loss.as_ref()? {
         loss if targets.is_empty() => format!(
             "it would run on none of the build's targets, as {loss}; rebuild that library first"
         ),

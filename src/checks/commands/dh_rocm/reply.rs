@@ -21,6 +21,8 @@ use crate::debian::{BuildContext, Control};
 use crate::diagnostic::{Notes, Result, printable};
 use crate::targets::TargetList;
 
+const STOPPING: [Code; 2] = [Code::MissingDeviceCode, Code::FieldWithoutDeviceCode];
+
 pub fn reply(request: &Request, walk: Walk, notes: &mut Notes) -> Result<Reply> {
     let choice = Choice::read(&request.options)?;
     let build = &choice.variables.environment().build;
@@ -39,11 +41,11 @@ pub fn reply(request: &Request, walk: Walk, notes: &mut Notes) -> Result<Reply> 
         }
     }
     for &id in &acted_on {
-        let Staged {
-            request, container, ..
-        } = &staging.staged[id];
-        let (name, list) = (&request.name, &lists[id]);
+        let (staged, list) = (&staging.staged[id], &lists[id]);
+        let (name, container) = (&staged.request.name, &staged.container);
         let (mut targets, mut findings, mut loss) = (TargetList::default(), Vec::new(), None);
+        // A field of the packaging's own stays on a package with no code, such as one of headers.
+        let mut is_left_alone = false;
         if let Some(served) = served.get(&id) {
             targets = served.clone();
             findings = findings::of_library(&staging, id, list, &targets)?;
@@ -51,29 +53,23 @@ pub fn reply(request: &Request, walk: Walk, notes: &mut Notes) -> Result<Reply> 
         } else if let Some(wrapped) = staging.wrapped_by(id, &list.targets, &served)? {
             targets = wrapped.limit(&list.targets);
             loss = findings::losses(&staging, &wrapped, &list.targets);
-            findings.extend(findings::of_wrapper(
-                container,
-                list,
-                &targets,
-                loss.as_deref(),
-            ));
-        } else if list.field.is_some() && is_for_gpus {
-            findings.extend(findings::field_without_code(&staging.staged[id])?);
+            findings.extend(findings::of_wrapper(container, list, &targets, &loss));
+        } else if list.field.is_some() && (is_for_gpus || !staged.is_compiled()) {
+            is_left_alone = true;
+            findings.extend(findings::field_without_code(staged)?);
         }
         findings.retain(|finding| !staging.overrides.excuse(finding, name));
-        reply
-            .warnings
-            .extend(unread_kernels(container).map(|kernels| {
-                format!("{kernels} was not read, as this build does not make all the packages")
-            }));
+        if let Some(kernels) = unread_kernels(container) {
+            let reason = "this build does not make all the packages";
+            reply
+                .warnings
+                .push(format!("{kernels} was not read, as {reason}"));
+        }
         let left_out = unserved(&list.targets, &targets);
-        let is_judged = loss.is_some() || !is_for_gpus && staging.staged[id].is_compiled();
-        if findings.iter().any(|it| {
-            matches!(
-                it.code,
-                Code::MissingDeviceCode | Code::FieldWithoutDeviceCode
-            )
-        }) {
+        if findings
+            .iter()
+            .any(|finding| STOPPING.contains(&finding.code))
+        {
             reply.stop = Some(format!(
                 "{name} lacks device code for the build's targets; \
                  mend the faults above, or excuse them in debian/rocm-overrides"
@@ -84,11 +80,9 @@ pub fn reply(request: &Request, walk: Walk, notes: &mut Notes) -> Result<Reply> 
                 .push(format!("{name} does not declare {left_out}, as {loss}"));
         }
         report.findings.extend(findings);
-        // A field of the packaging's own stays on a package with no code, such as one of headers.
-        if list.field.is_none() || !targets.is_empty() || is_judged {
-            reply
-                .declarations
-                .push(declaration(&staging, id, &targets, list));
+        if !is_left_alone {
+            let declaration = declaration(&staging, staged, &targets, list);
+            reply.declarations.push(declaration);
         }
     }
     if !is_for_gpus && let Some(finding) = findings::no_device_code(&staging)? {
@@ -113,33 +107,20 @@ pub fn reply(request: &Request, walk: Walk, notes: &mut Notes) -> Result<Reply> 
 
 fn declaration(
     staging: &Staging,
-    id: usize,
+    staged: &Staged,
     targets: &TargetList,
     list: &BuildList,
 ) -> Declaration {
-    let Staged {
-        request,
-        container,
-        holds_code,
-        ..
-    } = &staging.staged[id];
-    let package = request.name.clone();
-    if targets.is_empty() {
-        return Declaration {
-            package,
-            ..Declaration::default()
-        };
-    }
+    let package = staged.request.name.clone();
     let is_whole = unserved(&list.targets, targets).is_empty();
     let field = list.field.clone().filter(|_| is_whole);
     Declaration {
         targets: field.unwrap_or_else(|| targets.to_string()),
-        options: if *holds_code && !list.recorded.is_empty() {
-            narrowed_record(&list.recorded, &list.targets, targets)
-        } else {
-            list.recorded.clone()
+        options: match staged.holds_code && !list.recorded.is_empty() {
+            true => narrowed_record(&list.recorded, &list.targets, targets),
+            false => list.recorded.clone(),
         },
-        overrides: staging.overrides.text_for(&package, container),
+        overrides: staging.overrides.text_for(&package, &staged.container),
         package,
     }
 }

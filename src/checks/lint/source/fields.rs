@@ -7,7 +7,6 @@ use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::rules::Rules;
 use crate::debian::control::Field;
 use crate::debian::package::ARCHITECTURE_FIELD;
-use crate::input::{MIB, read_text};
 use crate::targets::Target;
 use crate::targets::list::is_separator;
 
@@ -43,7 +42,7 @@ pub fn check_fields(tree: &Tree) -> Vec<Finding> {
 }
 
 pub fn missing_field(tree: &Tree, rules: &Rules) -> Option<Finding> {
-    if !rules.uses_list() || tree.runs_dh_rocm() || tree.architecture_fields().next().is_some() {
+    if rules.uses.is_empty() || tree.runs_dh_rocm() || tree.architecture_fields().next().is_some() {
         return None;
     }
     let stanza = tree.control.stanzas.get(1).unwrap_or(tree.control.head());
@@ -61,20 +60,7 @@ pub fn missing_substvars(tree: &Tree, rules: &Rules) -> Vec<Finding> {
     if fields.is_empty() || !rules.unseen.is_empty() || tree.runs_dh_rocm() {
         return Vec::new();
     }
-    let files = tree
-        .path
-        .join("debian")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten();
-    let scripts = files.filter(|file| {
-        !["changelog", "rules"]
-            .iter()
-            .any(|name| file.file_name() == *name)
-    });
-    let mut texts = Vec::from_iter(scripts.filter_map(|file| read_text(&file.path(), MIB).ok()));
-    texts.push(rules.lines.text.clone());
+    let texts = tree.scripts();
     let words = texts
         .iter()
         .flat_map(|text| text.split([' ', '\t', '\n', '"', '\'']));

@@ -2,12 +2,13 @@
 
 use super::literal_list::TreeLists;
 use super::tree::{CONTROL, RULES, Tree};
+use super::unpinned::unpinned;
 use super::{fields, settings, variables};
 use crate::checks::debian::names::{ADDON_PACKAGE, PEER_PACKAGE, TOOL_PACKAGE};
 use crate::checks::debian::restrictions;
 use crate::checks::lint::finding::{Code, Finding};
-use crate::checks::rules::names::OUTPUTS;
-use crate::checks::rules::{Line, Rules};
+use crate::checks::rules::Rules;
+use crate::checks::rules::names::outputs;
 use crate::checks::verify::is_rocm_library;
 use crate::debian::BUILD_DEPENDS;
 use crate::diagnostic::{join, some_of};
@@ -17,6 +18,7 @@ pub fn check(tree: &Tree, lists: Option<&TreeLists>) -> Vec<Finding> {
     let mut findings = fields::check_fields(tree);
     if let Some(rules) = &tree.rules {
         findings.extend(settings::check(tree, rules, lists));
+        findings.extend(unpinned(rules));
         findings.extend(variables::check(tree, rules, lists));
         findings.extend(ignored_variable(tree, rules));
         if tree.build_dependencies.is_some() {
@@ -51,17 +53,21 @@ pub fn unjudged(tree: &Tree) -> Vec<String> {
         return Vec::new();
     };
     let mut parts = rules.unseen.clone();
-    let names = Vec::from_iter(rules.flow.definitions.keys().chain(&rules.flow.exports));
-    let may_be_read = |name: &&String| name.ends_with("FLAGS") || tree.upstream().reads(name);
-    let is_reported = ignored_variable(tree, rules).is_some();
+    let receivers = rules.receivers();
+    let names = Vec::from_iter(receivers.keys().map(|name| name.trim_start_matches("-D")));
+    let may_be_read = |name: &&str| {
+        name.is_empty()
+            || name.starts_with('-')
+            || name.ends_with("FLAGS")
+            || tree.upstream().reads(name)
+    };
     if !names.is_empty()
-        && !rules.flow.has_other_way
         && !names.iter().any(may_be_read)
-        && !is_reported
+        && ignored_variable(tree, rules).is_none()
     {
         let names = some_of(&names);
         parts.push(format!(
-            "whether upstream reads {names}, as no reader was seen"
+            "whether upstream reads {names} (not found in its CMake files)"
         ));
     }
     let unchecked = tree.unchecked_packages();
@@ -106,55 +112,56 @@ fn missing_build_dependencies(tree: &Tree, rules: &Rules) -> Vec<Finding> {
 /// In a build that lacks the fragment, a plain include stops make, and a guarded one leaves the
 /// variables empty.
 fn include_without_package(tree: &Tree, rules: &Rules) -> Option<Finding> {
-    let (
-        Line {
-            range,
-            is_conditional,
-            ..
-        },
-        _,
-    ) = rules.includes.first()?;
-    let text = rules.lines.text_of(range);
+    let (line, _) = rules.includes.first()?;
+    let text = rules.lines.text_of(&line.range);
     let providers = tree.relations_to(&[TOOL_PACKAGE, ADDON_PACKAGE]);
     let (field, relation) = providers.first()?;
-    let message = if text.starts_with("include") && !text.contains("$(wildcard") && !is_conditional
-    {
-        let is_always_there = (providers.iter()).any(|(field, relation)| {
-            *field == BUILD_DEPENDS[0] && restrictions(relation).is_empty()
-        });
-        let (name, restrictions) = (relation.name(), restrictions(relation));
-        (!is_always_there).then(|| {
-            format!(
-                "make stops here in a build that does not install '{name}{restrictions}' \
+    let message =
+        if text.starts_with("include") && !text.contains("$(wildcard") && !line.is_conditional {
+            let is_always_there = (providers.iter()).any(|(field, relation)| {
+                *field == BUILD_DEPENDS[0] && restrictions(relation).is_empty()
+            });
+            let (name, restrictions) = (relation.name(), restrictions(relation));
+            (!is_always_there).then(|| {
+                format!(
+                    "make stops here in a build that does not install '{name}{restrictions}' \
                  from {field}; put $(wildcard ...) around the path"
-            )
-        })
-    } else {
-        let is_for_arch_alone = providers
-            .iter()
-            .all(|(field, _)| *field == BUILD_DEPENDS[1]);
-        let has_fallback = OUTPUTS.iter().any(|name| rules.sets(name));
-        (is_for_arch_alone && !has_fallback && tree.independent_build_needs_list()).then(|| {
-            format!(
-                "a build of the Architecture: all packages alone would get an empty list; \
+                )
+            })
+        } else {
+            let is_for_arch_alone = providers
+                .iter()
+                .all(|(field, _)| *field == BUILD_DEPENDS[1]);
+            let has_fallback = outputs().iter().any(|name| rules.sets(name));
+            (is_for_arch_alone && !has_fallback && tree.independent_build_needs_list()).then(|| {
+                format!(
+                    "a build of the Architecture: all packages alone would get an empty list; \
              add {TOOL_PACKAGE} to Build-Depends, or use the list only in -arch targets"
-            )
-        })
-    };
-    Some(Code::MissingBuildDependency.at(rules.place(range.start), message?))
+                )
+            })
+        };
+    Some(Code::MissingBuildDependency.at(rules.place(line.range.start), message?))
 }
 
 fn unused_list(tree: &Tree, rules: &Rules) -> Option<Finding> {
     let include = rules.includes.first().map(|(line, _)| line.range.start);
     let at = include.or((tree.runs_dh_rocm() && rules.runs_dh()).then_some(0))?;
+    let is_mentioned = outputs().iter().any(|name| rules.mentions.has(name));
+    if is_mentioned
+        || !rules.uses.is_empty()
+        || rules.names_targets()
+        || include.is_none() && tree.runs_peer()
+    {
+        return None;
+    }
     // A wrapper compiles no device code, and needs the addon only to declare what is below it.
     let mut dependencies = tree.build_dependencies.iter().flatten();
     let is_above_library = dependencies.any(|(_, relation)| is_rocm_library(relation.name()));
-    let is_used = rules.uses_list() || rules.names_targets();
-    if is_used || is_above_library && !tree.upstream().compiles_hip {
+    let is_for_cpu = !tree.build_depends_on("hipcc") && tree.upstream().has_cmake_files;
+    if (is_above_library || is_for_cpu) && !tree.upstream().compiles_hip {
         return None;
     }
-    let message = "the list reaches no command, so the build uses upstream's targets; \
+    let message = "no line uses the list, so the build takes upstream's targets; \
                    pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS) or the like";
     Some(Code::UnusedTargetList.at(rules.place(at), message))
 }
@@ -173,21 +180,29 @@ fn no_targets_given(tree: &Tree, rules: &Rules) -> Option<Finding> {
 }
 
 fn ignored_variable(tree: &Tree, rules: &Rules) -> Option<Finding> {
-    let flow = &rules.flow;
-    let first = flow.definitions.values().min()?;
-    let is_flags = |name: &String| name.starts_with("CMAKE_") && name.contains("FLAGS");
-    let has_other_way =
-        flow.has_other_way || !flow.exports.is_empty() || flow.definitions.keys().any(is_flags);
-    if has_other_way || !rules.unseen.is_empty() {
-        return None;
-    }
+    let receivers = rules.receivers();
+    let first = receivers
+        .values()
+        .min()
+        .filter(|_| rules.unseen.is_empty())?;
+    let definition = |name: &'_ String| {
+        Some(
+            name.strip_prefix("-D")
+                .filter(|it| !it.contains("FLAGS"))?
+                .to_owned(),
+        )
+    };
+    let names = receivers
+        .keys()
+        .map(definition)
+        .collect::<Option<Vec<_>>>()?;
     let upstream = tree.upstream();
     let message = format!(
         "upstream's CMake files read {}, and the rules set only {}; \
          pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS), which sets all three",
         join(&upstream.readable, " or "),
-        join(flow.definitions.keys(), " and ")
+        join(&names, " and ")
     );
-    (upstream.has_style && !flow.definitions.keys().any(|name| upstream.reads(name)))
+    (upstream.has_style && !names.iter().any(|name| upstream.reads(name)))
         .then(|| Code::IgnoredVariable.at(rules.place(*first), message))
 }

@@ -6,48 +6,42 @@ use super::literal_list::{TreeLists, options_for};
 use super::tree::Tree;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::rules::{List, Origin, Rules, Setting, Spelling};
+use crate::checks::targets::CMAKE_VARIABLES;
 use crate::checks::verify::recorded;
-use crate::diagnostic::quote;
 use crate::query::FIXED;
 use crate::query::question::OPTIONS;
-use crate::targets::{AMDGPU_TARGETS, GPU_TARGETS, TargetList};
+use crate::targets::TargetList;
 
 /// `lists` only make the words on a literal list more exact.
 pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let mut reported = HashSet::new();
+    let (mut findings, mut reported) = (Vec::new(), HashSet::new());
     for list in &rules.lists {
         // A list that is put together with += is one fault.
         let variable = rules.lines.at(list.range.start).assignment();
         let is_more = variable.is_some_and(|it| !reported.insert(&it.name) && it.operator == "+=");
         let is_whole = variable.is_none_or(|it| it.operator != "+=" || it.value != list.range);
-        let problems = [
-            hardcoded(tree, rules, list, lists.filter(|_| is_whole))
-                .filter(|_| is_whole || !is_more),
-            wrong_separator(list),
-            unquoted(rules, list),
-        ];
-        let problems = problems.into_iter().flatten();
+        if is_whole || !is_more {
+            findings.extend(hardcoded(tree, rules, list, lists.filter(|_| is_whole)));
+        }
+        let problems = wrong_separator(list)
+            .into_iter()
+            .chain(unquoted(rules, list));
         findings.extend(problems.map(|(code, text)| code.at(rules.place(list.range.start), text)));
-    }
-    for (setting, value) in &rules.unpinned {
-        findings.push(
-            Code::UnpinnedTargets.at(rules.place(setting.word.start), unpinned(setting, value)),
-        );
     }
     findings.extend(unchecked_calls(rules));
     findings.extend(deprecated_variable(rules));
     findings
 }
 
-fn remedy(setting: &Setting) -> String {
-    let usage = match setting.name.as_str() {
-        name if name.starts_with("-V") => {
+/// What to write in the place of the option or variable with this name.
+pub fn remedy(name: &str) -> String {
+    let usage = match name.strip_prefix("-D") {
+        _ if name.starts_with("-V") => {
             return "remove it, and build-depend on dh-sequence-rocm".into();
         }
-        _ if setting.is_for_cmake() => "pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
-        "--offload-arch" => "pass $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)",
-        _ => "use $(ROCM_TARGET_ARCHS) or $(ROCM_TARGET_ARCHS_CMAKE)",
+        _ if name == "--offload-arch" => "pass $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)",
+        Some(name) if CMAKE_VARIABLES.contains(&name) => "pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+        _ => "use the variable that has the same separator",
     };
     format!("include rocm-target-archs.mk and {usage}")
 }
@@ -57,45 +51,38 @@ fn hardcoded(
     rules: &Rules,
     list: &List,
     lists: Option<&TreeLists>,
-) -> Option<(Code, String)> {
-    let (Origin::Literal(text), Some(setting)) = (&list.origin, &list.setting) else {
+) -> Option<Finding> {
+    let (Origin::Literal(text), Some(Setting { name, .. })) = (&list.origin, &list.setting) else {
         return None;
     };
-    let name = &setting.name;
     // Quick builds are what that variable is for.
     if name == FIXED && rules.lines.at(list.range.start).needs_profile {
         return None;
     }
-    let message = match (TargetList::parse_field(text), lists) {
-        (Err(problem), _) => format!("{name}: {problem}"),
-        (Ok(_), None) => format!("{name} has a literal list of targets; {}", remedy(setting)),
+    let (fault, remedy) = match (TargetList::parse_field(text), lists) {
+        (Err(problem), _) => (format!("{name}: {problem}"), remedy(name)),
+        (Ok(_), None) => (
+            format!("{name} has a literal list of targets"),
+            remedy(name),
+        ),
         (Ok(own), Some(lists)) => {
             let options = (name == FIXED).then(|| options_for(&own, &lists.central, &tree.path));
             let remedy = match options {
-                None => remedy(setting),
+                None => remedy(name),
                 Some(None) => format!("choose the targets with {OPTIONS}"),
                 Some(Some(_)) if own == lists.central => "remove it".to_owned(),
                 Some(Some(it)) => format!("replace it with {OPTIONS} = {}", recorded(&it, None)),
             };
-            format!(
-                "the literal list in {name} {}; {remedy}",
-                lists.difference_of(&own)
+            (
+                format!("the literal list in {name} {}", lists.difference_of(&own)),
+                remedy,
             )
         }
     };
-    Some((Code::HardcodedTargets, message))
-}
-
-fn unpinned(setting: &Setting, value: &str) -> String {
-    let (name, remedy) = (&setting.name, remedy(setting));
-    if value.contains(['$', '`']) {
-        return format!("{name} takes its targets from the build machine's GPUs; {remedy}");
-    }
-    format!(
-        "{name} is {}, which leaves the targets to the build machine or the compiler; {remedy} \
-         or, if the source has no kernels, put unpinned-targets in debian/rocm-overrides",
-        quote(value)
-    )
+    let mut finding =
+        Code::HardcodedTargets.at(rules.place(list.range.start), format!("{fault}; {remedy}"));
+    finding.movable = (name != FIXED).then_some(fault);
+    Some(finding)
 }
 
 fn wrong_separator(list: &List) -> Option<(Code, String)> {
@@ -104,19 +91,19 @@ fn wrong_separator(list: &List) -> Option<(Code, String)> {
     };
     let need = match setting.name.as_str() {
         "--offload-arch" => "each needs a flag of its own",
-        _ if setting.is_for_cmake() && !found.ends_with(';') => "CMake needs ';'",
+        _ if setting.is_for_cmake() && *found != ';' => "CMake needs ';'",
         _ => return None,
     };
-    let (name, remedy) = (&setting.name, remedy(setting));
+    let (name, remedy) = (&setting.name, remedy(&setting.name));
     let message = format!("{name} has '{found}' between targets, but {need}; {remedy}");
     Some((Code::WrongSeparator, message))
 }
 
 fn unquoted(rules: &Rules, list: &List) -> Option<(Code, String)> {
-    let has_semicolons = match &list.spelling {
-        Spelling::Joined(separator) => separator == ";",
-        spelling => matches!(spelling, Spelling::Definition(_)),
-    };
+    let has_semicolons = matches!(
+        list.spelling,
+        Spelling::Joined(';') | Spelling::Definition(_)
+    );
     // The shell looks for no operators in the output of a command that it runs itself.
     let is_output = matches!(&list.origin, Origin::Call(call) if !call.is_run_by_make);
     let message = "the shell ends the command at the first ';' of the list; \
@@ -127,7 +114,7 @@ fn unquoted(rules: &Rules, list: &List) -> Option<(Code, String)> {
 
 /// A call counts as checked if `$(error ...)` stands on its line or on one of the next two.
 fn unchecked_calls(rules: &Rules) -> Vec<Finding> {
-    let (lines, errors) = (&rules.lines.all, rules.mentions.of("error"));
+    let (lines, errors) = (&rules.lines.all, Vec::from_iter(rules.mentions.of("error")));
     let line_of = |at: usize| lines.partition_point(|line| line.range.end <= at);
     let is_checked = |at: usize| {
         let start = rules.lines.at(at).range.start;
@@ -146,9 +133,10 @@ fn unchecked_calls(rules: &Rules) -> Vec<Finding> {
 }
 
 fn deprecated_variable(rules: &Rules) -> Option<Finding> {
-    let at = rules.flow.definitions.get(AMDGPU_TARGETS)?;
-    let has_new = rules.flow.definitions.contains_key(GPU_TARGETS)
-        || rules.lines.text.contains(&format!("-D{GPU_TARGETS}"));
+    let receivers = rules.receivers();
+    let at = receivers.get("-DAMDGPU_TARGETS")?;
+    let has_new =
+        receivers.contains_key("-DGPU_TARGETS") || rules.lines.text.contains("-DGPU_TARGETS");
     let message = "ROCm has deprecated AMDGPU_TARGETS, and GPU_TARGETS is not set; \
                    pass both, as $(ROCM_TARGET_ARCHS_CMAKE_FLAGS) does";
     (!has_new && rules.unseen.is_empty())

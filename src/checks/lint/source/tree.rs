@@ -4,16 +4,18 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use walkdir::{DirEntry, WalkDir};
+
 use super::upstream::Upstream;
-use crate::checks::debian::names::{ADDON_PACKAGE, is_documentation};
+use crate::checks::debian::names::{ADDON_PACKAGE, PEER_PACKAGE, TOOL_PACKAGE, is_documentation};
 use crate::checks::debian::{binaries, field};
 use crate::checks::lint::overrides::Overrides;
-use crate::checks::rules::{LineKind, Rules};
+use crate::checks::rules::Rules;
 use crate::debian::control::{CONTROL_LIMIT, Field, Stanza};
 use crate::debian::relation::Relation;
 use crate::debian::{BUILD_DEPENDS, Control};
 use crate::diagnostic::{Notes, Result};
-use crate::input::{MIB, is_absent, read_bytes, with_same_offsets};
+use crate::input::{MIB, is_absent, read_bytes, read_text, with_same_offsets};
 
 pub const RULES: &str = "debian/rules";
 pub const CONTROL: &str = "debian/control";
@@ -154,21 +156,47 @@ impl Tree {
 
     /// Whether `dpkg-buildpackage -A` may run a command that gets the list.
     pub fn independent_build_needs_list(&self) -> bool {
-        let is_used = |rules: &Rc<Rules>| {
-            let is_for_all = |target: &str| !target.trim_end().ends_with("-arch");
-            !rules.flow.exports.is_empty() || rules.targets_with_list().any(is_for_all)
+        let is_for_all = |rules: &Rules, at: usize| {
+            let targets = rules.lines.targets_of(rules.lines.at(at));
+            rules.is_exported(at) || targets.is_some_and(|it| !it.ends_with("-arch"))
         };
-        self.independent_packages().next().is_some() && self.rules.as_ref().is_some_and(is_used)
+        let is_used = |rules: &Rules| rules.uses.iter().any(|at| is_for_all(rules, *at));
+        self.independent_packages().next().is_some() && self.rules.as_deref().is_some_and(is_used)
+    }
+
+    /// The text of the rules, and of the other files in debian/ that a build may run or read.
+    pub fn scripts(&self) -> Vec<String> {
+        let is_other = |file: &DirEntry| {
+            let name = file.file_name().to_string_lossy();
+            !["changelog", "control", "rules", "tests"]
+                .iter()
+                .any(|it| name.starts_with(it))
+        };
+        let files = WalkDir::new(self.path.join("debian"))
+            .max_depth(2)
+            .into_iter();
+        let files = files.filter_entry(is_other).flatten();
+        let texts = files.filter_map(|file| read_text(file.path(), MIB).ok());
+        texts
+            .chain(self.rules.iter().map(|it| it.lines.text.clone()))
+            .collect()
+    }
+
+    /// Whether any of those names a program of pkg-rocm-tools.
+    pub fn runs_peer(&self) -> bool {
+        let programs = ["rocm-target-arch", "rocm-test-launcher", PEER_PACKAGE];
+        let texts = self.scripts().join("\n").replace(TOOL_PACKAGE, "");
+        programs.iter().any(|name| texts.contains(name))
     }
 
     /// The architecture-independent packages that dh_rocm passes over, but for documentation.
     pub fn unchecked_packages(&self) -> Vec<&str> {
         let is_for_arch = |(field, _): &&(&str, Relation)| *field == BUILD_DEPENDS[1];
         let is_hook = |rules: &Rc<Rules>| {
-            rules.dh_rocm_lines().any(|line| match &line.kind {
-                LineKind::Recipe(heading) => rules.lines.text_of(heading).contains("-indep"),
-                _ => false,
-            })
+            let mut targets = rules
+                .dh_rocm_lines()
+                .filter_map(|it| rules.lines.targets_of(it));
+            targets.any(|it| it.contains("-indep"))
         };
         if !self.relations_to(&[ADDON_PACKAGE]).iter().any(is_for_arch)
             || self.rules.as_ref().is_some_and(is_hook)

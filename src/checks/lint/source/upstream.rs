@@ -27,6 +27,7 @@ pub struct Upstream {
     /// Whether its CMake files show either style.
     pub has_style: bool,
     pub compiles_hip: bool,
+    pub has_cmake_files: bool,
     /// Its CMake files and the patches, without comments.
     code: String,
 }
@@ -50,6 +51,7 @@ impl Upstream {
         let languages = language_arguments(code);
         let uses_device = HIP_DEVICE.iter().any(|target| code.contains(target));
         let uses_language = languages.iter().any(|arguments| has_word(arguments, "HIP"));
+        self.has_cmake_files |= is_cmake;
         self.has_style |= is_cmake && (uses_device || uses_language);
         self.compiles_hip |= is_cmake && (code.contains(HIP_DEVICE[0]) || uses_language);
         self.code.extend([code, "\n"]);

@@ -3,8 +3,9 @@
 use super::literal_list::TreeLists;
 use super::tree::Tree;
 use crate::checks::lint::finding::{Code, Finding};
-use crate::checks::rules::names::{FRAGMENT, INPUTS, OUTPUTS};
-use crate::checks::rules::{Origin, Rules};
+use crate::checks::rules::names::{FRAGMENT, INPUTS, outputs};
+use crate::checks::rules::{List, Origin, Rules};
+use crate::checks::verify::names_list;
 use crate::diagnostic::{Error, quote};
 use crate::query::question::{OPTIONS, PRESET};
 use crate::query::{FIXED, LIST_FILE, Options, mistakes};
@@ -17,8 +18,11 @@ pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Findi
     // pkg-rocm-tools may know options that this tool does not.
     let calls = rules.calls().filter(|(_, call)| !call.is_peers);
     let of_calls = calls.map(|(list, call)| (list.range.start, call.options.clone()));
-    let of_fragment = (rules.assignments_of(OPTIONS))
-        .map(|(line, assignment)| (line.range.start, rules.options_in(&assignment.value)));
+    let last = rules
+        .assignments_of(OPTIONS)
+        .last()
+        .map(|(line, _)| line.range.start);
+    let of_fragment = last.map(|at| (at, rules.fragment_options()));
     for (at, options) in of_calls.chain(of_fragment) {
         match options {
             Some(Err(problem)) => {
@@ -36,10 +40,10 @@ pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Findi
             _ => {}
         }
     }
-    if let Some((line, _)) = rules.assignments_of(OPTIONS).last()
+    if let Some(at) = last
         && let Some(error) = refusal(tree, rules, lists)
     {
-        report(Code::InvalidOptions, line.range.start, error.to_string());
+        report(Code::InvalidOptions, at, error.to_string());
     }
     for (line, path) in rules.includes.iter().filter(|(_, path)| is_misplaced(path)) {
         let message = format!(
@@ -58,9 +62,12 @@ pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Findi
 
 /// Why the fragment's options would stop the build, though they parse.
 fn refusal(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Option<Error> {
-    let is_for_central =
-        |it: &Options| it.dist.is_none() && it.targets.is_none() && it.list.is_none();
-    let filters = rules.fragment_options().filter(is_for_central)?.filters;
+    let is_for_central = |it: &Options| it.dist.is_none() && !names_list(it);
+    let filters = rules
+        .fragment_options()?
+        .ok()
+        .filter(is_for_central)?
+        .filters;
     let central = &lists
         .filter(|_| !rules.sets(FIXED) && !rules.sets(LIST_FILE))?
         .central;
@@ -77,13 +84,14 @@ fn is_misplaced(path: &str) -> bool {
 
 /// The fragment's variables are empty until it is included, and final once `:=` has read one.
 fn out_of_order(rules: &Rules) -> Option<Finding> {
-    let outputs = rules
+    let is_output = |list: &&List| matches!(list.origin, Origin::Fragment);
+    let mut uses = rules
         .lists
         .iter()
-        .filter(|list| matches!(list.origin, Origin::Fragment));
-    let mut uses = outputs.map(|list| list.range.start);
+        .filter(is_output)
+        .map(|it| it.range.start);
     let Some((include, _)) = rules.includes.first() else {
-        let is_set = !rules.unseen.is_empty() || OUTPUTS.iter().any(|name| rules.sets(name));
+        let is_set = !rules.unseen.is_empty() || outputs().iter().any(|name| rules.sets(name));
         let message = format!("this variable is empty, as nothing sets it; include {FRAGMENT}");
         let at = uses.next().filter(|_| !is_set)?;
         return Some(Code::UnpinnedTargets.at(rules.place(at), message));
@@ -114,21 +122,20 @@ fn out_of_order(rules: &Rules) -> Option<Finding> {
     Some(Code::InvalidOptions.at(rules.place(late.range.start), message))
 }
 
-/// The nearest of `names`, for a variable that looks like one of ours and is none.
+/// The one of `names` that this variable is a slip for: no more than one letter in eight differs.
 fn meant_by(name: &str, names: &[&'static str]) -> Option<&'static str> {
     let upper = name.to_ascii_uppercase();
-    let is_ours = OUTPUTS.contains(&name) || INPUTS.contains(&name) || name.ends_with("_SYSFS");
-    let is_slip = upper.starts_with("ROCM_TARGET") && !is_ours && name.len() < 100;
-    let names = names.iter().copied().filter(|_| is_slip);
-    names.min_by_key(|known| strsim::osa_distance(known, &upper))
+    let is_ours = outputs().contains(&name) || INPUTS.contains(&name) || name.ends_with("_SYSFS");
+    let may_be_slip = upper.starts_with("ROCM_TARGET") && !is_ours && name.len() < 100;
+    let is_near =
+        |known: &&str| may_be_slip && strsim::osa_distance(known, &upper) <= known.len() / 8;
+    names.iter().copied().find(is_near)
 }
 
 fn misspelt_inputs(rules: &Rules) -> Vec<Finding> {
     let findings = rules.assignments().filter_map(|(line, assignment)| {
         let name = &assignment.name;
-        // Upstream may read the list from a variable with such a name.
-        let is_read = !rules.mentions.of(name).is_empty() || rules.flow.exports.contains(name);
-        let meant = meant_by(name, &INPUTS).filter(|_| !is_read)?;
+        let meant = meant_by(name, &INPUTS).filter(|_| !rules.mentions.has(name))?;
         let message =
             format!("nothing reads {name}, so it has no effect on the list; write {meant}");
         Some(Code::InvalidOptions.at(rules.place(line.range.start), message))
@@ -136,15 +143,17 @@ fn misspelt_inputs(rules: &Rules) -> Vec<Finding> {
     findings.collect()
 }
 
-/// One that is further from our names may well come from the environment.
 fn misspelt_output(rules: &Rules) -> Option<Finding> {
     let slips = rules.mentions.words().filter_map(|word| {
-        let meant = meant_by(word, &OUTPUTS)?;
-        let is_near = strsim::osa_distance(meant, &word.to_ascii_uppercase()) <= 2;
-        Some((*rules.mentions.of(word).first()?, word, meant)).filter(|_| is_near)
+        Some((
+            rules.mentions.of(word).next()?,
+            word,
+            meant_by(word, &outputs())?,
+        ))
     });
     let (at, used, meant) = slips.min().filter(|(_, used, _)| !rules.sets(used))?;
     let message = format!("$({used}) is empty, as nothing sets it; write $({meant})");
-    (!rules.includes.is_empty() && !rules.uses_list())
+    let is_used = outputs().iter().any(|name| rules.mentions.has(name));
+    (!rules.includes.is_empty() && !is_used)
         .then(|| Code::UnusedTargetList.at(rules.place(at), message))
 }
