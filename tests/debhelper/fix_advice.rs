@@ -34,7 +34,7 @@ fn targets(rng: &mut Rng) -> Vec<&'static str> {
     targets
 }
 
-/// The recipe prints the targets that it gets, after the word "ran".
+/// The recipe prints the targets that it gets, after the word "ran", or else saves its environment.
 fn rules(rng: &mut Rng, targets: &[&str]) -> String {
     let [spaces, semicolons, commas] = [" ", ";", ","].map(|separator| targets.join(separator));
     let flags = format!("--offload-arch={}", targets.join(" --offload-arch="));
@@ -44,11 +44,9 @@ fn rules(rng: &mut Rng, targets: &[&str]) -> String {
             String::new(),
             format!("'-DAMDGPU_TARGETS={semicolons}' -DA=1"),
         ),
-        2 => (
-            String::new(),
-            format!("-DGPU_TARGETS={}", targets.join("\\;")),
-        ),
-        3 => (String::new(), format!("--with-rocm-arch={commas}")),
+        // A single target moves only where its reader's separator is known.
+        2 | 3 | 6 | 9 if targets.len() == 1 => (String::new(), format!("-DGPU_TARGETS={spaces}")),
+        2 | 3 => (String::new(), format!("--with-rocm-arch={commas}")),
         4 => (
             format!("F = -DA=1 \\\n\t-DCMAKE_HIP_ARCHITECTURES=\"{semicolons}\"\n"),
             "$(F)".into(),
@@ -63,16 +61,13 @@ fn rules(rng: &mut Rng, targets: &[&str]) -> String {
         ),
         7 => (
             format!("export PYTORCH_ROCM_ARCH = {semicolons}\n"),
-            "\"$$PYTORCH_ROCM_ARCH\"".into(),
+            "; printenv >../environment".into(),
         ),
         8 => (
             format!("export HIPFLAGS = -O2 {flags}\n"),
-            "$$HIPFLAGS".into(),
+            "; printenv >../environment".into(),
         ),
-        _ => (
-            format!("L ?= {spaces} # GPUs\n"),
-            "-DA=\"$(subst $() ,;,$(L))\"".into(),
-        ),
+        _ => (format!("L ?= {spaces} # GPUs\n"), "-DA=\"$(L)\"".into()),
     };
     format!(
         "#!/usr/bin/make -f\n{before}%:\n\tdh $@\n\noverride_dh_auto_configure:\n\t@echo ran {arguments}\n"
@@ -83,7 +78,8 @@ fn built(tree: &Sandbox, lists: &str) -> BTreeSet<String> {
     let outcome = tree.sh(&format!(
         "rm -rf copy; mkdir copy; cp -R debian copy; cd copy
          sed -i 's|/usr/share/rocm-target-archs|{}|' debian/rules; chmod +x debian/rules
-         {lists} PERL5LIB=../perl debian/rules build | grep '^ran '",
+         {lists} PERL5LIB=../perl debian/rules build | grep '^ran '
+         grep -sE '^(PYTORCH_ROCM_ARCH|HIPFLAGS)=' ../environment; rm -f ../environment",
         repository("data").display()
     ));
     let words = outcome.stdout.split([' ', ';', ',', '=', '\n']);

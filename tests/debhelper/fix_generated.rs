@@ -5,20 +5,19 @@ use fastrand::Rng;
 use crate::support::SID;
 use crate::support::sandbox::{Sandbox, repository};
 
+const NEWCOMER: &str = "gfx1201";
+
 fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
     choices[rng.usize(..choices.len())]
 }
 
 /// A value for the variable L with arguments for cmake, and whether the pair is a usual one, which
-/// --fix must move.
+/// --fix must move. `spelt_out` puts the list in the place of the words in capitals.
 fn list_and_use(rng: &mut Rng) -> ((String, String), bool) {
-    let mut shuffled = Vec::from_iter(SID.split(' '));
-    rng.shuffle(&mut shuffled);
-    let (semicolons, continued) = (shuffled.join(";"), SID.replacen(' ', " \\\n    ", 2));
-    let whole = [
-        ("", &*format!("-DGPU_TARGETS=\"{semicolons}\"")),
-        (&semicolons, "-DGPU_TARGETS=\"$(L)\""),
-        (&continued, "$(addprefix --offload-arch=,$(L))"),
+    let usual = [
+        ("", "-DGPU_TARGETS=\"SEMICOLONS\""),
+        ("SEMICOLONS", "-DGPU_TARGETS=\"$(L)\""),
+        ("CONTINUED", "$(addprefix --offload-arch=,$(L))"),
         ("", "-DGPU_TARGETS=\"$(shell rocm-target-arch --sep ';')\""),
         (
             "$(shell rocm-target-arch)",
@@ -28,46 +27,95 @@ fn list_and_use(rng: &mut Rng) -> ((String, String), bool) {
             "$(shell rocm-target-archs --exclude gfx803 --format cmake)",
             "-DCMAKE_HIP_ARCHITECTURES=\"${L}\"",
         ),
-        ("", "-DGPU_TARGETS=$$(rocm-target-arch --sep ';')"),
-    ]
-    .map(|(list, arguments)| (list.to_owned(), arguments.to_owned()));
-    if rng.u8(..3) == 0 {
-        return (rng.choice(whole).unwrap(), true);
+        (
+            "",
+            "$(if $(NO),,--with-arch=$(shell rocm-target-arch --sep ,))",
+        ),
+    ];
+    if rng.u8(..4) == 0 {
+        let (list, arguments) = rng.choice(usual).unwrap();
+        return ((list.to_owned(), arguments.to_owned()), true);
     }
     let list = pick(
         rng,
         &[
-            &shuffled.join(" "),
-            &continued,
+            "SPACES",
+            "CONTINUED",
+            "SEMICOLONS",
+            "COMMAS",
+            "OFFLOAD_FLAGS",
             "$(shell rocm-target-arch)",
+            "$(shell rocm-target-arch --sep ';')",
             "$(shell rocm-target-arch --sep ,)",
             "$$(rocm-target-arch)",
             "`rocm-target-arch --sep ';'`",
             "$(shell rocm-target-archs --only rdna)",
         ],
-    )
-    .to_owned();
-    let arguments = pick(
+    );
+    // X is the list itself, or the variable that holds it.
+    let value = pick(
         rng,
         &[
-            "$(wordlist 1,3,$(L))",
-            "-DONE=$(firstword $(L))",
-            "$(sort $(L))",
-            "-DA=\"$(filter-out gfx9%,$(L))\"",
-            "-DA=\"$(subst $(space),$(comma),$(L))\"",
-            "'$(L)' \"$(L)\"",
-            "$(D) -DA=\"$(L)\"",
-            "; T=\"$(L)\"; set -- $$T; cmake $$2",
-            "; T=$(L) sh -c 'cmake \"$$T\"'",
-            "; for a in $(L); do cmake $$a; done",
-            "$$(echo \"$(L)\" | cut -c 1-20)",
-            "$(shell echo '$(L)' | cut -c 1-20)",
-            "$${L%% *}",
-            "; case $(L) in gfx803*) cmake old ;; esac",
-            "$(if $(filter gfx90a,$(L)),-DCDNA=ON)",
+            // Wrapped.
+            "$(sort X)",
+            "$(subst $(space),$(comma),X)",
+            "$(addprefix --offload-arch=,X)",
+            "$(foreach a,X,-m$(a))",
+            // Cut.
+            "$(wordlist 1,3,X)",
+            "$(filter-out gfx9%,X)",
+            "$(subst ;gfx803,,X)",
+            "$(shell echo 'X' | cut -c 1-20)",
+            // Extended.
+            "X;gfx1031",
+            "X,$(D)",
+            "X gfx1031",
+            // Guarded.
+            "$(if $(NO),gfx1030,X)",
+            "$(if $(filter gfx90a,X),yes)",
+            "$(or X,$(error no list))",
         ],
     );
-    ((list, arguments.to_owned()), false)
+    let value = if rng.u8(..3) == 0 { value } else { "X" };
+    let word = pick(
+        rng,
+        &[
+            "-DGPU_TARGETS=\"V\"",
+            "-DGPU_TARGETS='V'",
+            "\"-DGPU_TARGETS=V\"",
+            "-DGPU_TARGETS=V",
+            "--with-arch=V",
+            "-DA=\"-DGPU_TARGETS='V' -O2\"",
+            "$(if $(NO),-DGPU_TARGETS=V,-DB)",
+            "$(if $(NO),--offload-arch=gfx1030,V)",
+            "V",
+            "; T=\"V\"; set -- $$T; cmake $$2",
+            "; for a in V; do cmake $$a; done",
+            "$$(echo A=\"V\" | cut -c 1-20)",
+            "; case \"V\" in gfx803*) cmake old ;; esac",
+        ],
+    );
+    let (variable, inner) = if rng.bool() {
+        (list, "$(L)")
+    } else {
+        ("", list)
+    };
+    let arguments = word.replace('V', &value.replace('X', inner));
+    ((variable.to_owned(), arguments), false)
+}
+
+/// Rules with these targets in the place of each word in capitals.
+fn spelt_out(rules: &str, targets: &[&str]) -> String {
+    let flags = format!("--offload-arch={}", targets.join(" --offload-arch="));
+    rules
+        .replace("SPACES", &targets.join(" "))
+        .replace(
+            "CONTINUED",
+            &targets.join(" ").replacen(' ', " \\\n    ", 2),
+        )
+        .replace("SEMICOLONS", &targets.join(";"))
+        .replace("COMMAS", &targets.join(","))
+        .replace("OFFLOAD_FLAGS", &flags)
 }
 
 /// The recipe of `all` gives the targets to `cmake`.
@@ -87,6 +135,11 @@ fn rules(rng: &mut Rng) -> (String, bool) {
                     "ROCM_TARGET_ARCH_FIXED = gfx90a gfx906\n",
                     "export ROCM_TARGET_LST = /dev/null\n",
                     "all: L += gfx942\n",
+                    "",
+                    "",
+                    "",
+                    "ifeq ($(L),)\n$(error no list)\nendif\n",
+                    "clean: tidy\ntidy:\n\t@cmake $(F) $(L)\n",
                 ],
             )
         }
@@ -120,8 +173,12 @@ fn rules(rng: &mut Rng) -> (String, bool) {
     }
     text += noise(rng);
     let gap = pick(rng, &[" ", " \\\n\t\t", "  \\\n\t  "]);
-    let (before, arguments) = match rng.u8(..3) {
+    let (before, arguments) = match rng.u8(..4) {
         0 => (String::new(), flag),
+        2 if !is_usual => (
+            format!("F = {flag}\n"),
+            pick(rng, &["-DC=\"$(F)\"", "$(firstword $(F))", "$(F:-D%=%)"]).into(),
+        ),
         1 => (format!("F = -DA=1\nF +={gap}{flag}\n"), "$(F)".into()),
         _ => (
             format!(
@@ -132,7 +189,7 @@ fn rules(rng: &mut Rng) -> (String, bool) {
         ),
     };
     text += &format!(
-        "{before}{last}{}all:\n\t@cmake{gap}{arguments}{}\n\n%.x:\n\tdh $@{}",
+        "{before}{last}{}all:\n\t@cmake{gap}{arguments}{}\n\nclean:\n\t@cmake cleaned\n\n%.x:\n\tdh $@{}",
         noise(rng),
         pick(rng, &["", " -DZ=1", " \\\n\t\t-DZ=1"]),
         pick(rng, &["\n", ""])
@@ -185,36 +242,48 @@ fn control(rng: &mut Rng) -> String {
     }
 }
 
-/// Each call of cmake with its words, and the status of make. Only what --fix may change is evened
-/// out: the three CMake variables are one, and the order within a whole list does not count.
-fn commands(tree: &Sandbox) -> (Vec<Vec<String>>, Option<i32>) {
-    let data = repository("data").display().to_string();
-    let rules = tree
-        .read("debian/rules")
-        .replace("/usr/share/rocm-target-archs", &data);
-    let outcome = tree.write("Makefile", rules.replace('\r', "")).sh("make");
+/// Each call of cmake with its words, and the status of make.
+type Commands = (Vec<Vec<String>>, Option<i32>);
+
+/// What `command` does with these rules, whose fragment is in `folder`. Only what --fix may change is
+/// evened out: the three CMake variables are one, and the order within a whole list does not count.
+fn commands(tree: &Sandbox, rules: &str, folder: &str, command: &str) -> Commands {
+    let rules = rules.replace("/usr/share/rocm-target-archs", folder);
+    let outcome = tree.write("Makefile", rules.replace('\r', "")).sh(command);
     let commands = outcome.stdout.lines().map(|line| {
         let line = line
             .replace("AMDGPU_TARGETS", "GPU_TARGETS")
             .replace("CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS");
         let mut words = Vec::from_iter(line.split('|').map(in_one_order));
         words.dedup_by(|a, b| a == b && a.starts_with("-DGPU_TARGETS"));
+        for flags in words.chunk_by_mut(|a, b| [a, b].iter().all(|it| it.starts_with("--offload")))
+        {
+            flags.sort();
+        }
         words
     });
     (commands.collect(), outcome.status)
 }
 
+/// The targets of a whole list are sorted, and what stands between them stays.
 fn in_one_order(word: &str) -> String {
-    let mut parts = Vec::from_iter(word.split(['=', ';', ',', ' ']));
-    if word.starts_with("-D") && SID.split(' ').all(|target| parts.contains(&target)) {
-        parts.sort_unstable();
-        return parts.join(" ");
+    let is_between = |c: char| !c.is_ascii_alphanumeric();
+    let mut targets = Vec::from_iter(word.split(is_between).filter(|it| it.starts_with("gfx")));
+    if !SID.split(' ').all(|target| targets.contains(&target)) {
+        return word.to_owned();
     }
-    word.to_owned()
+    targets.sort_unstable();
+    let rest = targets
+        .iter()
+        .fold(word.to_owned(), |rest, target| rest.replacen(target, "", 1));
+    format!(
+        "{} {targets:?}",
+        Vec::from_iter(rest.split_whitespace()).join(" ")
+    )
 }
 
 #[test]
-fn the_build_runs_the_same_commands_and_nothing_is_left_to_fix() {
+fn a_tree_is_left_whole_or_builds_and_cleans_as_before() {
     let tree = Sandbox::new();
     tree.changelog("sid")
         .program("cmake", "printf '%s|' \"$@\"; echo")
@@ -222,27 +291,46 @@ fn the_build_runs_the_same_commands_and_nothing_is_left_to_fix() {
             "rocm-target-arch",
             "ROCM_TARGET_LST= rocm-target-archs \"$@\"",
         );
+    tree.write("longer/sid", format!("{SID} {NEWCOMER}"));
+    let data = repository("data").display().to_string();
     let mut unusual_moves = 0;
-    for seed in 0..300 {
+    for seed in 0..800 {
         let rng = &mut Rng::with_seed(seed);
-        let ((mut rules, is_usual), control) = (rules(rng), control(rng));
-        if rng.u8(..4) == 0 {
-            rules = rules.replace('\n', "\r\n");
-        }
+        let ((template, is_usual), control) = (rules(rng), control(rng));
+        let mut targets = Vec::from_iter(SID.split(' '));
+        rng.shuffle(&mut targets);
+        let line_end = pick(rng, &["\n", "\n", "\n", "\r\n"]);
+        let rules = spelt_out(&template, &targets).replace('\n', line_end);
         tree.write("debian/rules", &rules)
             .write("debian/control", &control);
-        let before = commands(&tree);
 
         let outcome = tree.run("lint --fix");
         let (new_rules, new_control) = (tree.read("debian/rules"), tree.read("debian/control"));
         let story =
             format!("seed {seed}\n{rules}\n{new_rules}\n{control}\n{new_control}\n{outcome:#?}");
-        assert_eq!(commands(&tree), before, "{story}");
         if is_usual {
             assert_eq!((outcome.status, &*outcome.stdout), (Some(0), ""), "{story}");
             assert!(new_control.contains("dh-sequence-rocm"), "{story}");
-        } else if new_rules != rules {
+        } else if new_rules == rules {
+            assert_eq!(new_control, control, "{story}");
+            continue;
+        } else {
             unusual_moves += 1;
+        }
+        // Before the move, a maintainer would have added the new GPU to each literal list.
+        targets.push(NEWCOMER);
+        let by_hand = spelt_out(&template, &targets);
+        for (old, folder, command) in [
+            (&rules, &*data, "make all"),
+            (&rules, "/absent", "make clean"),
+            (&by_hand, &data, "ROCM_TARGET_ARCHS_DIR=longer make all"),
+        ] {
+            let before = commands(&tree, old, folder, command);
+            assert_eq!(
+                commands(&tree, &new_rules, folder, command),
+                before,
+                "{command}: {story}"
+            );
         }
         assert_eq!(tree.run("lint --diff").stdout, "", "{story}");
         for (old, new) in [(&rules, &new_rules), (&control, &new_control)] {
@@ -257,5 +345,5 @@ fn the_build_runs_the_same_commands_and_nothing_is_left_to_fix() {
             assert_eq!(is_crlf(old), is_crlf(new), "{story}");
         }
     }
-    assert!(unusual_moves > 10, "{unusual_moves}");
+    assert!(unusual_moves > 15, "{unusual_moves}");
 }
