@@ -95,15 +95,18 @@ fn offload_loop(rules: &Rules, list: &Range<usize>, spelling: Spelling) -> Optio
     let text = &rules.lines.text;
     let before = text[..list.start].trim_end().strip_suffix(',')?;
     let start = before.rfind("$(")?;
-    let end = match before[start..].split_once(' ')? {
-        ("$(addprefix", "--offload-arch=") => ")".to_owned(),
-        ("$(foreach", name) => format!(",--offload-arch=$({name}))"),
+    let after = &text[list.end..];
+    let rest = match before[start..].split_once(' ')? {
+        ("$(addprefix", "--offload-arch=") => after,
+        ("$(foreach", name) => {
+            let flag = format!("--offload-arch=$({name})");
+            after.strip_prefix(',')?.trim_start().strip_prefix(&flag)?
+        }
         _ => return None,
     };
-    let is_whole =
-        text[list.end..].starts_with(&end) && !rules.lines.contexts[start].is_in_function;
-    (is_whole && starts_word(rules, start) && spelling == Spelling::Joined(' '))
-        .then_some(start..list.end + end.len())
+    let end = text.len() - rest.strip_prefix(')')?.len();
+    let is_whole = starts_word(rules, start) && !rules.lines.contexts[start].is_in_function;
+    (is_whole && spelling == Spelling::Joined(' ')).then_some(start..end)
 }
 
 /// The first word that is no part of the `lists`, and that names or sets a target, calls one of the two
@@ -189,7 +192,9 @@ fn hands_on(rules: &Rules, line: &Line) -> bool {
         LineKind::Recipe(_) => !is_cleaning(line) && !targets_of(line).split(' ').any(is_for_clean),
         _ => matches!(line.kind, LineKind::Assignment(_) | LineKind::Export),
     };
-    let text = rules.lines.text_of(&line.range);
+    let text = rules
+        .lines
+        .text_of(line.assignment().map_or(&line.range, |it| &it.value));
     is_of_kind
         && !regex_is_match!(
             r"[^|]\|[^|]|(?:^|[ ;@])(?:for |set |[A-Za-z_]+=).*\$\$",

@@ -143,9 +143,9 @@ impl Setting {
 fn ends_word(lines: &Lines, value: &Range<usize>) -> bool {
     let context = lines.contexts[value.start];
     match lines.text[value.end..].chars().next() {
-        None | Some(' ') => true,
-        Some(',' | ')') => context.is_nested,
-        Some(';') => context.quote.is_none() && lines.text[value.end + 1..].starts_with(' '),
+        None | Some(' ' | ')') => true,
+        Some(',') => context.is_nested,
+        Some(';') => context.quote.is_none() && !lines.text[value.end + 1..].starts_with('$'),
         next => next == context.quote,
     }
 }
@@ -189,8 +189,6 @@ fn literals(lines: &Lines, line: &Line, source: &str) -> Vec<List> {
         r"(?x) (?: --offload-arch= )? (?: gfx[0-9][0-9a-zA-Z:+-]* | amdgcnspirv )
            (?: [\ ;,\\]+ (?: --offload-arch= )? (?: gfx[0-9][0-9a-zA-Z:+-]* | amdgcnspirv ) )*"
     );
-    let mut words = lines.text_of(&line.range).split([' ', '/', '@']);
-    let is_searching = words.any(|word| ["sed", "grep"].contains(&word));
     let literal = |(range, _): (Range<usize>, _)| {
         let text = &lines.text[range.clone()];
         let items = Vec::from_iter(text.split([' ', ';', ',', '\\']).filter(|i| !i.is_empty()));
@@ -208,8 +206,7 @@ fn literals(lines: &Lines, line: &Line, source: &str) -> Vec<List> {
         } else {
             Setting::around(lines, &range)?
         };
-        // What sed or grep is to look for is no list.
-        let is_pattern = is_searching && lines.contexts[setting.word.start].quote.is_some();
+        let is_pattern = is_searched_for(lines, line, setting.word.start);
         (!is_pattern).then_some(List {
             range,
             origin,
@@ -226,6 +223,13 @@ fn literals(lines: &Lines, line: &Line, source: &str) -> Vec<List> {
     });
     let literals = matches(lines, line, runs).filter_map(literal);
     literals.chain(of_kokkos).collect()
+}
+
+/// Whether the word at this offset stands in quotes after sed or grep, which look for it.
+fn is_searched_for(lines: &Lines, line: &Line, at: usize) -> bool {
+    let before = &lines.text[line.range.start.max(at.saturating_sub(200))..at];
+    let command = before.rsplit("&&").next().unwrap_or(before);
+    lines.contexts[at].quote.is_some() && ["sed ", "grep "].iter().any(|it| command.contains(it))
 }
 
 fn spelling_of(written: &str, items: &[&str], line: &Line) -> Spelling {

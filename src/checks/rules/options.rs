@@ -1,10 +1,15 @@
 //! The options with which debian/rules chooses its list.
 
 use super::facts::Rules;
+use super::lines::Assignment;
 use crate::query::list_source::ListSource;
 use crate::query::options::{parse_words, split_words};
 use crate::query::question::{OPTIONS, PRESET};
 use crate::query::{FIXED, LIST_FILE, Options};
+
+fn parse(text: &str) -> Result<Options, String> {
+    parse_words(&split_words(text)?)
+}
 
 impl Rules {
     /// The value of a variable, if one line shows it whole, and it is the same in every build.
@@ -17,14 +22,24 @@ impl Rules {
         // `ifndef NAME` around it only lets the environment win.
         let before = self.lines.text[..line.range.start].trim_end();
         let is_always = !line.is_conditional || before.ends_with(&format!("ifndef {name}"));
+        self.text_in(assignment)
+            .filter(|_| is_always && !assignment.is_for_target)
+    }
+
+    /// The value of an assignment, unless it holds a variable, is a command, or is a line of a `define`.
+    fn text_in(&self, assignment: &Assignment) -> Option<&str> {
         let value = self.lines.text_of(&assignment.value);
-        let is_text = !value.contains('$') && !["", "!="].contains(&&*assignment.operator);
-        (is_always && is_text && !assignment.is_for_target).then_some(value)
+        (!value.contains('$') && !["", "!="].contains(&&*assignment.operator)).then_some(value)
+    }
+
+    /// The options that one assignment gives the fragment, if it shows them.
+    pub fn options_in(&self, assignment: &Assignment) -> Option<Result<Options, String>> {
+        Some(parse(self.text_in(assignment)?))
     }
 
     /// The options of the fragment, if one line shows them.
     pub fn fragment_options(&self) -> Option<Result<Options, String>> {
-        Some(split_words(self.value_of(OPTIONS)?).and_then(|words| parse_words(&words)))
+        Some(parse(self.value_of(OPTIONS)?))
     }
 
     /// The options of each list that the rules ask for, with a list that they fix as `--targets`.

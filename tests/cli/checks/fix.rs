@@ -143,6 +143,10 @@ fn each_of_the_four_shapes_moves() {
             "ARGS -DA=\"SPACES\" -DB=$$(pwd)\n",
             "ARGS -DA=\"$(ROCM_TARGET_ARCHS)\" -DB=$$(pwd)\n",
         ),
+        (
+            "export F=$(foreach a, $(shell rocm-target-arch), --offload-arch=$(a)) $$ORIGIN\n",
+            "export F=$(_OFFLOAD_FLAGS) $$ORIGIN\n",
+        ),
         // The fragment's double quotes would end those around the variable.
         (
             "F = -DGPU_TARGETS='SEMICOLONS'\na:\n\tX=\"$(F)\" b\n",

@@ -40,6 +40,9 @@ fn hardcoded_targets() {
             (1, "export PYTORCH_ROCM_ARCH = gfx90a;gfx942"),
             (2, "a:\n\thipcc --amdgpu-target=gfx906 a.hip"),
             (2, "ARGS -DGPU_TARGETS:LIST=gfx900"),
+            (2, "a:\n\t(cmake -DGPU_TARGETS=gfx900)"),
+            (2, "a:\n\tcmake -DGPU_TARGETS=gfx900;make"),
+            (2, "a:\n\tsed -i d a && F='-O2 --offload-arch=gfx900' make"),
             (2, "ARGS -DKokkos_ARCH_AMD_GFX942=ON"),
             (2, "a:\n\tclang --cuda-gpu-arch=gfx908 a.hip"),
             (
@@ -70,6 +73,7 @@ fn hardcoded_targets() {
         "a:\n\trm -f Tensile_gfx900.co\n\tsed -i s/--offload-arch=gfx900// Makefile",
         "a:\n\t/bin/sed -i 's/ --offload-arch=gfx906//' Makefile",
         "a:\n\tsed -i 's/--offload-arch=gfx942 //' Makefile",
+        "a:\n\tsed -i 's/ --offload-arch=gfx942 / /' Makefile",
         "export DEB_CXXFLAGS_MAINT_STRIP = --offload-arch=gfx906",
         "ARGS -DNAME=gfx900-kernels -DKokkos_ARCH_AMD_GFX942=OFF -DSKIP_TESTS_ON=gfx803",
         "a:\n\t./tests --gtest_filter=-*gfx90a*",
@@ -431,6 +435,10 @@ fn invalid_options() {
                 "INCLUDE\nF := $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nROCM_TARGET_ARCHS_OPTIONS = --reduce\nARGS $(F)",
             ),
             (2, "a:\n\trocm-target-archs --only gxf900"),
+            (
+                2,
+                "INCLUDE\na: ROCM_TARGET_ARCHS_OPTIONS = --onyl cdna\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+            ),
             (
                 2,
                 "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --only cdna --add gfx1200\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",

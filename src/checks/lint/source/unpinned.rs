@@ -58,8 +58,7 @@ fn in_line(rules: &Rules, line: &Line) -> Option<Finding> {
 /// As do -DGPU_TARGETS, --with-rocm-arch and PYTORCH_ROCM_ARCH.
 fn holds_targets(name: &str) -> bool {
     regex_is_match!(
-        r"(?xi-u) (?: ^-D | ^ | [_-] ) (?: amd )? (?: gpu | gfx | rocm | hip | offload ) [_-]
-          (?: binaries_ )? (?: arch | targets?$ )",
+        r"(?i-u)(^-D|^|[_-])(amd)?(gpu|gfx|rocm|hip|offload)[_-](binaries_)?(arch|targets?$)",
         name
     )
 }

@@ -22,7 +22,9 @@ pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Findi
         .assignments_of(OPTIONS)
         .last()
         .map(|(line, _)| line.range.start);
-    let of_fragment = last.map(|at| (at, rules.fragment_options()));
+    let of_fragment = rules
+        .assignments_of(OPTIONS)
+        .map(|(line, it)| (line.range.start, rules.options_in(it)));
     for (at, options) in of_calls.chain(of_fragment) {
         match options {
             Some(Err(problem)) => {
