@@ -1,6 +1,7 @@
 //! The folder of Tensile's kernels that one library, such as rocBLAS, would open. `sharing` says in
 //! which containers to look, and `coverage` judges the folder.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::links;
@@ -47,8 +48,19 @@ pub fn kernels_in(folder: String, place: &str, containers: &[&Container]) -> Ker
         return Kernels::Absent(place.to_owned());
     }
     let subfolder = |path: &String| Some(path.strip_prefix(&folder)?.split_once('/')?.0.to_owned());
+    // A link to a folder is one too, even if no file lies behind it.
+    let targets = links::targets_in(containers.iter().copied());
+    let folders = HashSet::<&String>::from_iter(containers.iter().flat_map(|it| &it.folders));
+    let as_folder = |link: &&str| {
+        let real = links::resolve(link, &targets)? + "/";
+        subfolder(&format!("{link}/")).filter(|_| folders.contains(&real))
+    };
+    let linked = targets.keys().filter_map(as_folder);
     Kernels::Found(KernelFolder {
-        subfolders: paths_in(containers).filter_map(subfolder).collect(),
+        subfolders: paths_in(containers)
+            .filter_map(subfolder)
+            .chain(linked)
+            .collect(),
         path: folder,
         needs_variable: false,
     })

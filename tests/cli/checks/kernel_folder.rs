@@ -60,6 +60,8 @@ fn a_library_without_its_kernels_is_caught_by_every_command() {
         ("mkdir -p rocblas/4.4.1/library", false),
         ("mkdir -p rocblas/library", true),
         ("mkdir library/gfx900", false),
+        ("mkdir empty && ln -s ../empty library/gfx900", false),
+        ("ln -s ../absent library/gfx900", true),
         (
             "cd library && mkdir gfx900 && cp Kernels*gfx900* gfx900 && cd ..",
             false,
