@@ -66,6 +66,21 @@ fn a_target_that_is_declared_and_lacking_stops_the_build() {
 }
 
 #[test]
+fn a_compiled_package_without_code_loses_a_field_that_is_not_from_its_stanza() {
+    let tree = staged(REDUCED, REDUCED, "");
+    tree.write("debian/other/a.o", sample("nokernel.o"));
+    reply(&tree);
+    // As dpkg-gencontrol copies it from the source's stanza.
+    let field = format!("X-Rocm-Gpu-Architecture: {REDUCED}\n");
+    let control = tree.read("debian/other/DEBIAN/control") + &field;
+    let outcome = tree
+        .write("debian/other/DEBIAN/control", control)
+        .sh("rocm-target-archs dh-rocm <request");
+    assert!(outcome.json()["stop"].is_null(), "{outcome:#?}");
+    assert_eq!(outcome.json()["declarations"][1]["targets"], "");
+}
+
+#[test]
 fn a_package_of_headers_keeps_its_field() {
     let tree = staged(REDUCED, REDUCED, "XB-X-ROCm-GPU-Architecture: gfx900");
     tree.write("debian/other/a.h", "int a;");

@@ -83,7 +83,7 @@ pub fn of_wrapper(
 }
 
 /// For a package that has the field, and neither holds nor wraps code. A field in the source's stanza
-/// reaches every package, and so claims nothing of this one.
+/// reaches every package, so that is no fault: this one only loses it.
 pub fn field_without_code(staged: &Staged) -> Result<Option<Finding>> {
     if !staged.is_compiled() {
         return Ok(None);

@@ -55,8 +55,8 @@ pub fn reply(request: &Request, walk: Walk, notes: &mut Notes) -> Result<Reply> 
             loss = findings::losses(&staging, &wrapped, &list.targets);
             findings.extend(findings::of_wrapper(container, list, &targets, &loss));
         } else if list.field.is_some() && (is_for_gpus || !staged.is_compiled()) {
-            is_left_alone = true;
             findings.extend(findings::field_without_code(staged)?);
+            is_left_alone = !staged.is_compiled() || !findings.is_empty();
         }
         findings.retain(|finding| !staging.overrides.excuse(finding, name));
         if let Some(kernels) = unread_kernels(container) {
