@@ -15,7 +15,7 @@ use support::sandbox::{Sandbox, repository};
 
 #[test]
 fn what_dh_rocm_did_in_the_last_release_still_holds() {
-    assert_eq!(replay(needs_debhelper), 4);
+    assert_eq!(replay(needs_debhelper), 6);
 }
 
 /// A source tree with these rules, whose configure script prints its arguments.

@@ -44,7 +44,7 @@ fn exchanges(name: &str) -> Vec<(String, String)> {
 /// Asks again those questions of the last release that are `wanted`, and returns their number.
 pub fn replay(wanted: impl Fn(&str) -> bool) -> usize {
     let (record, tree) = (
-        repository("tests/fixtures/compatibility/0.5.0"),
+        repository("tests/fixtures/compatibility/0.6.0"),
         Sandbox::new(),
     );
     let files = [
@@ -60,7 +60,7 @@ pub fn replay(wanted: impl Fn(&str) -> bool) -> usize {
         .is_silent();
 
     let changed: HashMap<String, String> = exchanges("changed").into_iter().collect();
-    let mut exchanges = exchanges("0.5.0/answers");
+    let mut exchanges = exchanges("0.6.0/answers");
     exchanges.retain(|(question, _)| wanted(question));
     for (question, recorded) in &exchanges {
         let answer = changed.get(question).unwrap_or(recorded);
