@@ -71,7 +71,7 @@ rocm.lazy = $(foreach v,$(filter-out rocm.% .% PATH SHELL,$(.VARIABLES)),$(and \
 	$(filter recursive,$(flavor $v)),$(filter file override command,$(origin $v)),$v))
 
 
-# The question that the tool is asked. src/query/question.rs explains it.
+# The question that the tool is asked. src/query/fragment_call.rs explains it.
 
 rocm.above := $(value ROCM_TARGET_ARCHS_CALL)
 rocm.inherited := $(if $(filter environment,$(origin \

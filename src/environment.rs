@@ -9,7 +9,9 @@ use crate::debian::{BuildContext, architecture};
 use crate::diagnostic::{Notes, Result};
 use crate::machine::Machine;
 use crate::query::reduce::declares_by_itself;
-use crate::query::{Build, Distributions, Environment, FIXED, LIST_FILE, Options, Query, Question};
+use crate::query::{
+    Build, Distributions, Environment, FIXED, FragmentCall, LIST_FILE, Options, Query,
+};
 use crate::targets::table::PROCESSORS;
 use crate::targets::{Target, TargetList};
 
@@ -21,7 +23,7 @@ const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin";
 pub struct Variables(HashMap<String, String>);
 
 impl Variables {
-    pub fn of_question(question: &Question) -> Self {
+    pub fn of_fragment_call(question: &FragmentCall) -> Self {
         Self(question.values().collect())
     }
 
@@ -50,7 +52,7 @@ impl Variables {
             distributions: self.distributions(),
             cards: Vec::new(),
             build: Build {
-                admin_folder: self
+                admin_directory: self
                     .path("DPKG_ADMINDIR")
                     .unwrap_or_else(|| "/var/lib/dpkg".into()),
                 context: BuildContext {
@@ -66,18 +68,18 @@ impl Variables {
 
     fn distributions(&self) -> Distributions {
         let os_release = vec!["/etc/os-release".into(), "/usr/lib/os-release".into()];
-        if let Some(folder) = self.path("ROCM_TARGET_ARCHS_DIR") {
+        if let Some(directory) = self.path("ROCM_TARGET_ARCHS_DIR") {
             return Distributions {
                 os_release,
-                folder: Some(folder),
+                directory: Some(directory),
                 search_path: Vec::new(),
             };
         }
-        // debian/rules compiles in the folder to which the lists are installed.
+        // debian/rules compiles in the directory to which the lists are installed.
         let installed = option_env!("ROCM_TARGET_ARCHS_INSTALLED_DIR").map(PathBuf::from);
         Distributions {
             os_release,
-            folder: installed.filter(|folder| folder.is_dir()),
+            directory: installed.filter(|directory| directory.is_dir()),
             search_path: env::split_paths(&self.get("PATH").unwrap_or(DEFAULT_PATH.into()))
                 .collect(),
         }
@@ -121,15 +123,15 @@ impl Variables {
 }
 
 /// Reads the text that the make fragment passes.
-pub fn parse_question(text: &str) -> Result<Question> {
-    Question::parse(text, |outer| answer(outer, &mut Notes::default()).ok())
+pub fn parse_fragment_call(text: &str) -> Result<FragmentCall> {
+    FragmentCall::parse(text, |outer| answer(outer, &mut Notes::default()).ok())
 }
 
 /// The list that the make fragment gets. Rules that export it or copy it ask for it in every build, so
 /// `--reduce` stops only what would come out wrong. dh_rocm asks again, and forgives nothing.
-pub fn answer(question: &Question, notes: &mut Notes) -> Result<TargetList> {
+pub fn answer(question: &FragmentCall, notes: &mut Notes) -> Result<TargetList> {
     let mut options = question.options.clone();
-    let environment = Variables::of_question(question).for_query(&options, notes)?;
+    let environment = Variables::of_fragment_call(question).for_query(&options, notes)?;
     // The libraries on the machine that cleans say nothing of those on the machine that builds.
     options.filters.reduce &= question.goal != "clean";
     let query = Query {

@@ -143,7 +143,7 @@ fn scale(list: &TargetList) -> Result<String> {
     let target = sole_target("scale", Vendor::Amd, list)?;
     if target.has_features() || target.version().is_none() {
         let problem =
-            format!("SCALE has no folder for {target}; name one plain processor with --targets");
+            format!("SCALE has no directory for {target}; name one plain processor with --targets");
         return Err(Error::at("--format scale", problem));
     }
     // The semicolons keep the lines apart even in an unquoted `eval $(...)`. SCALE presents

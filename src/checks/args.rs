@@ -24,7 +24,7 @@ pub enum Check {
 
 #[derive(Debug, Args)]
 pub struct LintArgs {
-    /// Source trees, .deb and .changes files, built files or staged folders [default: .]
+    /// Source trees, .deb and .changes files, built files or staged directories [default: .]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 
@@ -55,7 +55,7 @@ pub struct LintArgs {
 
 #[derive(Debug, Args)]
 pub struct InspectArgs {
-    /// Built files, packages, wheels, other archives or folders
+    /// Built files, packages, wheels, other archives or directories
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
 
@@ -67,7 +67,7 @@ pub struct InspectArgs {
 
 #[derive(Debug, Args)]
 pub struct GpusArgs {
-    /// Built files, packages, wheels, other archives or folders [default: judge the list]
+    /// Built files, packages, wheels, other archives or directories [default: judge the list]
     #[arg(value_name = "PATH", conflicts_with_all = ["targets", "list", "native", "dist", "Filters"])]
     pub paths: Vec<PathBuf>,
 

@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use indexmap::IndexMap;
 
-use crate::diagnostic::{Error, Note, Notes, first_few};
+use crate::diagnostic::{Error, Note, Notes, join};
 
 pub fn first_failure(notes: Notes) -> Option<Error> {
     notes.0.into_iter().find_map(|note| match note {
@@ -46,7 +46,7 @@ pub fn likewise(number: usize) -> String {
     }
 }
 
-/// Targets that nobody is to paste. A long list ends in a count.
-pub fn some_targets(targets: impl IntoIterator<Item = impl Display>) -> String {
-    first_few(&Vec::from_iter(targets), 4, " ")
+/// Targets as a message shows them. The reader may be looking for any one, so none is left out.
+pub fn all_targets(targets: impl IntoIterator<Item = impl Display>) -> String {
+    join(targets, " ")
 }

@@ -1,7 +1,7 @@
-//! Paths as a walk writes them: `folder/file`, `package.deb:file` or `archive.a(member)`.
+//! Paths as a walk writes them: `directory/file`, `package.deb:file` or `archive.a(member)`.
 
-/// The folder or archive that a file lies in, or that its static library does.
-pub fn folder_of(path: &str) -> &str {
+/// The directory or archive that a file lies in, or that its static library does.
+pub fn directory_of(path: &str) -> &str {
     split_path(without_member(path)).0
 }
 
@@ -13,7 +13,7 @@ pub fn without_member(path: &str) -> &str {
     archive.map_or(path, |(archive, _)| archive)
 }
 
-/// A path's folder or archive, with its separator, and its name.
+/// A path's directory or archive, with its separator, and its name.
 pub fn split_path(path: &str) -> (&str, &str) {
     path.split_at(path.rfind(['/', ':']).map_or(0, |at| at + 1))
 }

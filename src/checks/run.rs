@@ -21,7 +21,7 @@ use crate::diagnostic::{Error, Notes, Output, Result, join, printable};
 use crate::environment::Variables;
 use crate::format::json;
 use crate::input::{Input, MIB};
-use crate::query::chosen::Chosen;
+use crate::query::base_list::BaseList;
 use crate::query::{Environment, Query};
 
 impl Check {
@@ -159,7 +159,7 @@ fn gpus(args: &GpusArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
             ..variables.environment()
         };
         let query = Query::new(&args.options, &environment);
-        let chosen = query.choose(notes)?;
+        let chosen = query.base_list(notes)?;
         Subject::of_list(&query.filter(&chosen, notes)?.targets, chosen.title)
     } else {
         Subject::read(&args.paths, walk, notes)
@@ -185,7 +185,7 @@ fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
     let query = Query::new(&args.options, &environment);
     let list = query.answer(notes)?.targets;
     let from = match &args.from {
-        Some(path) => Chosen::from_file("--from", &Input::named(path))?,
+        Some(path) => BaseList::from_file("--from", &Input::named(path))?,
         None => query.distribution_list(notes)?,
     };
     let archive = Archive::read(&Vec::from_iter(

@@ -16,7 +16,7 @@ pub fn run(cli: Cli, tell: fn(&str), notes: &mut Notes) -> Result<Output> {
             cli.listing.render(&answer)?
         }
         Some(CliCommand::Fragment { question }) => {
-            let question = environment::parse_question(&question)?;
+            let question = environment::parse_fragment_call(&question)?;
             environment::answer(&question, notes)?.to_string()
         }
         Some(CliCommand::Completions { shell }) => completions(shell),

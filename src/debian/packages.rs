@@ -72,14 +72,14 @@ impl Packages {
             .map(|(_, id)| *id)
     }
 
-    /// The packages that dpkg's database in `folder` has as installed.
-    pub fn read_installed(folder: &Path) -> Result<Vec<Package>> {
-        let path = folder.join("status");
+    /// The packages that dpkg's database in `directory` has as installed.
+    pub fn read_installed(directory: &Path) -> Result<Vec<Package>> {
+        let path = directory.join("status");
         let name: Rc<str> = path.display().to_string().into();
         let file = open_regular(&path).map_err(|e| {
             Error::at(
                 &name,
-                format!("{e}; set DPKG_ADMINDIR to dpkg's database folder"),
+                format!("{e}; set DPKG_ADMINDIR to dpkg's database directory"),
             )
         })?;
         let fields = [&Package::FIELDS[..], &["Status"]].concat();

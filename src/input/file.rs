@@ -65,7 +65,7 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     Ok(without_bom(&String::from_utf8_lossy(&read_bytes(path, limit)?)).to_owned())
 }
 
-/// Whether nothing at all is at `path`. A dangling link or a locked folder is not absence:
+/// Whether nothing at all is at `path`. A dangling link or a locked directory is not absence:
 /// taking it for that would pass over a list that someone meant to be used.
 pub fn is_absent(path: &Path) -> bool {
     use io::ErrorKind::{NotADirectory, NotFound};

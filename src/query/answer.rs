@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::chosen::Chosen;
+use super::base_list::BaseList;
 use super::distribution::Distributions;
 use super::dropped::{Cause, Dropped, summary};
 use super::list_source::ListSource;
@@ -31,7 +31,7 @@ pub struct Query<'a> {
     pub options: &'a Options,
     pub environment: &'a Environment,
     pub source: ListSource,
-    /// A folder of the source tree. The empty path is the current folder.
+    /// A directory of the source tree. The empty path is the current directory.
     pub tree: &'a Path,
     /// Whether `--reduce` goes by what is installed, where a build dependency is not.
     pub forgives_unmet: bool,
@@ -65,19 +65,21 @@ impl<'a> Query<'a> {
     }
 
     pub fn answer(&self, notes: &mut Notes) -> Result<Answer> {
-        self.filter(&self.choose(notes)?, notes)
+        self.filter(&self.base_list(notes)?, notes)
     }
 
-    pub fn choose(&self, notes: &mut Notes) -> Result<Chosen> {
+    pub fn base_list(&self, notes: &mut Notes) -> Result<BaseList> {
         match &self.source {
-            ListSource::Text(chooser, text) => Chosen::from_text(chooser, text),
-            ListSource::File(chooser, input) => Chosen::from_file(chooser, input),
-            ListSource::Native(index) => Chosen::from_cards(&self.environment.cards, *index, notes),
+            ListSource::Text(chooser, text) => BaseList::from_text(chooser, text),
+            ListSource::File(chooser, input) => BaseList::from_file(chooser, input),
+            ListSource::Native(index) => {
+                BaseList::from_cards(&self.environment.cards, *index, notes)
+            }
             ListSource::Distribution => self.distribution_list(notes),
         }
     }
 
-    pub fn distribution_list(&self, notes: &mut Notes) -> Result<Chosen> {
+    pub fn distribution_list(&self, notes: &mut Notes) -> Result<BaseList> {
         let suite = suite::named(self.options.dist.as_ref(), self.tree)?;
         suite::list_for_build(&self.environment.distributions, suite.as_ref(), notes)
     }
@@ -87,7 +89,7 @@ impl<'a> Query<'a> {
         self.source.in_effect(&self.options.filters)
     }
 
-    pub fn filter(&self, chosen: &Chosen, notes: &mut Notes) -> Result<Answer> {
+    pub fn filter(&self, chosen: &BaseList, notes: &mut Notes) -> Result<Answer> {
         let (filters, explain) = (self.filters(), self.options.explain);
         if explain {
             self.explain_list(chosen, &filters, notes);
@@ -143,7 +145,7 @@ impl<'a> Query<'a> {
         })
     }
 
-    fn explain_list(&self, chosen: &Chosen, in_effect: &Filters, notes: &mut Notes) {
+    fn explain_list(&self, chosen: &BaseList, in_effect: &Filters, notes: &mut Notes) {
         notes.remark(format!("list from {}: {}", chosen.origin, chosen.targets));
         let asked = &self.options.filters;
         for (flag, is_off) in [

@@ -36,11 +36,11 @@ pub fn refuse(filters: &Filters, list: &TargetList, is_from_environment: bool) -
 }
 
 /// rocPRIM launches a kernel with the sizes for the real GPU, which one for a generic target does not fit.
-pub fn generic_beside_rocprim(filters: &Filters, folder: &Path) -> Result<()> {
+pub fn generic_beside_rocprim(filters: &Filters, directory: &Path) -> Result<()> {
     if filters.generic.is_empty() {
         return Ok(());
     }
-    let control = control_around(folder)?;
+    let control = control_around(directory)?;
     let dependencies = control.map_or(Ok(Vec::new()), |it| it.dependencies(&BUILD_DEPENDS))?;
     let mut names = dependencies.iter().flat_map(|it| &it.0).map(|it| it.name());
     let Some(name) = names.find(|name| ROCPRIM.contains(name)) else {

@@ -13,8 +13,8 @@ use crate::input::{MIB, read_text};
 /// The system on which a package is built.
 #[derive(Clone, Debug)]
 pub struct Build {
-    /// The folder of dpkg's database.
-    pub admin_folder: PathBuf,
+    /// The directory of dpkg's database.
+    pub admin_directory: PathBuf,
     pub context: BuildContext,
 }
 
@@ -28,12 +28,15 @@ pub struct Reduction {
 }
 
 impl Build {
-    pub fn reduction(&self, folder: &Path) -> Result<Reduction> {
-        let Some(control) = control_around(folder)? else {
+    pub fn reduction(&self, directory: &Path) -> Result<Reduction> {
+        let Some(control) = control_around(directory)? else {
             let problem = "no such file; run --reduce in a source package";
-            return Err(Error::at(folder.join("debian/control").display(), problem));
+            return Err(Error::at(
+                directory.join("debian/control").display(),
+                problem,
+            ));
         };
-        let installed = Packages::new(Packages::read_installed(&self.admin_folder)?);
+        let installed = Packages::new(Packages::read_installed(&self.admin_directory)?);
 
         let dependencies = control.dependencies(&BUILD_DEPENDS[..2])?;
         let (mut roots, mut unmet) = installed.for_build(&dependencies, &self.context);
@@ -53,7 +56,7 @@ impl Build {
     }
 }
 
-/// Whether the packaging in the current folder fills in the field by itself, for a package that this
+/// Whether the packaging in the current directory fills in the field by itself, for a package that this
 /// goal of make builds. No dh_rocm may then come after it, to stop a list that is incomplete.
 pub fn declares_by_itself(goal: &str) -> bool {
     let rules = read_text(Path::new("debian/rules"), MIB).unwrap_or_default();

@@ -4,7 +4,7 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::chosen::Chosen;
+use super::base_list::BaseList;
 use super::distribution::{Distributions, is_suite};
 use crate::debian::changelog::{self, Suite};
 use crate::debian::{Control, OsRelease};
@@ -16,16 +16,16 @@ const DEBIANS_UPLOADS: [&str; 4] = ["unstable", "sid", "experimental", "rc-buggy
 
 const DIST: &str = "--dist";
 
-/// The mode bit of a folder that many users share, such as the one for temporary files.
+/// The mode bit of a directory that many users share, such as the one for temporary files.
 const STICKY: u32 = 0o1000;
 
 /// Rules 1 and 2: the name is `--dist`, else that of the nearest changelog. `None` leaves it to
 /// the system.
-pub fn named(dist: Option<&String>, folder: &Path) -> Result<Option<Suite>> {
+pub fn named(dist: Option<&String>, directory: &Path) -> Result<Option<Suite>> {
     if let Some(name) = dist.filter(|name| !changelog::is_unreleased(name)) {
         return Ok(Some(Suite::new(name, DIST)));
     }
-    let path = tree_around(folder).join(changelog::PATH);
+    let path = tree_around(directory).join(changelog::PATH);
     if is_absent(&path) {
         return Ok(dist.map(|_| Suite::new("unstable", DIST)));
     }
@@ -33,27 +33,27 @@ pub fn named(dist: Option<&String>, folder: &Path) -> Result<Option<Suite>> {
     changelog::suite_in(&path.display().to_string(), file, is_suite).map(Some)
 }
 
-/// The debian/control of the tree that `folder` lies in, if it has one.
-pub fn control_around(folder: &Path) -> Result<Option<Control>> {
-    let path = tree_around(folder).join("debian/control");
+/// The debian/control of the tree that `directory` lies in, if it has one.
+pub fn control_around(directory: &Path) -> Result<Option<Control>> {
+    let path = tree_around(directory).join("debian/control");
     (!is_absent(&path))
         .then(|| Control::read_source(&path))
         .transpose()
 }
 
-/// The nearest folder at or above `folder` that has a debian/changelog, or else `folder`.
-fn tree_around(folder: &Path) -> PathBuf {
-    if !is_absent(&folder.join(changelog::PATH)) {
-        return folder.to_owned();
+/// The nearest directory at or above `directory` that has a debian/changelog, or else `directory`.
+fn tree_around(directory: &Path) -> PathBuf {
+    if !is_absent(&directory.join(changelog::PATH)) {
+        return directory.to_owned();
     }
-    let real = Path::new(".").join(folder).canonicalize();
+    let real = Path::new(".").join(directory).canonicalize();
     let depth = real.map_or(0, |real| real.ancestors().count() - 1);
-    // A folder that we may not enter, such as /home/debian, is not part of our tree.
+    // A directory that we may not enter, such as /home/debian, is not part of our tree.
     (1..=depth)
-        .map(|levels| folder.join("../".repeat(levels)))
+        .map(|levels| directory.join("../".repeat(levels)))
         .filter(|above| above.metadata().is_ok_and(|it| it.mode() & STICKY == 0))
         .find(|above| above.join(changelog::PATH).symlink_metadata().is_ok())
-        .unwrap_or(folder.to_owned())
+        .unwrap_or(directory.to_owned())
 }
 
 /// The list for a build on this system. Rule 5: a derivative builds Debian's uploads unchanged, for its
@@ -62,7 +62,7 @@ pub fn list_for_build(
     lists: &Distributions,
     suite: Option<&Suite>,
     notes: &mut Notes,
-) -> Result<Chosen> {
+) -> Result<BaseList> {
     let is_debians = |name: &str| DEBIANS_UPLOADS.contains(&&*name.to_lowercase());
     let systems = match suite {
         Some(it) if it.is_guess || it.by != DIST && is_debians(&it.name) => of_derivative(lists)?,
@@ -76,7 +76,11 @@ pub fn list_for_build(
 }
 
 /// The list of a suite, whichever system asks for it.
-pub fn list_for(lists: &Distributions, suite: Option<&Suite>, notes: &mut Notes) -> Result<Chosen> {
+pub fn list_for(
+    lists: &Distributions,
+    suite: Option<&Suite>,
+    notes: &mut Notes,
+) -> Result<BaseList> {
     let Some(Suite { name, by, .. }) = suite else {
         return of_system(lists, &OsRelease::read(&lists.os_release)?);
     };
@@ -105,7 +109,7 @@ pub fn list_for(lists: &Distributions, suite: Option<&Suite>, notes: &mut Notes)
 
 /// Rule 3: letter case does not matter, and a name such as trixie-backports stands for the suite
 /// before its hyphen, unless it has a list of its own.
-fn by_name(lists: &Distributions, name: &str, by: &str) -> Result<Option<Chosen>> {
+fn by_name(lists: &Distributions, name: &str, by: &str) -> Result<Option<BaseList>> {
     let lower = name.to_lowercase();
     let stems = lower.match_indices('-').map(|(end, _)| &lower[..end]);
     let mut names = [name, &lower].into_iter().chain(stems);
@@ -114,7 +118,7 @@ fn by_name(lists: &Distributions, name: &str, by: &str) -> Result<Option<Chosen>
 
 /// Rule 4: the system's codename, else that of the release which it is made from, else the
 /// development suite of its family.
-fn of_system(lists: &Distributions, system: &OsRelease) -> Result<Chosen> {
+fn of_system(lists: &Distributions, system: &OsRelease) -> Result<BaseList> {
     let by = "os-release";
     for name in system.codename.iter().chain(&system.base_codenames) {
         if let Some(list) = by_name(lists, name, by)? {
@@ -129,7 +133,7 @@ fn of_system(lists: &Distributions, system: &OsRelease) -> Result<Chosen> {
 }
 
 /// The system's list, if it is like Ubuntu, or is not Debian and has a list under its own codename.
-pub fn of_derivative(lists: &Distributions) -> Result<Option<Chosen>> {
+pub fn of_derivative(lists: &Distributions) -> Result<Option<BaseList>> {
     let system = OsRelease::read(&lists.os_release)?;
     match &system.codename {
         _ if system.is_like_ubuntu => of_system(lists, &system).map(Some),
@@ -165,8 +169,10 @@ fn unknown(lists: &Distributions, name: &str, by: &str) -> Error {
     let mut names = known_names(lists);
     names.sort_by_cached_key(|known| distance(name, known).min(distance(stem(name), known)));
     names.truncate(3);
-    let place = lists.folder.as_ref();
-    let place = place.map_or(String::new(), |folder| format!(" in {}", folder.display()));
+    let place = lists.directory.as_ref();
+    let place = place.map_or(String::new(), |directory| {
+        format!(" in {}", directory.display())
+    });
     let problem = format!(
         "the suite {} has no list{place}, and the nearest names are {}; \
          correct it, or name a list with ROCM_TARGET_LST",
@@ -189,8 +195,8 @@ mod tests {
     /// tries them on the program.
     #[test]
     fn the_system_decides_where_the_changelog_does_not() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = |name| folder.path().join(name);
+        let directory = tempfile::tempdir().unwrap();
+        let path = |name| directory.path().join(name);
         for name in [
             "sid",
             "trixie",
@@ -203,7 +209,7 @@ mod tests {
         }
         let lists = Distributions {
             os_release: vec![path("missing"), path("os-release")],
-            folder: Some(path("")),
+            directory: Some(path("")),
             search_path: Vec::new(),
         };
         for (system, changelog, expected) in [

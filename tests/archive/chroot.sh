@@ -3,7 +3,7 @@
 
 : "${scratch:?}" "${top:?}"
 
-# make_chroot SUITE FOLDER PACKAGES: unless one is there.
+# make_chroot SUITE DIRECTORY PACKAGES: unless one is there.
 make_chroot() {
     [ ! -e "$2/etc/debian_version" ] || return 0
     # A mirror that is a dated snapshot needs the host's settings.
@@ -11,7 +11,7 @@ make_chroot() {
     succeeds mmdebstrap --variant=buildd --aptopt="$scratch/apt.conf" --include="$3" "$1" "$2" "deb $(mirror) $1 main"
 }
 
-# inside FOLDER COMMAND...: hipcc and cargo need /proc, whose mount ends with the namespace.
+# inside DIRECTORY COMMAND...: hipcc and cargo need /proc, whose mount ends with the namespace.
 inside() (
     new_root=$1
     shift
@@ -19,7 +19,7 @@ inside() (
         env -i HOME=/root PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive "$@"
 )
 
-# copy_checkout FOLDER: the tracked files become that folder.
+# copy_checkout DIRECTORY: the tracked files become that directory.
 copy_checkout() {
     rm -rf "$1"
     mkdir -p "$1"
@@ -41,8 +41,8 @@ sbuild_in() (
     sbuild --chroot-mode=unshare --chroot="$tarball" --dist=unstable --no-run-lintian --verbose "$@"
 )
 
-# lintian_in_sid FOLDER UPLOAD: sid's lintian, in a chroot in FOLDER, has no warning for the upload in
-# that other folder.
+# lintian_in_sid DIRECTORY UPLOAD: sid's lintian, in a chroot in DIRECTORY, has no warning for the upload in
+# that other directory.
 lintian_in_sid() {
     make_chroot sid "$1/sid" debhelper,cmake,hipcc,libamdhip64-dev
     upload=$(mktemp -d -p "$1/sid/tmp")

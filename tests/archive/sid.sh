@@ -11,7 +11,7 @@ mirror() {
     apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m 1 '/debian/$'
 }
 
-# suite_apt SUITE ARGUMENT...: apt-get, in that suite's folder of the cache.
+# suite_apt SUITE ARGUMENT...: apt-get, in that suite's directory of the cache.
 suite_apt() (
     cd "$cache/$1" || exit
     shift
@@ -43,7 +43,7 @@ deb() {
     echo "$cache/$2/$1"_*.deb
 }
 
-# packaging SUITE SOURCE: unpacks its debian/ into the folder SOURCE. It fails if the mirror
+# packaging SUITE SOURCE: unpacks its debian/ into the directory SOURCE. It fails if the mirror
 # lacks the source.
 packaging() {
     index "$1" Sources >/dev/null
@@ -83,7 +83,7 @@ each_packaging() {
     done
 }
 
-# Installs pkg-rocm-tools in the scratch folder, where our program finds its lists too.
+# Installs pkg-rocm-tools in the scratch directory, where our program finds its lists too.
 install_peer() {
     dpkg-deb -x "$(deb pkg-rocm-tools)" "$scratch/peer"
     peer_lists=$scratch/peer/usr/share/pkg-rocm-tools/data/build-targets
@@ -99,7 +99,7 @@ as_installed() {
         sed '/^Package: /a Status: install ok installed'
 }
 
-# source_tree DISTRIBUTION BUILD-DEPENDS: makes the current folder a source package.
+# source_tree DISTRIBUTION BUILD-DEPENDS: makes the current directory a source package.
 source_tree() {
     mkdir -p debian
     printf 'a (1) %s; urgency=low\n\n  * A.\n\n -- A <a@example.org>  %s\n' "$1" "$(date -R)" \

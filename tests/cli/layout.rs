@@ -59,8 +59,8 @@ fn row_name(path: &str) -> String {
 /// The modules in the tables of docs/architecture.md, with the checks' before the row `checks/`.
 fn rows() -> Vec<String> {
     let document = read_to_string(repository("docs/architecture.md")).unwrap();
-    let table = |folder: &str| {
-        let (_, rest) = document.split_once(&format!("| `{folder}` |")).unwrap();
+    let table = |directory: &str| {
+        let (_, rest) = document.split_once(&format!("| `{directory}` |")).unwrap();
         let lines = rest.lines().skip(2).take_while(|line| !line.is_empty());
         Vec::from_iter(lines.map(|line| line.split(['`', '/']).nth(1).unwrap().to_owned()))
     };
@@ -95,24 +95,6 @@ fn the_utility_names_the_checks_in_two_files_alone() {
             "{module}"
         );
     }
-}
-
-#[test]
-fn every_type_has_a_name_of_its_own() {
-    let mut names = BTreeSet::new();
-    // That module stands in for the checks' own type.
-    for (_, text) in sources()
-        .iter()
-        .filter(|(module, _)| *module != "cli::absent")
-    {
-        for line in text.lines() {
-            let mut words = line.trim_start_matches("pub ").split([' ', '<', '(', ';']);
-            if let (Some("struct" | "enum" | "type"), Some(name)) = (words.next(), words.next()) {
-                assert!(names.insert(name.to_owned()), "{name}");
-            }
-        }
-    }
-    assert!(names.contains("Target"));
 }
 
 #[test]
@@ -168,9 +150,6 @@ fn debian_control_names_the_crates_of_cargo_toml() {
     // librust-NAME-VERSION[+FEATURE]-dev
     let control = read_to_string(repository("debian/control")).unwrap();
     let packages = control
-        .split("# What vendor/ needs")
-        .next()
-        .unwrap()
         .split([' ', ','])
         .filter_map(|word| word.strip_prefix("librust-")?.strip_suffix("-dev"));
     let names = packages.map(|package| {

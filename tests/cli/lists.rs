@@ -308,9 +308,9 @@ fn the_table_of_other_names_has_exactly_the_links() {
         "for name in *; do [ ! -L $name ] || printf '%s\\t%s\\n' $name $(readlink $name); done";
     let table = std::fs::read_to_string(repository("data/other-names.tsv")).unwrap();
     let rows = Vec::from_iter(table.lines().filter(|row| !row.starts_with('#')));
-    let folder = repository("data/targets");
+    let directory = repository("data/targets");
     Sandbox::new()
-        .sh(&format!("cd '{}'; {script}", folder.display()))
+        .sh(&format!("cd '{}'; {script}", directory.display()))
         .prints(&rows.join("\n"));
 }
 

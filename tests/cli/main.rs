@@ -1,4 +1,5 @@
-//! The program as users run it. These tests need only sh, make, zip and the basic Unix tools.
+//! The program as users run it. These tests need sh, make, patch, zip, dpkg-dev and the basic Unix
+//! tools.
 
 #[cfg(feature = "checks")]
 mod checks;

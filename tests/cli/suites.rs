@@ -16,13 +16,13 @@ fn tree(suites: &[&str]) -> Sandbox {
 }
 
 #[test]
-fn every_folder_of_a_tree_gets_its_list_and_its_build_dependencies() {
+fn every_directory_of_a_tree_gets_its_list_and_its_build_dependencies() {
     let tree = tree(&["experimental"]);
     let library = installed("b", "Architecture: all\nX-Rocm-Gpu-Architecture: gfx942");
     tree.write("debian/control", "Source: a\nBuild-Depends: b\n")
         .write("status", library);
-    for folder in ["debian", "build/a/b"] {
-        let there = format!("export DPKG_ADMINDIR=$PWD; mkdir -p {folder}; cd {folder}");
+    for directory in ["debian", "build/a/b"] {
+        let there = format!("export DPKG_ADMINDIR=$PWD; mkdir -p {directory}; cd {directory}");
         tree.sh(&format!("{there}; rocm-target-archs"))
             .prints(EXPERIMENTAL);
         tree.sh(&format!("{there}; rocm-target-archs --reduce"))
@@ -86,7 +86,7 @@ fn ubuntus_older_suites_and_devel_have_lists() {
 }
 
 #[test]
-fn a_folder_of_lists_replaces_the_embedded_ones() {
+fn a_directory_of_lists_replaces_the_embedded_ones() {
     let tree = Sandbox::new();
     tree.write("d/sid", "gfx900")
         .write("d/trixie", "gfx906")
@@ -205,7 +205,7 @@ fn unreleased_stands_for_its_own_line_then_its_version_then_the_entry_below() {
 }
 
 #[test]
-fn a_changelog_in_a_folder_that_all_users_share_is_not_found_from_below() {
+fn a_changelog_in_a_directory_that_all_users_share_is_not_found_from_below() {
     let tree = tree(&["experimental"]);
     let ask = |mode| {
         tree.sh(&format!(

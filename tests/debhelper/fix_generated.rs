@@ -245,10 +245,10 @@ fn control(rng: &mut Rng) -> String {
 /// Each call of cmake with its words, and the status of make.
 type Commands = (Vec<Vec<String>>, Option<i32>);
 
-/// What `command` does with these rules, whose fragment is in `folder`. Only what --fix may change is
+/// What `command` does with these rules, whose fragment is in `directory`. Only what --fix may change is
 /// evened out: the three CMake variables are one, and the order within a whole list does not count.
-fn commands(tree: &Sandbox, rules: &str, folder: &str, command: &str) -> Commands {
-    let rules = rules.replace("/usr/share/rocm-target-archs", folder);
+fn commands(tree: &Sandbox, rules: &str, directory: &str, command: &str) -> Commands {
+    let rules = rules.replace("/usr/share/rocm-target-archs", directory);
     let outcome = tree.write("Makefile", rules.replace('\r', "")).sh(command);
     let commands = outcome.stdout.lines().map(|line| {
         let line = line
@@ -320,14 +320,14 @@ fn a_tree_is_left_whole_or_builds_and_cleans_as_before() {
         // Before the move, a maintainer would have added the new GPU to each literal list.
         targets.push(NEWCOMER);
         let by_hand = spelt_out(&template, &targets);
-        for (old, folder, command) in [
+        for (old, directory, command) in [
             (&rules, &*data, "make all"),
             (&rules, "/absent", "make clean"),
             (&by_hand, &data, "ROCM_TARGET_ARCHS_DIR=longer make all"),
         ] {
-            let before = commands(&tree, old, folder, command);
+            let before = commands(&tree, old, directory, command);
             assert_eq!(
-                commands(&tree, &new_rules, folder, command),
+                commands(&tree, &new_rules, directory, command),
                 before,
                 "{command}: {story}"
             );

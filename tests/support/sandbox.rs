@@ -1,4 +1,4 @@
-//! A scratch folder in which a test types shell commands.
+//! A scratch directory in which a test types shell commands.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// Runs the program in an empty folder.
+/// Runs the program in an empty directory.
 pub fn run(arguments: &str) -> Outcome {
     Sandbox::new().run(arguments)
 }
@@ -72,7 +72,7 @@ impl Sandbox {
         self.sh(&format!("rocm-target-archs {arguments}"))
     }
 
-    /// Asks the program as dh_rocm does, about these packages in their usual folders.
+    /// Asks the program as dh_rocm does, about these packages in their usual directories.
     pub fn dh_rocm(&self, options: &str, packages: &[&str]) -> Outcome {
         self.dh_rocm_without(&[], options, packages)
     }
@@ -92,7 +92,7 @@ impl Sandbox {
                 format!("{stanza}\nVersion: 1.0\nArchitecture: amd64\n"),
             );
             json!({
-                "name": name, "folder": format!("debian/{name}"),
+                "name": name, "directory": format!("debian/{name}"),
                 "is_independent": false, "is_acted_on": true,
             })
         });

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Shared by the test scripts. It sets $top (the source tree) and $share (where
-# the make fragment and the CMake module are), and enters a scratch folder.
+# the make fragment and the CMake module are), and enters a scratch directory.
 #
 # With INSTALLED=1 the scripts test the Debian package. Otherwise they test the
 # checkout, after "cargo build --release" or, with PROFILE=debug, after "cargo build".

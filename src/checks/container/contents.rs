@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::location::Location;
 use crate::checks::device_code::{DeviceCode, TensileNeeds};
 use crate::checks::messages::{first_of_each, likewise};
-use crate::checks::paths::{folder_of, resolved_dots};
+use crate::checks::paths::{directory_of, resolved_dots};
 use crate::debian::Control;
 use crate::diagnostic::{Error, Note, Notes};
 use crate::targets::Vendor;
@@ -21,8 +21,8 @@ pub struct Container {
     pub members: Vec<Member>,
     /// The inner paths of all the other files that are not empty.
     pub other_files: Vec<String>,
-    /// The inner paths of its folders, each with a final slash. An archive need not list them.
-    pub folders: Vec<String>,
+    /// The inner paths of its directories, each with a final slash. An archive need not list them.
+    pub directories: Vec<String>,
     pub links: Vec<Link>,
     /// The files that the walk was told to exclude: each inner path, and what that file holds.
     pub hidden: Vec<(String, Container)>,
@@ -41,19 +41,19 @@ pub enum Shape {
     #[default]
     Unrelated,
     File,
-    /// A library on disk, with the kernel folder that it opens. The paths are within that folder.
+    /// A library on disk, with the kernel directory that it opens. The paths are within that directory.
     WithKernels,
     StaticLibrary,
-    Folder,
+    Directory,
     Archive,
     Package(Control),
-    /// A package in its build folder.
+    /// A package in its build directory.
     Staged(Control),
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Member {
-    /// What messages call it: `folder/file`, `package.deb:file` or `archive.a(member)`.
+    /// What messages call it: `directory/file`, `package.deb:file` or `archive.a(member)`.
     pub path: String,
     /// The end of `path` that lies within its container.
     pub inner_path: String,
@@ -73,21 +73,21 @@ pub struct Damage {
 #[derive(Debug, Default)]
 pub struct TensileParts {
     pub loaders: Vec<Loader>,
-    /// The folders that are judged as a part of another package's.
+    /// The directories that are judged as a part of another package's.
     pub lent: HashSet<String>,
-    /// Tensile's files in the packages that add to its folders.
+    /// Tensile's files in the packages that add to its directories.
     pub lenders: Vec<Arc<[Member]>>,
     /// Whether it needs a package of its own source that is not at hand.
     pub lacks_sibling: bool,
 }
 
 impl TensileParts {
-    /// Each library that finds its kernels, and their folder.
-    pub fn opened(&self) -> impl Iterator<Item = (&Loader, &KernelFolder)> + Clone {
+    /// Each library that finds its kernels, and their directory.
+    pub fn opened(&self) -> impl Iterator<Item = (&Loader, &KernelDirectory)> + Clone {
         self.loaders
             .iter()
             .filter_map(|loader| match &loader.kernels {
-                Kernels::Found(folder) => Some((loader, folder)),
+                Kernels::Found(directory) => Some((loader, directory)),
                 _ => None,
             })
     }
@@ -112,19 +112,19 @@ pub enum Kernels {
     Unread,
     /// Some that it needs were excluded from the walk.
     Hidden,
-    Found(KernelFolder),
-    /// There are none in this place, which is seen from the library's folder.
+    Found(KernelDirectory),
+    /// There are none in this place, which is seen from the library's directory.
     Absent(String),
     /// Only a link to the library is left.
     NoLibrary,
 }
 
 #[derive(Debug)]
-pub struct KernelFolder {
+pub struct KernelDirectory {
     /// Its inner path, with a final slash.
     pub path: String,
-    /// The names of the folders in it.
-    pub subfolders: BTreeSet<String>,
+    /// The names of the directories in it.
+    pub subdirectories: BTreeSet<String>,
     /// Whether the library opens it only if its variable names it.
     pub needs_variable: bool,
 }
@@ -150,17 +150,17 @@ impl Member {
 }
 
 impl Link {
-    /// `name` is the end of `inner_path` that lies in the link's own folder or archive, which is the
+    /// `name` is the end of `inner_path` that lies in the link's own directory or archive, which is the
     /// root for `written`.
     fn new(path: String, inner_path: String, name: &str, written: &str) -> Self {
-        let folder = if written.starts_with('/') {
+        let directory = if written.starts_with('/') {
             ""
         } else {
-            name.rsplit_once('/').map_or("", |(folder, _)| folder)
+            name.rsplit_once('/').map_or("", |(directory, _)| directory)
         };
         let root = inner_path.strip_suffix(name).unwrap_or_default();
         Self {
-            target: format!("{root}{}", resolved_dots(&format!("{folder}/{written}"))),
+            target: format!("{root}{}", resolved_dots(&format!("{directory}/{written}"))),
             path,
             inner_path,
         }
@@ -182,9 +182,9 @@ impl Container {
         }
     }
 
-    pub(super) fn of_folder(inner_path: &str) -> Self {
+    pub(super) fn of_directory(inner_path: &str) -> Self {
         Self {
-            folders: vec![format!("{}/", inner_path.trim_end_matches('/'))],
+            directories: vec![format!("{}/", inner_path.trim_end_matches('/'))],
             ..Self::default()
         }
     }
@@ -263,7 +263,7 @@ impl Container {
     pub fn path_of(&self, inner_path: &str) -> String {
         match self.shape {
             _ if inner_path.is_empty() => self.path.clone(),
-            Shape::Folder | Shape::WithKernels | Shape::Staged(_) => {
+            Shape::Directory | Shape::WithKernels | Shape::Staged(_) => {
                 Path::new(&self.path).join(inner_path).display().to_string()
             }
             Shape::StaticLibrary => self.path.clone(),
@@ -279,10 +279,10 @@ impl Container {
             || hidden.any(|(_, found)| found.may_hold(vendor))
     }
 
-    /// Makes the run fail if any file is damaged. Files of one folder with one problem share a line.
+    /// Makes the run fail if any file is damaged. Files of one directory with one problem share a line.
     pub fn note_damage(&self, notes: &mut Notes) {
         let groups = first_of_each(&self.errors, |damage| {
-            (folder_of(&damage.path), &damage.problem)
+            (directory_of(&damage.path), &damage.problem)
         });
         for (Damage { path, problem }, number) in groups {
             let error = Error::at(path, format!("{problem}{}", likewise(number)));
@@ -295,7 +295,7 @@ impl Container {
         self.members.extend(member.members);
         self.other_files.extend(member.other_files);
         self.has_compiled_files |= member.has_compiled_files;
-        self.folders.extend(member.folders);
+        self.directories.extend(member.directories);
         self.links.extend(member.links);
         self.hidden.extend(member.hidden);
         self.errors.extend(member.errors);
@@ -311,7 +311,7 @@ pub fn note_unread<'a>(files: impl IntoIterator<Item = &'a Member>, notes: &mut 
         .filter_map(|file| Some((&file.path, &file.code.unread.as_ref()?.reason)));
     let mut total = 0;
     for ((path, reason), number) in
-        first_of_each(unread, |(path, reason)| (folder_of(path), *reason))
+        first_of_each(unread, |(path, reason)| (directory_of(path), *reason))
     {
         notes.warn(format!(
             "{path}: not checked, as it could not be read: {reason}{}",

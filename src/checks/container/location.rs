@@ -29,7 +29,7 @@ impl Location<'_> {
         }
     }
 
-    /// A file in a folder.
+    /// A file in a directory.
     pub fn shipped(path: &Path, inner_path: &str) -> Self {
         Self {
             path: path.display().to_string(),

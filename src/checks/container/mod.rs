@@ -3,7 +3,7 @@
 mod ar;
 mod budget;
 mod contents;
-mod folder;
+mod directory;
 mod kind;
 mod location;
 mod parallel;
@@ -12,5 +12,5 @@ mod tar;
 mod walk;
 mod zip;
 
-pub use contents::{Container, KernelFolder, Kernels, Link, Loader, Member, Shape, note_unread};
+pub use contents::{Container, KernelDirectory, Kernels, Link, Loader, Member, Shape, note_unread};
 pub use walk::{Interest, Walk};

@@ -1,4 +1,4 @@
-//! Reading the members of a folder or a zip archive on several cores.
+//! Reading the members of a directory or a zip archive on several cores.
 
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -56,7 +56,7 @@ impl Spool {
 
         let unwritable = |e| {
             refused(format!(
-                "temporary file: {e}; set TMPDIR to a folder with room"
+                "temporary file: {e}; set TMPDIR to a directory with room"
             ))
         };
         let mut file = tempfile::tempfile().map_err(unwritable)?;

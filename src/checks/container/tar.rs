@@ -20,7 +20,7 @@ pub enum TarMember<'a> {
     HardLink(String),
     /// With what it holds.
     SymbolicLink(String),
-    Folder,
+    Directory,
 }
 
 /// Visits each member, with its path.
@@ -45,7 +45,7 @@ pub fn each_member(
             budget.spend_member(&path, size)?;
             allowance.set(size + HEADER_LIMIT);
             if kind.is_dir() {
-                visit(&path, TarMember::Folder)?;
+                visit(&path, TarMember::Directory)?;
             } else if kind.is_hard_link() {
                 let target = tidy(&entry.link_name_bytes().unwrap_or_default());
                 visit(&path, TarMember::HardLink(target))?;

@@ -9,12 +9,12 @@ use std::path::Path;
 use super::ar::DebParts;
 use super::budget::Budget;
 use super::contents::{Container, Member, Shape};
-use super::folder::FolderMember;
+use super::directory::DirectoryMember;
 use super::kind::Kind;
 use super::location::Location;
 use super::stream::{FileContents, Inspected};
 use super::zip::Zip;
-use super::{ar, folder, parallel, tar};
+use super::{ar, directory, parallel, tar};
 use crate::checks::device_code::{DeviceCode, Form, Unread};
 use crate::checks::input::{Cores, Region, damaged, decompress, refused, within};
 use crate::debian::Control;
@@ -23,7 +23,7 @@ use crate::input::{MIB, open_regular};
 /// Smaller packages are read too quickly to need a progress line.
 const SHOW_PROGRESS_FROM: u64 = 8 * MIB;
 
-/// A folder's files are read this many at a time, as what is found in each takes memory.
+/// A directory's files are read this many at a time, as what is found in each takes memory.
 const BATCH: usize = 4096;
 
 const LINK_LIMIT: u64 = 4096;
@@ -39,11 +39,11 @@ pub type Progress<'a> = &'a (dyn Fn(&str, u64) + Sync);
 #[derive(Clone, Copy)]
 pub struct Walk<'a> {
     pub progress: Progress<'a>,
-    /// A file in a folder is set aside as hidden if its path holds any of these.
+    /// A file in a directory is set aside as hidden if its path holds any of these.
     pub excluded: &'a [String],
     /// What the caller wants of the file with this inner path.
     pub interest: fn(&str) -> Interest,
-    /// Whether a link that leads out of a folder stands for what is there.
+    /// Whether a link that leads out of a directory stands for what is there.
     pub follows_links: bool,
 }
 
@@ -57,7 +57,7 @@ pub enum Interest {
 impl Walk<'_> {
     pub fn path(&self, path: &Path) -> Container {
         let found = if path.is_dir() {
-            self.folder(path)
+            self.directory(path)
         } else {
             self.on_disk(path, &Location::named(path))
         };
@@ -72,29 +72,29 @@ impl Walk<'_> {
         self.on_disk(path, &Location::shipped(path, ""))
     }
 
-    fn folder(&self, path: &Path) -> Container {
+    fn directory(&self, path: &Path) -> Container {
         let is_excluded = |path: &Path| {
             let path = path.to_string_lossy();
             self.excluded.iter().any(|part| path.contains(part))
         };
-        let read_file = |member: &FolderMember| {
+        let read_file = |member: &DirectoryMember| {
             let at = Location::shipped(&member.path, &member.inner_path);
             match &member.link {
                 Some(written) => Container::of_link(at, &member.inner_path, written),
                 None => self.on_disk(&member.path, &at),
             }
         };
-        let read = |member: &walkdir::Result<FolderMember>| match member {
+        let read = |member: &walkdir::Result<DirectoryMember>| match member {
             Err(error) => Container::of_damage(path.display(), error),
-            Ok(member) if member.is_folder => Container::of_folder(&member.inner_path),
+            Ok(member) if member.is_directory => Container::of_directory(&member.inner_path),
             Ok(member) if !self.excluded.is_empty() && is_excluded(&member.path) => Container {
                 hidden: vec![(member.inner_path.clone(), read_file(member))],
                 ..Container::default()
             },
             Ok(member) => read_file(member),
         };
-        let mut found = Container::of_shape(Shape::Folder);
-        let mut members = folder::members(path, self.follows_links)
+        let mut found = Container::of_shape(Shape::Directory);
+        let mut members = directory::members(path, self.follows_links)
             .into_iter()
             .peekable();
         while members.peek().is_some() {
@@ -108,7 +108,7 @@ impl Walk<'_> {
 
     fn on_disk(&self, path: &Path, at: &Location) -> Container {
         let read = || {
-            // A folder's walk gives only regular files, but a named one may be a FIFO.
+            // A directory's walk gives only regular files, but a named one may be a FIFO.
             let file = if at.is_named {
                 open_regular(path)?
             } else {
@@ -293,7 +293,9 @@ impl Walk<'_> {
                     }
                     found.other_files.push(here.inner_path);
                 }
-                tar::TarMember::Folder => found.absorb(Container::of_folder(&here.inner_path)),
+                tar::TarMember::Directory => {
+                    found.absorb(Container::of_directory(&here.inner_path))
+                }
                 tar::TarMember::SymbolicLink(written) => {
                     found.absorb(Container::of_link(here, name, &written))
                 }
@@ -313,7 +315,7 @@ impl Walk<'_> {
             let read = || {
                 let here = at.member(Kind::Zip, &member.path);
                 if member.path.ends_with('/') {
-                    return Ok(Container::of_folder(&here.inner_path));
+                    return Ok(Container::of_directory(&here.inner_path));
                 }
                 let contents = &mut zip.contents(member)?;
                 if member.is_link {

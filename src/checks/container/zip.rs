@@ -14,12 +14,12 @@ use crate::checks::input::{Cores, Region, damaged, decompress, refused};
 
 pub struct Zip<'a> {
     archive: ZipArchive<Region<'a>>,
-    /// In the order in which a walk of the unpacked folder would meet them.
+    /// In the order in which a walk of the unpacked directory would meet them.
     members: Vec<ZipMember>,
 }
 
 pub struct ZipMember {
-    /// That of a folder ends with a slash.
+    /// That of a directory ends with a slash.
     pub path: String,
     pub size: u64,
     /// Its contents are then the path that it leads to.

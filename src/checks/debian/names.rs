@@ -4,9 +4,9 @@ use debversion::Version;
 
 pub const TOOL_PACKAGE: &str = "rocm-target-archs";
 pub const ADDON_PACKAGE: &str = "dh-sequence-rocm";
-pub const PEER_PACKAGE: &str = "pkg-rocm-tools";
+pub const PKG_ROCM_TOOLS: &str = "pkg-rocm-tools";
 /// The version of that which our own package depends on: the first with lists that we read.
-pub const PEER_WITH_LISTS: &str = "0.9.8";
+pub const FIRST_WITH_LISTS: &str = "0.9.8";
 
 pub fn is_package_name(name: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();

@@ -45,8 +45,8 @@ pub fn is_tied_to(package: &Package, entry: &str) -> bool {
     versions.any(|version| own.contains(&version.as_str()))
 }
 
-/// The paths that dpkg's database in `folder` lists for it.
-pub fn installed_files(package: &Package, folder: &Path) -> Vec<String> {
+/// The paths that dpkg's database in `directory` lists for it.
+pub fn installed_files(package: &Package, directory: &Path) -> Vec<String> {
     let (name, architecture) = (package.name(), package.architecture());
     let lists = [
         format!("info/{name}:{architecture}.list"),
@@ -54,7 +54,7 @@ pub fn installed_files(package: &Package, folder: &Path) -> Vec<String> {
     ];
     let text = lists
         .iter()
-        .find_map(|list| read_text(&folder.join(list), 64 * MIB).ok());
+        .find_map(|list| read_text(&directory.join(list), 64 * MIB).ok());
     text.unwrap_or_default().lines().map(String::from).collect()
 }
 

@@ -11,7 +11,7 @@ use crate::targets::{Release, Target, Vendor};
 /// The most entries in one bundle, and the most different bundles in one file.
 pub const TARGET_LIMIT: usize = 256;
 
-/// The libraries that load kernels from a folder of Tensile's files.
+/// The libraries that load kernels from a directory of Tensile's files.
 pub const TENSILE_LIBRARIES: [&str; 3] = ["rocblas", "hipblaslt", "hipsparselt"];
 
 /// The device code of one file.
@@ -32,14 +32,14 @@ pub struct DeviceCode {
     pub tensile_needs: Option<Box<TensileNeeds>>,
 }
 
-/// What the strings of a library say of the kernel folder that it opens.
+/// What the strings of a library say of the kernel directory that it opens.
 #[derive(Clone, Debug, Default)]
 pub struct TensileNeeds {
     /// One of `TENSILE_LIBRARIES`.
     pub library: &'static str,
-    /// The variable with which a user can name another folder.
+    /// The variable with which a user can name another directory.
     pub variable: String,
-    /// Where it looks, seen from its own folder. The likeliest is first.
+    /// Where it looks, seen from its own directory. The likeliest is first.
     pub places: Vec<String>,
     /// The file that maps its solutions to tables.
     pub mapping: Option<String>,

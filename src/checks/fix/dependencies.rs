@@ -2,7 +2,7 @@
 
 use super::control_edits::{ControlFile, NewDependency};
 use super::edit;
-use crate::checks::debian::names::{ADDON_PACKAGE, PEER_PACKAGE, PEER_WITH_LISTS, TOOL_PACKAGE};
+use crate::checks::debian::names::{ADDON_PACKAGE, FIRST_WITH_LISTS, PKG_ROCM_TOOLS, TOOL_PACKAGE};
 use crate::checks::debian::{field, restrictions};
 use crate::checks::lint::source::Tree;
 use crate::checks::rules::Rules;
@@ -30,21 +30,22 @@ pub fn edit_control(old: &Tree, tree: &Tree, suits_addon: bool) -> (Vec<u8>, Vec
         add(TOOL_PACKAGE, BUILD_DEPENDS[0]);
     }
 
-    let peers = tree.relations_to(&[PEER_PACKAGE]);
+    let peers = tree.relations_to(&[PKG_ROCM_TOOLS]);
     let wants_newer = peers
         .iter()
-        .any(|(_, it)| !it.admits(Some(PEER_WITH_LISTS)));
-    let removes_peer = !peers.is_empty() && !wants_newer && is_done_with_peer(old, tree);
+        .any(|(_, it)| !it.admits(Some(FIRST_WITH_LISTS)));
+    let removes_pkg_rocm_tools =
+        !peers.is_empty() && !wants_newer && is_done_with_pkg_rocm_tools(old, tree);
     if wants_newer {
         steps.push(format!(
-            "{PEER_PACKAGE} stays, as its version asks for a newer list"
+            "{PKG_ROCM_TOOLS} stays, as its version asks for a newer list"
         ));
-    } else if removes_peer {
-        steps.push(format!("removed {PEER_PACKAGE}"));
+    } else if removes_pkg_rocm_tools {
+        steps.push(format!("removed {PKG_ROCM_TOOLS}"));
     }
 
     let file = ControlFile::new(tree);
-    let mut edits = file.dependency_edits(&added, removes_peer.then_some(PEER_PACKAGE));
+    let mut edits = file.dependency_edits(&added, removes_pkg_rocm_tools.then_some(PKG_ROCM_TOOLS));
     let fields = Vec::from_iter(tree.fields().filter(|it| field::is_ours(&it.name)));
     if suits_addon && !fields.is_empty() {
         edits.extend(
@@ -60,9 +61,9 @@ pub fn edit_control(old: &Tree, tree: &Tree, suits_addon: bool) -> (Vec<u8>, Vec
 }
 
 /// Whether the calls that have moved were all that the packaging wanted of pkg-rocm-tools.
-fn is_done_with_peer(old: &Tree, new: &Tree) -> bool {
-    let had_call = |rules: &Rules| rules.calls().any(|(_, call)| call.is_peers);
-    old.rules.as_deref().is_some_and(had_call) && !new.runs_peer()
+fn is_done_with_pkg_rocm_tools(old: &Tree, new: &Tree) -> bool {
+    let had_call = |rules: &Rules| rules.calls().any(|(_, call)| call.is_rocm_target_arch);
+    old.rules.as_deref().is_some_and(had_call) && !new.runs_pkg_rocm_tools()
 }
 
 /// The architectures and profiles to which the package limits its HIP build.
@@ -71,7 +72,7 @@ fn hip_restrictions(tree: &Tree) -> String {
         [(_, only)] => Some(restrictions(only)).filter(|text| !text.is_empty()),
         _ => None,
     };
-    [TOOL_PACKAGE, "hipcc", PEER_PACKAGE, "libamdhip64-dev"]
+    [TOOL_PACKAGE, "hipcc", PKG_ROCM_TOOLS, "libamdhip64-dev"]
         .into_iter()
         .find_map(of)
         .unwrap_or_default()

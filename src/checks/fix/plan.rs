@@ -82,7 +82,7 @@ impl Fixer<'_> {
         let mut notes = Notes::default();
         let tree = Tree::read(path, &mut notes)?;
         let named = match self.query.options {
-            options if names_list(options) => Some(self.query.choose(&mut notes)?),
+            options if names_list(options) => Some(self.query.base_list(&mut notes)?),
             Options { dist: Some(_), .. } => Some(self.query.distribution_list(&mut notes)?),
             _ => None,
         };

@@ -7,7 +7,7 @@ use crate::checks::rules::names::{FRAGMENT, output_for};
 use crate::checks::rules::{LineKind, List, Rules, Spelling};
 use crate::checks::targets::CMAKE_VARIABLES;
 use crate::debian::package::ARCHITECTURE_SUBSTVAR;
-use crate::query::question::OPTIONS;
+use crate::query::fragment_call::OPTIONS;
 
 /// Edits that turn each whole `-DGPU_TARGETS="..."` into the options for all three CMake variables.
 /// There are none unless that is so for every option that sets one of the three, and no quotes can

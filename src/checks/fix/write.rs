@@ -59,12 +59,12 @@ pub fn diff(tree: &Path, changes: &[FileChange]) -> Result<Vec<u8>> {
     Ok(text)
 }
 
-/// Makes other runs on the tree wait until the result is dropped. Where folders cannot be locked,
+/// Makes other runs on the tree wait until the result is dropped. Where directories cannot be locked,
 /// `write` still notices what they change.
 pub fn lock(tree: &Path) -> io::Result<File> {
-    let folder = File::open(tree.join("debian/."))?;
-    folder.lock()?;
-    Ok(folder)
+    let directory = File::open(tree.join("debian/."))?;
+    directory.lock()?;
+    Ok(directory)
 }
 
 pub fn write(tree: &Path, changes: &[FileChange]) -> Result<()> {
@@ -138,7 +138,7 @@ fn replace(
     if is_same { Ok(()) } else { Err(changed()) }
 }
 
-/// A temporary file in the folder of `path`, with its mode, group and owner.
+/// A temporary file in the directory of `path`, with its mode, group and owner.
 fn beside(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
     // Renaming would replace even a file that is not writable.
     let metadata = File::options().write(true).open(path)?.metadata()?;

@@ -11,7 +11,7 @@ use crate::checks::targets::{served, unserved};
 use crate::checks::verify::{has_filters, list_of_tree, replay, title_under};
 use crate::debian::changelog::Suite;
 use crate::diagnostic::{Notes, Result};
-use crate::query::chosen::{Chosen, ListFile};
+use crate::query::base_list::{BaseList, ListFile};
 use crate::query::dropped::Library;
 use crate::query::list_source::ListSource;
 use crate::query::options::Filters;
@@ -35,12 +35,12 @@ pub struct Expected {
 #[derive(Clone, Copy)]
 pub struct Provenance<'a> {
     pub tree: Option<&'a Tree>,
-    pub suite: &'a Judged,
+    pub suite: &'a SuiteSource,
 }
 
 /// Whose list something is judged by, unless the command line or its options name one.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Judged {
+pub enum SuiteSource {
     /// The suite of a .changes, or of a package's own changelog.
     By(Suite),
     /// The suite that the changelog of its tree names.
@@ -55,10 +55,10 @@ pub struct Lists<'a> {
     /// What was typed, and the environment.
     query: &'a Query<'a>,
     /// The list that these name, which replaces all others.
-    named: Option<Chosen>,
+    named: Option<BaseList>,
     pub named_file: Option<ListFile>,
     /// By `--dist`, the suite, and the tree.
-    by_distribution: HashMap<(Option<String>, Judged, PathBuf), Chosen>,
+    by_distribution: HashMap<(Option<String>, SuiteSource, PathBuf), BaseList>,
     /// What `--reduce` finds for each tree, if its build dependencies are installed.
     libraries: HashMap<PathBuf, Option<Vec<Library>>>,
     /// Of the lists that something was judged by.
@@ -74,7 +74,7 @@ impl<'a> Lists<'a> {
                 let file = ListFile::read(chooser, input)?;
                 (Some(file.parse(chooser)?), Some(file))
             }
-            _ => (Some(query.choose(notes)?), None),
+            _ => (Some(query.base_list(notes)?), None),
         };
         Ok(Self {
             query,
@@ -97,7 +97,7 @@ impl<'a> Lists<'a> {
         }
         let provenance = Provenance {
             tree: Some(tree),
-            suite: &Judged::ByTree,
+            suite: &SuiteSource::ByTree,
         };
         let typed = self.expected(provenance, Some(Options::default()), notes)?;
         let central = list_of_tree(self.query.environment, &tree.path).ok();
@@ -127,7 +127,7 @@ impl<'a> Lists<'a> {
         }
         self.titles.truncate(known_titles);
         let here = Provenance {
-            suite: &Judged::ByDerivative,
+            suite: &SuiteSource::ByDerivative,
             ..provenance
         };
         let systems = self.expected(here, recorded.clone(), notes)?;
@@ -179,7 +179,7 @@ impl<'a> Lists<'a> {
         self.titles.insert(chosen.title.clone());
         if has_filters(&self.query.options.filters) {
             let query = Query {
-                tree: provenance.folder(),
+                tree: provenance.directory(),
                 ..self.query.clone()
             };
             let targets = query.filter(&chosen, notes)?.targets;
@@ -242,27 +242,30 @@ impl<'a> Lists<'a> {
         own: &Options,
         provenance: Provenance,
         notes: &mut Notes,
-    ) -> Result<Chosen> {
+    ) -> Result<BaseList> {
         if let Some(named) = &self.named {
             return Ok(named.clone());
         }
         if let Some(text) = &own.targets {
             let title = "its own list".into();
-            return Ok(Chosen {
+            return Ok(BaseList {
                 title,
-                ..Chosen::from_text("--targets", text)?
+                ..BaseList::from_text("--targets", text)?
             });
         }
         let dist = self.query.options.dist.as_ref().or(own.dist.as_ref());
-        let (all, tree) = (&self.query.environment.distributions, provenance.folder());
+        let (all, tree) = (
+            &self.query.environment.distributions,
+            provenance.directory(),
+        );
         let key = (dist.cloned(), provenance.suite.clone(), tree.to_owned());
         if let Some(known) = self.by_distribution.get(&key) {
             return Ok(known.clone());
         }
         let chosen = match (dist, provenance.suite) {
-            (None, Judged::By(suite)) => suite::list_for(all, Some(suite), notes)?,
-            (None, Judged::ByDerivative) => suite::list_for(all, None, notes)?,
-            (_, Judged::AsBuiltHere) => {
+            (None, SuiteSource::By(suite)) => suite::list_for(all, Some(suite), notes)?,
+            (None, SuiteSource::ByDerivative) => suite::list_for(all, None, notes)?,
+            (_, SuiteSource::AsBuiltHere) => {
                 suite::list_for_build(all, suite::named(dist, tree)?.as_ref(), notes)?
             }
             _ => suite::list_for(all, suite::named(dist, tree)?.as_ref(), notes)?,
@@ -275,7 +278,7 @@ impl<'a> Lists<'a> {
 impl Expected {
     fn new(
         targets: TargetList,
-        chosen: &Chosen,
+        chosen: &BaseList,
         filters: &Filters,
         uncertainty: Option<String>,
     ) -> Self {
@@ -289,7 +292,7 @@ impl Expected {
 }
 
 impl<'a> Provenance<'a> {
-    fn folder(&self) -> &'a Path {
+    fn directory(&self) -> &'a Path {
         self.tree.map_or(Path::new(""), |tree| &tree.path)
     }
 }

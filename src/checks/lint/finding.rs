@@ -101,7 +101,7 @@ impl Code {
         }
     }
 
-    /// A finding on a whole file or folder.
+    /// A finding on a whole file or directory.
     pub fn on(self, path: &str, message: impl Into<String>) -> Finding {
         self.at(Place::new(path, None), message)
     }

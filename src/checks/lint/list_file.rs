@@ -6,7 +6,7 @@ use std::path::Path;
 use super::finding::{Code, Finding};
 use crate::diagnostic::{Error, Place, Result, quote};
 use crate::input::{Input, MIB, read_text};
-use crate::query::chosen::ListFile;
+use crate::query::base_list::ListFile;
 use crate::targets::list::{is_separator, list_lines};
 use crate::targets::{Devices, Target, TargetList};
 
@@ -26,7 +26,7 @@ pub fn read(path: &Path) -> Result<ListFile> {
         .is_some_and(|item| item.starts_with("gfx") || item.parse::<Target>().is_ok());
     if !starts_like_list && path.extension().is_none_or(|extension| extension != "lst") {
         let problem = "not a built file; name a source tree, a .deb, a .changes, a library, \
-             a folder or a list";
+             a directory or a list";
         return Err(Error::at(path.display(), problem));
     }
     let file = ListFile::read("lint", &Input::File(path.to_owned()))?;

@@ -15,7 +15,7 @@ use crate::targets::list::list_lines;
 
 const FILE: &str = "debian/rocm-overrides";
 
-/// The folder in which a package carries its lines of `FILE`.
+/// The directory in which a package carries its lines of `FILE`.
 const CARRIED: &str = "usr/share/rocm-target-archs/overrides/";
 
 /// Each line is tried on each finding.
@@ -170,17 +170,17 @@ impl Override {
         }))
     }
 
-    /// A glob may name the package, the path, a folder or an archive above it, or one name in it.
+    /// A glob may name the package, the path, a directory or an archive above it, or one name in it.
     fn covers(&self, path: &str, package: &str) -> bool {
         let Some(glob) = &self.glob else {
             return true;
         };
         let file = without_member(path);
-        let folders = file.match_indices(['/', ':']).map(|(end, _)| &file[..end]);
-        let as_folder = format!("{path}/");
-        let whole = [package, path, file, &as_folder].into_iter();
+        let directories = file.match_indices(['/', ':']).map(|(end, _)| &file[..end]);
+        let as_directory = format!("{path}/");
+        let whole = [package, path, file, &as_directory].into_iter();
         whole
-            .chain(folders)
+            .chain(directories)
             .chain(file.split(['/', ':']))
             .any(|name| glob.matches(name))
     }

@@ -5,7 +5,7 @@ use anstyle::{AnsiColor, Style};
 use super::finding::{Finding, Severity};
 use super::source::Tree;
 use crate::checks::messages::{count, first_of_each, likewise};
-use crate::checks::paths::folder_of;
+use crate::checks::paths::directory_of;
 use crate::diagnostic::{join, printable, some_of};
 
 /// Serialised, this is `lint --format json`.
@@ -45,7 +45,7 @@ impl Report {
         join(lines, "\n")
     }
 
-    /// The first of the findings that differ only in the file or the member within one folder,
+    /// The first of the findings that differ only in the file or the member within one directory,
     /// with a message that stands for them all.
     pub fn grouped(&self) -> impl Iterator<Item = (&Finding, String)> {
         let groups = first_of_each(&self.findings, |finding| {
@@ -56,7 +56,7 @@ impl Report {
                     .first()
                     .is_some_and(|path| !path.is_empty());
             let path = if is_built_file {
-                folder_of(&place.path)
+                directory_of(&place.path)
             } else {
                 &place.path
             };

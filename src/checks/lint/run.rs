@@ -151,7 +151,7 @@ impl Lint<'_> {
     fn package_set(&self, checked: Vec<Package>, are_debs: bool) -> PackageSet<'_> {
         let (build, mut installed) = (&self.query.environment.build, Vec::new());
         if are_debs && checked.iter().any(has_field) {
-            installed = Packages::read_installed(&build.admin_folder).unwrap_or_default();
+            installed = Packages::read_installed(&build.admin_directory).unwrap_or_default();
         }
         PackageSet::new(checked, installed, build, self.walk)
     }

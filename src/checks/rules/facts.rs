@@ -13,7 +13,7 @@ use crate::checks::targets::CMAKE_VARIABLES;
 use crate::diagnostic::Place;
 use crate::input::LineIndex;
 use crate::query::FIXED;
-use crate::query::question::OPTIONS;
+use crate::query::fragment_call::OPTIONS;
 use crate::targets::TargetList;
 
 #[derive(Debug, Default)]

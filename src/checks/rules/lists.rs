@@ -9,8 +9,8 @@ use crate::checks::targets::CMAKE_VARIABLES;
 use crate::diagnostic::join;
 use crate::format::{Format, Listing};
 use crate::query::Options;
+use crate::query::fragment_call::PRESET;
 use crate::query::options::{parse_words, split_words};
-use crate::query::question::PRESET;
 use crate::targets::{AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, GPU_TARGETS};
 
 const OFFLOAD_FLAG: &str = "--offload-arch=";
@@ -45,7 +45,7 @@ pub enum Origin {
 /// A call of this program, or of rocm-target-arch, that prints a list.
 #[derive(Debug)]
 pub struct Call {
-    pub is_peers: bool,
+    pub is_rocm_target_arch: bool,
     pub is_run_by_make: bool,
     /// Whether it is all that a `$(shell ...)` holds.
     pub is_plain: bool,
@@ -267,13 +267,13 @@ fn calls(lines: &Lines, line: &Line) -> Vec<List> {
             ("$(shell " | "$$(", ")") | ("`", "`")
         );
         let call = Call {
-            is_peers: found["s"].is_empty(),
+            is_rocm_target_arch: found["s"].is_empty(),
             is_run_by_make: matches!(opening, "$(shell " | "!="),
             is_plain: is_closed && opening == "$(shell " && found["variables"].is_empty(),
             options: listing.clone().map(|listing| Ok(listing?.options)),
         };
         let spelling = match listing {
-            Some(Ok(listing)) if is_closed => printed_by(&listing, call.is_peers),
+            Some(Ok(listing)) if is_closed => printed_by(&listing, call.is_rocm_target_arch),
             _ => Spelling::Unknown,
         };
         range.start += opening.len() - opening.trim_start().len();
@@ -287,10 +287,10 @@ fn calls(lines: &Lines, line: &Line) -> Vec<List> {
     matches(lines, line, pattern).filter_map(call).collect()
 }
 
-fn printed_by(listing: &Listing, is_peers: bool) -> Spelling {
+fn printed_by(listing: &Listing, is_rocm_target_arch: bool) -> Spelling {
     match (listing.separator(), listing.format.unwrap_or(Format::Plain)) {
         // rocm-target-arch hands it to tr(1), which uses one character.
-        (Some(text), _) if is_peers || text.len() == 1 => text
+        (Some(text), _) if is_rocm_target_arch || text.len() == 1 => text
             .chars()
             .next()
             .map_or(Spelling::Unknown, Spelling::Joined),

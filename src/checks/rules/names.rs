@@ -1,7 +1,7 @@
 //! The names of the make fragment.
 
 use super::lists::{SPELLINGS, Spelling};
-use crate::query::question::OPTIONS;
+use crate::query::fragment_call::OPTIONS;
 use crate::query::{FIXED, LIST_FILE};
 
 pub const FRAGMENT: &str = "/usr/share/rocm-target-archs/rocm-target-archs.mk";

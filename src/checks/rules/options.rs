@@ -2,9 +2,9 @@
 
 use super::facts::Rules;
 use super::lines::Assignment;
+use crate::query::fragment_call::{OPTIONS, PRESET};
 use crate::query::list_source::ListSource;
 use crate::query::options::{parse_words, split_words};
-use crate::query::question::{OPTIONS, PRESET};
 use crate::query::{FIXED, LIST_FILE, Options};
 
 fn parse(text: &str) -> Result<Options, String> {

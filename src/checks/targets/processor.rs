@@ -42,7 +42,7 @@ pub fn each_state(target: &Target) -> indexmap::IndexSet<Target> {
         .collect()
 }
 
-/// The processors of a family that a folder is named for, such as gfx9 or gfx110x.
+/// The processors of a family that a directory is named for, such as gfx9 or gfx110x.
 pub fn of_family(name: &str) -> Vec<Target> {
     let stem = name.trim_end_matches('x');
     let length = if stem == name {

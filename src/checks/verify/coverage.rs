@@ -10,14 +10,14 @@ use crate::checks::targets::{Image, lacking_states};
 use crate::targets::{Target, TargetList, Vendor};
 
 /// What is asked of the code of one vendor.
-pub struct Demand<'a> {
+pub struct Requirement<'a> {
     pub vendor: Vendor,
     pub wanted: &'a TargetList,
     /// Whether some images together serve a target.
     pub is_served: &'a dyn Fn(&[Image], &Target) -> bool,
     /// Whether the file around them can be loaded at all.
     pub can_load: &'a dyn Fn(&Member) -> bool,
-    /// Whether a package must serve them by itself, even with a part of another's kernel folder.
+    /// Whether a package must serve them by itself, even with a part of another's kernel directory.
     pub is_of_each_package: bool,
 }
 
@@ -28,7 +28,7 @@ pub struct Coverage {
     pub gaps: Vec<Gap>,
 }
 
-/// A file or a folder that falls short.
+/// A file or a directory that falls short.
 #[derive(Debug)]
 pub struct Gap {
     pub path: String,
@@ -55,11 +55,11 @@ pub enum Fault {
         entry_files: Vec<(&'static str, TargetList)>,
         flaws: IndexMap<Flaw, Vec<Target>>,
     },
-    /// A library looks for Tensile's kernels in this folder, and in vain.
+    /// A library looks for Tensile's kernels in this directory, and in vain.
     Kernels { place: String },
     /// The link to such a library leads to none.
     NoLibrary,
-    /// A folder for `named` lacks libraries that the folders for other GPUs have.
+    /// A directory for `named` lacks libraries that the directories for other GPUs have.
     Libraries {
         named: TargetList,
         absent: Vec<String>,
@@ -82,7 +82,7 @@ fn in_loader(loader: &Loader) -> Option<Gap> {
     })
 }
 
-impl Demand<'_> {
+impl Requirement<'_> {
     pub fn coverage(&self, container: &Container) -> Coverage {
         let grouped = per_gpu::group(container);
         let mut coverage = Coverage::default();
@@ -96,12 +96,15 @@ impl Demand<'_> {
         }
         // A set is judged only if all of it was read: not for a single file, nor beside damage.
         let is_whole = container.errors.is_empty() && !matches!(container.shape, Shape::File);
-        let tensile = tensile::Folders::new(container);
-        for (folder, set) in &grouped.sets {
-            if !self.is_of_each_package && container.tensile.lent.contains(*folder) {
+        let tensile = tensile::Directories::new(container);
+        for (directory, set) in &grouped.sets {
+            if !self.is_of_each_package && container.tensile.lent.contains(*directory) {
                 continue;
             }
-            let is_opened = container.tensile.opened().any(|(_, it)| it.path == *folder);
+            let is_opened = container
+                .tensile
+                .opened()
+                .any(|(_, it)| it.path == *directory);
             let is_needed = is_opened || set.entry_files.contains_key(LAZY_CATALOG);
             if is_needed && self.vendor == Vendor::Amd
                 || set.files.iter().any(|file| file.code.holds(self.vendor))
@@ -114,7 +117,7 @@ impl Demand<'_> {
                 if is_whole {
                     coverage
                         .gaps
-                        .extend(self.in_set(container, folder, set, &tensile));
+                        .extend(self.in_set(container, directory, set, &tensile));
                 }
             }
         }
@@ -161,11 +164,11 @@ impl Demand<'_> {
         let runs = |images: &[Image], gpu: &Target| images.iter().any(|image| image.runs_on(gpu));
         let (named, needed) = match named_by(&file.inner_path)? {
             Named::Processors(named) => (named.clone(), named),
-            // Few libraries serve a whole family. The folder's other files show how much of it is meant.
-            Named::Family(folder, members) => {
+            // Few libraries serve a whole family. The directory's other files show how much of it is meant.
+            Named::Family(directory, members) => {
                 let beside = set
                     .family_images
-                    .get(folder)
+                    .get(directory)
                     .map_or(Vec::new(), |images| images.iter().cloned().collect());
                 (
                     members.clone(),
@@ -213,14 +216,14 @@ impl Demand<'_> {
     fn in_set(
         &self,
         container: &Container,
-        folder: &str,
+        directory: &str,
         set: &Set,
-        tensile: &tensile::Folders,
+        tensile: &tensile::Directories,
     ) -> Vec<Gap> {
         let images = self.images_of(&set.files, set);
         let missing = self.unserved(&images);
         let (mut entry_files, mut flaws) = (Vec::new(), IndexMap::<Flaw, Vec<Target>>::new());
-        if self.vendor == Vendor::Amd && !container.tensile.lent.contains(folder) {
+        if self.vendor == Vendor::Amd && !container.tensile.lent.contains(directory) {
             for (prefix, targets) in &set.entry_files {
                 let images: Vec<Image> = targets.iter().cloned().map(Image::Object).collect();
                 let lacking = self
@@ -237,7 +240,7 @@ impl Demand<'_> {
             {
                 let is_served =
                     |code: &[&Member]| (self.is_served)(&self.images_of(code, set), target);
-                for flaw in tensile.flaws(folder, target, is_served) {
+                for flaw in tensile.flaws(directory, target, is_served) {
                     flaws.entry(flaw).or_default().push(target.clone());
                 }
             }
@@ -250,7 +253,7 @@ impl Demand<'_> {
                 let absent = absent.into_iter().map(String::from).collect();
                 gaps.push(self.gap_below(
                     container,
-                    &format!("{folder}{name}"),
+                    &format!("{directory}{name}"),
                     set,
                     Fault::Libraries { named, absent },
                 ));
@@ -259,7 +262,7 @@ impl Demand<'_> {
         if !missing.is_empty() || !entry_files.is_empty() || !flaws.is_empty() {
             gaps.push(self.gap_below(
                 container,
-                folder,
+                directory,
                 set,
                 Fault::Set {
                     missing: lacking_states(&missing, images.iter().map(Image::target)),
@@ -287,12 +290,12 @@ impl Demand<'_> {
         }
     }
 
-    fn gap_below(&self, container: &Container, folder: &str, set: &Set, fault: Fault) -> Gap {
-        let folder = folder.trim_end_matches(['/', ':']);
+    fn gap_below(&self, container: &Container, directory: &str, set: &Set, fault: Fault) -> Gap {
+        let directory = directory.trim_end_matches(['/', ':']);
         let files = set.files.iter().map(|file| file.inner_path.clone());
         Gap {
-            path: container.path_of(folder),
-            inner_paths: [folder.to_owned()].into_iter().chain(files).collect(),
+            path: container.path_of(directory),
+            inner_paths: [directory.to_owned()].into_iter().chain(files).collect(),
             held: self.held_by(&set.files),
             fault,
         }

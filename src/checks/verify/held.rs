@@ -1,6 +1,6 @@
 //! Which AMD targets a package holds.
 
-use super::per_gpu::set_folder;
+use super::per_gpu::set_directory;
 use crate::checks::container::{Container, Member};
 use crate::checks::targets::Image;
 use crate::targets::{TargetList, Vendor};
@@ -12,14 +12,14 @@ pub struct Held {
     pub is_all: bool,
 }
 
-/// Its hidden files count, and so do those that other packages add to the kernel folders which its
+/// Its hidden files count, and so do those that other packages add to the kernel directories which its
 /// libraries open.
 pub fn held_by(container: &Container) -> Held {
     let hidden = container.hidden.iter().map(|(_, found)| found);
     let mut parts = hidden.chain([container]);
     let is_opened = |file: &&Member| {
         let mut opened = container.tensile.opened();
-        opened.any(|(_, folder)| set_folder(&file.inner_path) == Some(&folder.path))
+        opened.any(|(_, directory)| set_directory(&file.inner_path) == Some(&directory.path))
     };
     let borrowed = container.tensile.borrowed().filter(is_opened);
     let mut files = parts.clone().flat_map(Container::files).chain(borrowed);

@@ -1,14 +1,14 @@
-//! The folder of Tensile's kernels that one library, such as rocBLAS, would open. `sharing` says in
-//! which containers to look, and `coverage` judges the folder.
+//! The directory of Tensile's kernels that one library, such as rocBLAS, would open. `sharing` says in
+//! which containers to look, and `coverage` judges the directory.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::links;
-use super::per_gpu::{KERNELS, LAZY_CATALOG, set_folder};
-use crate::checks::container::{Container, KernelFolder, Kernels, Link, Loader, Member};
+use super::per_gpu::{KERNELS, LAZY_CATALOG, set_directory};
+use crate::checks::container::{Container, KernelDirectory, Kernels, Link, Loader, Member};
 use crate::checks::device_code::{TENSILE_LIBRARIES, TensileNeeds};
-use crate::checks::paths::{file_name, folder_of, resolved_dots};
+use crate::checks::paths::{directory_of, file_name, resolved_dots};
 
 /// What a library finds in the first of its places that exists in these containers, even if that is
 /// empty. `None` if none exists.
@@ -17,51 +17,53 @@ pub fn opened_by(loader: &Loader, containers: &[&Container]) -> Option<Kernels> 
     let path = &loader.inner_path;
     let (archive, name) = path.split_at(path.rfind(':').map_or(0, |at| at + 1));
     loader.needs.places.iter().find_map(|place| {
-        let written = resolved_dots(&format!("{}{place}", folder_of(name)));
-        let folder = links::resolve(&format!("{archive}{written}"), &targets)? + "/";
-        let exists = paths_in(containers).any(|path| path.starts_with(&folder));
-        exists.then(|| kernels_in(folder, place, containers))
+        let written = resolved_dots(&format!("{}{place}", directory_of(name)));
+        let directory = links::resolve(&format!("{archive}{written}"), &targets)? + "/";
+        let exists = paths_in(containers).any(|path| path.starts_with(&directory));
+        exists.then(|| kernels_in(directory, place, containers))
     })
 }
 
-/// The first of its places that exists on disk, and the folder there. A library that is named by a
+/// The first of its places that exists on disk, and the directory there. A library that is named by a
 /// link may be loaded by that name or by its own.
 pub fn place_on_disk(loader: &Loader) -> Option<(&str, PathBuf)> {
     let named = Path::new(&loader.path);
     let mut names = [named.to_owned()].into_iter().chain(named.canonicalize());
     names.find_map(|name| {
         let places = loader.needs.places.iter();
-        let mut folders = places.map(|place| (&**place, name.with_file_name(&place[1..])));
-        folders.find(|(_, folder)| folder.is_dir())
+        let mut directories = places.map(|place| (&**place, name.with_file_name(&place[1..])));
+        directories.find(|(_, directory)| directory.is_dir())
     })
 }
 
-/// What these containers have in `folder`, which a library knows as `place`.
-pub fn kernels_in(folder: String, place: &str, containers: &[&Container]) -> Kernels {
-    let is_inside = |path: &str| set_folder(path) == Some(&folder);
+/// What these containers have in `directory`, which a library knows as `place`.
+pub fn kernels_in(directory: String, place: &str, containers: &[&Container]) -> Kernels {
+    let is_inside = |path: &str| set_directory(path) == Some(&directory);
     let mut hidden = containers.iter().flat_map(|container| &container.hidden);
-    if hidden.any(|(path, _)| path.starts_with(&folder) && is_needed(path)) {
+    if hidden.any(|(path, _)| path.starts_with(&directory) && is_needed(path)) {
         return Kernels::Hidden;
     }
     let mut files = containers.iter().flat_map(|it| kernel_files(it));
     if !files.any(|file| is_inside(&file.inner_path)) {
         return Kernels::Absent(place.to_owned());
     }
-    let subfolder = |path: &String| Some(path.strip_prefix(&folder)?.split_once('/')?.0.to_owned());
-    // A link to a folder is one too, even if no file lies behind it.
+    let subdirectory =
+        |path: &String| Some(path.strip_prefix(&directory)?.split_once('/')?.0.to_owned());
+    // A link to a directory is one too, even if no file lies behind it.
     let targets = links::targets_in(containers.iter().copied());
-    let folders = HashSet::<&String>::from_iter(containers.iter().flat_map(|it| &it.folders));
-    let as_folder = |link: &&str| {
+    let directories =
+        HashSet::<&String>::from_iter(containers.iter().flat_map(|it| &it.directories));
+    let as_directory = |link: &&str| {
         let real = links::resolve(link, &targets)? + "/";
-        subfolder(&format!("{link}/")).filter(|_| folders.contains(&real))
+        subdirectory(&format!("{link}/")).filter(|_| directories.contains(&real))
     };
-    let linked = targets.keys().filter_map(as_folder);
-    Kernels::Found(KernelFolder {
-        subfolders: paths_in(containers)
-            .filter_map(subfolder)
+    let linked = targets.keys().filter_map(as_directory);
+    Kernels::Found(KernelDirectory {
+        subdirectories: paths_in(containers)
+            .filter_map(subdirectory)
             .chain(linked)
             .collect(),
-        path: folder,
+        path: directory,
         needs_variable: false,
     })
 }
@@ -73,8 +75,8 @@ pub fn absent(loader: &Loader) -> Kernels {
     Kernels::Absent(place.cloned().unwrap_or_default())
 }
 
-/// A folder that a launcher may name in the library's variable. A wheel may hold all three libraries,
-/// each with a folder of its name.
+/// A directory that a launcher may name in the library's variable. A wheel may hold all three libraries,
+/// each with a directory of its name.
 pub fn anywhere_in(container: &Container, loader: &Loader) -> Option<Kernels> {
     let is_its = |file: &&Member| {
         let mut names = file.path.rsplit(['/', ':']);
@@ -82,21 +84,21 @@ pub fn anywhere_in(container: &Container, loader: &Loader) -> Option<Kernels> {
         owner.is_none_or(|owner| owner == loader.needs.library)
     };
     let mut files = kernel_files(container).filter(is_its);
-    let folder = files.find_map(|file| set_folder(&file.inner_path))?;
-    let mut kernels = kernels_in(folder.to_owned(), "", &[container]);
-    if let Kernels::Found(folder) = &mut kernels {
-        folder.needs_variable = true;
+    let directory = files.find_map(|file| set_directory(&file.inner_path))?;
+    let mut kernels = kernels_in(directory.to_owned(), "", &[container]);
+    if let Kernels::Found(directory) = &mut kernels {
+        directory.needs_variable = true;
     }
     Some(kernels)
 }
 
-/// The inner paths of their files and folders.
+/// The inner paths of their files and directories.
 fn paths_in<'a>(containers: &'a [&Container]) -> impl Iterator<Item = &'a String> {
     containers.iter().flat_map(|container| {
         let members = container.members.iter().map(|file| &file.inner_path);
         members
             .chain(&container.other_files)
-            .chain(&container.folders)
+            .chain(&container.directories)
     })
 }
 
@@ -110,7 +112,7 @@ pub fn note_lost_library(container: &mut Container) {
         };
         let links = container.links.iter().map(|it| &it.inner_path);
         let loaders = container.tensile.loaders.iter().map(|it| &it.inner_path);
-        // Beside a kernel folder, a file that neither has code nor loads any is not the library.
+        // Beside a kernel directory, a file that neither has code nor loads any is not the library.
         let others = container
             .other_files
             .iter()
@@ -124,7 +126,7 @@ pub fn note_lost_library(container: &mut Container) {
             .chain(container.hidden.iter().map(|(path, _)| path))
             .chain(others);
         TENSILE_LIBRARIES.iter().any(is_its)
-            && folder_of(&link.target) == folder_of(&link.inner_path)
+            && directory_of(&link.target) == directory_of(&link.inner_path)
             && !files.any(|path| *path == link.target)
     };
     let lost = container

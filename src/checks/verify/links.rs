@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use super::per_gpu::{names_gpu, processors_in};
 use super::tensile;
 use crate::checks::container::{Container, Link, Member};
-use crate::checks::paths::folder_of;
+use crate::checks::paths::directory_of;
 
 /// As in Linux.
 const HOP_LIMIT: usize = 40;
@@ -46,14 +46,15 @@ pub fn follow_links(containers: &mut [&mut Container]) {
 
     // Tables may be kept apart from the code, as under usr/share. They count only where they are linked.
     let with_code = members.iter().filter(|file| file.parsed.is_none());
-    let folders_with_code: HashSet<&str> =
-        with_code.map(|file| folder_of(&file.inner_path)).collect();
+    let directories_with_code: HashSet<&str> = with_code
+        .map(|file| directory_of(&file.inner_path))
+        .collect();
     let links = containers.iter().flat_map(|container| &container.links);
     let linked = links.filter_map(|link| {
         resolve(&link.target, &targets).filter(|_| tensile::is_table(&link.inner_path))
     });
     let moved: HashSet<String> = linked
-        .filter(|path| !folders_with_code.contains(folder_of(path)))
+        .filter(|path| !directories_with_code.contains(directory_of(path)))
         .collect();
     for (container, twins) in containers.iter_mut().zip(twins) {
         container
@@ -94,7 +95,7 @@ pub fn resolve(path: &str, targets: &HashMap<&str, &str>) -> Option<String> {
     None
 }
 
-/// The files in `sorted` that are `path`, or lie in that folder or archive, with the rest of their paths.
+/// The files in `sorted` that are `path`, or lie in that directory or archive, with the rest of their paths.
 fn at_or_below<'a>(
     sorted: &[&'a Member],
     path: &str,

@@ -12,7 +12,7 @@ mod sharing;
 mod tensile;
 mod wrapper;
 
-pub use coverage::{Coverage, Demand, Fault, Gap};
+pub use coverage::{Coverage, Fault, Gap, Requirement};
 pub use held::{Held, held_by};
 pub use kernels::has_lazy_catalog;
 pub use package_set::{PackageSet, is_toolchains_own};

@@ -38,7 +38,7 @@ pub struct PackageSet<'a> {
     packages: Packages,
     checked: usize,
     native: &'a str,
-    admin_folder: &'a Path,
+    admin_directory: &'a Path,
     walk: Walk<'a>,
     /// The targets of the installed packages whose files have been read.
     known: RefCell<HashMap<usize, TargetList>>,
@@ -55,7 +55,7 @@ impl<'a> PackageSet<'a> {
             checked: checked.len(),
             packages: Packages::new(checked.into_iter().chain(installed).collect()),
             native: &build.context.host_architecture,
-            admin_folder: &build.admin_folder,
+            admin_directory: &build.admin_directory,
             walk,
             known: RefCell::default(),
         }
@@ -128,7 +128,7 @@ impl<'a> PackageSet<'a> {
         let read = || {
             let mut found = Container::default();
             let is_regular = |path: &&Path| path.symlink_metadata().is_ok_and(|m| m.is_file());
-            let files = installed_files(package, self.admin_folder);
+            let files = installed_files(package, self.admin_directory);
             for path in files.iter().map(Path::new).filter(is_regular) {
                 found.absorb(self.walk.installed_file(path));
             }

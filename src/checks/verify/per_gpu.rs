@@ -17,11 +17,11 @@ pub const LAZY_CATALOG: &str = "TensileLibrary_lazy_";
 /// What a path says that its file is for.
 pub enum Named<'a> {
     Processors(TargetList),
-    /// A folder such as gfx11 or gfx110X, and the members of that family.
+    /// A directory such as gfx11 or gfx110X, and the members of that family.
     Family(&'a str, TargetList),
 }
 
-/// The files below one folder whose paths name processors or families.
+/// The files below one directory whose paths name processors or families.
 #[derive(Default)]
 pub struct Set<'a> {
     /// Those that hold device code or may, with the default variants.
@@ -29,30 +29,30 @@ pub struct Set<'a> {
     /// For each of `ENTRY_FILES` that the set has, the targets that have a usable one.
     pub entry_files: BTreeMap<&'static str, Vec<Target>>,
     pub is_tensiles: bool,
-    /// For each folder that is named for a family, the code in it.
+    /// For each directory that is named for a family, the code in it.
     pub family_images: HashMap<&'a str, IndexSet<Image>>,
-    /// The folders that are named for processors, with the libraries in each.
-    subfolders: IndexMap<&'a str, IndexSet<&'a str>>,
+    /// The directories that are named for processors, with the libraries in each.
+    subdirectories: IndexMap<&'a str, IndexSet<&'a str>>,
 }
 
 /// A container's files that hold device code, by whether they belong to a set.
 pub struct Grouped<'a> {
-    /// By their folder, which ends with its separator or is empty.
+    /// By their directory, which ends with its separator or is empty.
     pub sets: IndexMap<&'a str, Set<'a>>,
     pub general: Vec<&'a Member>,
 }
 
 /// A path, cut at the first name that names a processor or a family.
 struct Cut<'a> {
-    folder: &'a str,
+    directory: &'a str,
     name: &'a str,
-    /// The path below `name`, if that is a folder.
+    /// The path below `name`, if that is a directory.
     below: Option<&'a str>,
 }
 
 pub fn group(container: &Container) -> Grouped<'_> {
     let mut sets: IndexMap<&str, Set> = IndexMap::new();
-    let mut in_subfolders = HashSet::new();
+    let mut in_subdirectories = HashSet::new();
     // A link is among the files too, if it leads to one.
     let usable = container
         .members
@@ -64,10 +64,10 @@ pub fn group(container: &Container) -> Grouped<'_> {
         .chain(container.links.iter().map(|link| &link.inner_path));
     for (path, is_usable) in usable.chain(others.map(|path| (path, false))) {
         if let Some(cut) = Cut::new(path) {
-            sets.entry(cut.folder)
+            sets.entry(cut.directory)
                 .or_default()
                 .note_names(&cut, is_usable || path.ends_with(".yaml"));
-            in_subfolders.extend(cut.below.map(|below| (cut.folder, below)));
+            in_subdirectories.extend(cut.below.map(|below| (cut.directory, below)));
         }
     }
 
@@ -78,25 +78,25 @@ pub fn group(container: &Container) -> Grouped<'_> {
         let as_default_variant = || {
             let mut splits = name_starts(path).map(|start| path.split_at(start));
             splits
-                .find(|split| in_subfolders.contains(split))
-                .map(|(folder, _)| folder)
+                .find(|split| in_subdirectories.contains(split))
+                .map(|(directory, _)| directory)
         };
         match Cut::new(&file.inner_path)
-            .map(|cut| cut.folder)
+            .map(|cut| cut.directory)
             .or_else(as_default_variant)
         {
-            Some(folder) => sets.entry(folder).or_default().add(file),
+            Some(directory) => sets.entry(directory).or_default().add(file),
             None => general.push(file),
         }
     }
-    for (_, folder) in container.tensile.opened() {
-        let set = sets.entry(&folder.path).or_default();
+    for (_, directory) in container.tensile.opened() {
+        let set = sets.entry(&directory.path).or_default();
         set.entry_files.entry(KERNELS).or_default();
         set.is_tensiles = true;
     }
     for file in container.tensile.borrowed() {
         if let Some(cut) = Cut::new(&file.inner_path)
-            && let Some(set) = sets.get_mut(cut.folder)
+            && let Some(set) = sets.get_mut(cut.directory)
         {
             set.note_names(&cut, true);
             set.files.extend(file.parsed.is_none().then_some(file));
@@ -108,9 +108,9 @@ pub fn group(container: &Container) -> Grouped<'_> {
 impl<'a> Set<'a> {
     fn add(&mut self, file: &'a Member) {
         self.files.push(file);
-        if let Some(Named::Family(folder, _)) = named_by(&file.inner_path) {
+        if let Some(Named::Family(directory, _)) = named_by(&file.inner_path) {
             self.family_images
-                .entry(folder)
+                .entry(directory)
                 .or_default()
                 .extend(file.code.images().cloned());
         }
@@ -135,19 +135,19 @@ impl<'a> Set<'a> {
         if let Some(below) = cut.below
             && !processors_in(cut.name).is_empty()
         {
-            let libraries = self.subfolders.entry(cut.name).or_default();
+            let libraries = self.subdirectories.entry(cut.name).or_default();
             libraries.extend(is_library(file_name).then_some(below));
         }
     }
 
-    /// Each subfolder that lacks libraries that two others have, and those libraries.
+    /// Each subdirectory that lacks libraries that two others have, and those libraries.
     pub fn absent_libraries(&self) -> Vec<(&'a str, Vec<&'a str>)> {
         let mut holders: IndexMap<&str, usize> = IndexMap::new();
-        for library in self.subfolders.values().flatten() {
+        for library in self.subdirectories.values().flatten() {
             *holders.entry(library).or_default() += 1;
         }
         holders.retain(|_, count| *count >= 2);
-        let absent = self.subfolders.iter().map(|(name, present)| {
+        let absent = self.subdirectories.iter().map(|(name, present)| {
             let absent = holders.keys().filter(|library| !present.contains(*library));
             (*name, absent.copied().collect::<Vec<_>>())
         });
@@ -165,31 +165,31 @@ impl<'a> Cut<'a> {
         }
         let (start, name) = name_starts(path).find_map(|start| {
             let name = path[start..].split(['/', ':']).next()?;
-            let is_folder = path[start + name.len()..].starts_with('/');
-            (!processors_in(name).is_empty() || is_folder && !family_in(name).is_empty())
+            let is_directory = path[start + name.len()..].starts_with('/');
+            (!processors_in(name).is_empty() || is_directory && !family_in(name).is_empty())
                 .then_some((start, name))
         })?;
         let below = path[start + name.len()..]
             .strip_prefix('/')
             .map(without_member);
         Some(Self {
-            folder: &path[..start],
+            directory: &path[..start],
             name,
             below,
         })
     }
 }
 
-/// The folder of the set to which a file belongs, if its path names a GPU.
-pub fn set_folder(path: &str) -> Option<&str> {
-    Some(Cut::new(path)?.folder)
+/// The directory of the set to which a file belongs, if its path names a GPU.
+pub fn set_directory(path: &str) -> Option<&str> {
+    Some(Cut::new(path)?.directory)
 }
 
 pub fn names_gpu(path: &str) -> bool {
     Cut::new(&format!("{path}/")).is_some()
 }
 
-/// The last name in a path that has processors decides. Without one, a folder may name a family.
+/// The last name in a path that has processors decides. Without one, a directory may name a family.
 pub fn named_by(path: &str) -> Option<Named<'_>> {
     match path
         .rsplit(['/', ':'])
@@ -224,7 +224,7 @@ fn xnack_in(name: &str) -> Option<bool> {
     Some(name.split_once("-xnack")?.1.starts_with('+'))
 }
 
-/// hipBLASLt has a folder such as gfx1250v0 for an early revision of a processor.
+/// hipBLASLt has a directory such as gfx1250v0 for an early revision of a processor.
 fn without_revision(name: &str) -> &str {
     let without_number = name.trim_end_matches(|c: char| c.is_ascii_digit());
     without_number.strip_suffix('v').unwrap_or(name)

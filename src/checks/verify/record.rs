@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::debian::package::{OPTIONS_FIELD, Package};
 use crate::diagnostic::{Error, Notes, Result, join};
-use crate::query::chosen::Chosen;
+use crate::query::base_list::BaseList;
 use crate::query::dropped::Library;
 use crate::query::options::{EVERY_PROCESSOR, Filters, parse_words, split_words};
 use crate::query::{Environment, Options, suite};
@@ -124,7 +124,7 @@ pub fn replay(options: &Options, list: &TargetList, libraries: &[Library]) -> Re
 }
 
 /// What a sentence calls a list once it is filtered.
-pub fn title_under(chosen: &Chosen, filters: &Filters) -> String {
+pub fn title_under(chosen: &BaseList, filters: &Filters) -> String {
     match has_filters(filters) {
         false => chosen.title.clone(),
         true => format!("{} under {}", chosen.title, recorded(filters, None)),
@@ -132,7 +132,7 @@ pub fn title_under(chosen: &Chosen, filters: &Filters) -> String {
 }
 
 /// The list of the suite that the changelog of `tree` names. That is where it goes, from any system.
-pub fn list_of_tree(environment: &Environment, tree: &Path) -> Result<Chosen> {
+pub fn list_of_tree(environment: &Environment, tree: &Path) -> Result<BaseList> {
     let suite = suite::named(None, tree)?;
     suite::list_for(
         &environment.distributions,

@@ -1,4 +1,4 @@
-//! Which containers share a kernel folder. The folder is judged once, in the container that has the
+//! Which containers share a kernel directory. The directory is judged once, in the container that has the
 //! library; the others lend it their files.
 
 use std::collections::{HashMap, HashSet};
@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::kernels::{self, kernel_files, note_lost_library};
 use super::links;
-use super::per_gpu::set_folder;
+use super::per_gpu::set_directory;
 use crate::checks::container::{Container, Kernels, Loader, Member, Shape, Walk};
 use crate::checks::debian::names::is_documentation;
 use crate::checks::debian::package::{is_tied_to, source_of};
@@ -16,13 +16,13 @@ use crate::debian::relation::name_in;
 use crate::debian::{Control, Packages};
 use crate::diagnostic::Notes;
 
-/// Follows links and finds kernel folders, among files and folders that were named together.
+/// Follows links and finds kernel directories, among files and directories that were named together.
 pub fn connect_loose(containers: &mut [Container], walk: Walk, notes: &mut Notes) {
     for id in 0..containers.len() {
-        if let Some(mut folder) = unnamed_folder(containers, id, walk) {
-            folder.note_damage(notes);
-            folder.absorb(std::mem::take(&mut containers[id]));
-            containers[id] = folder;
+        if let Some(mut directory) = unnamed_directory(containers, id, walk) {
+            directory.note_damage(notes);
+            directory.absorb(std::mem::take(&mut containers[id]));
+            containers[id] = directory;
         }
         links::follow_links(&mut [&mut containers[id]]);
     }
@@ -39,22 +39,24 @@ pub fn connect_loose(containers: &mut [Container], walk: Walk, notes: &mut Notes
     containers.iter_mut().for_each(note_lost_library);
 }
 
-/// Reads the kernel folder of a library that was named by itself, unless that has been read already.
-fn unnamed_folder(containers: &[Container], id: usize, walk: Walk) -> Option<Container> {
+/// Reads the kernel directory of a library that was named by itself, unless that has been read already.
+fn unnamed_directory(containers: &[Container], id: usize, walk: Walk) -> Option<Container> {
     let library = Some(&containers[id]).filter(|it| matches!(it.shape, Shape::File))?;
-    let (_, folder) = kernels::place_on_disk(library.tensile.loaders.first()?)?;
-    holder_of(&folder, containers).is_none().then(|| Container {
-        shape: Shape::WithKernels,
-        ..walk.path(&folder)
-    })
+    let (_, directory) = kernels::place_on_disk(library.tensile.loaders.first()?)?;
+    holder_of(&directory, containers)
+        .is_none()
+        .then(|| Container {
+            shape: Shape::WithKernels,
+            ..walk.path(&directory)
+        })
 }
 
-/// The container in which a folder on disk lies, and its inner path there.
-fn holder_of(folder: &Path, containers: &[Container]) -> Option<(usize, String)> {
-    let folder = folder.canonicalize().ok()?;
+/// The container in which a directory on disk lies, and its inner path there.
+fn holder_of(directory: &Path, containers: &[Container]) -> Option<(usize, String)> {
+    let directory = directory.canonicalize().ok()?;
     containers.iter().enumerate().find_map(|(id, container)| {
         let root = Path::new(&container.path).canonicalize().ok()?;
-        let names = folder.strip_prefix(root).ok()?.iter();
+        let names = directory.strip_prefix(root).ok()?.iter();
         Some((
             id,
             names.map(|name| format!("{}/", name.display())).collect(),
@@ -62,15 +64,15 @@ fn holder_of(folder: &Path, containers: &[Container]) -> Option<(usize, String)>
     })
 }
 
-/// The container with the kernels of a library that was found in container `id`. A folder or an
+/// The container with the kernels of a library that was found in container `id`. A directory or an
 /// archive must hold its libraries' kernels itself.
 fn home_of(loader: &Loader, containers: &[Container], id: usize) -> (usize, Kernels) {
     let on_disk = || {
-        let (place, folder) = kernels::place_on_disk(loader)?;
-        let (home, folder) = holder_of(&folder, containers)?;
+        let (place, directory) = kernels::place_on_disk(loader)?;
+        let (home, directory) = holder_of(&directory, containers)?;
         Some((
             home,
-            kernels::kernels_in(folder, place, &[&containers[home]]),
+            kernels::kernels_in(directory, place, &[&containers[home]]),
         ))
     };
     let within = || Some((id, kernels::opened_by(loader, &[&containers[id]])?));
@@ -84,7 +86,7 @@ fn home_of(loader: &Loader, containers: &[Container], id: usize) -> (usize, Kern
     found.unwrap_or_else(|| (id, kernels::absent(loader)))
 }
 
-/// The same for packages. A library's folder must be in its own package, or in those that it depends
+/// The same for packages. A library's directory must be in its own package, or in those that it depends
 /// on or recommends. `is_sibling` tells whether such an entry is for a package of its own source.
 pub fn connect_packages(
     containers: &mut [&mut Container],
@@ -95,7 +97,7 @@ pub fn connect_packages(
     let packages = Packages::new(controls.map(with_all_relations).collect());
     let files = Vec::from_iter(containers.iter().map(|it| shared_files(it)));
 
-    // The libraries come first, as a package that lends them its folder need not borrow for it.
+    // The libraries come first, as a package that lends them its directory need not borrow for it.
     let ids = 0..containers.len();
     let (libraries, rest): (Vec<_>, Vec<_>) =
         ids.partition(|id| !containers[*id].tensile.loaders.is_empty());
@@ -103,9 +105,12 @@ pub fn connect_packages(
         let companions = Companions::of(&packages, id, &is_sibling);
         for mut loader in std::mem::take(&mut containers[id].tensile.loaders) {
             loader.kernels = companions.kernels_for(&loader, containers, id);
-            if let Kernels::Found(folder) = &loader.kernels {
+            if let Kernels::Found(directory) = &loader.kernels {
                 for &other in &companions.at_hand {
-                    containers[other].tensile.lent.insert(folder.path.clone());
+                    containers[other]
+                        .tensile
+                        .lent
+                        .insert(directory.path.clone());
                 }
             }
             containers[id].tensile.loaders.push(loader);
@@ -149,7 +154,7 @@ impl Companions {
     }
 
     fn kernels_for(&self, loader: &Loader, containers: &[&mut Container], id: usize) -> Kernels {
-        // Of a folder that lies wholly in other packages, some may be in the one that is not at hand.
+        // Of a directory that lies wholly in other packages, some may be in the one that is not at hand.
         let others = self.at_hand.iter().filter(|_| !self.lacks_sibling);
         let searched = Vec::from_iter(others.chain([&id]).map(|at| &*containers[*at]));
         match kernels::opened_by(loader, &searched).unwrap_or_else(|| kernels::absent(loader)) {
@@ -169,8 +174,8 @@ fn shared_files(container: &Container) -> Arc<[Member]> {
     kernel_files(container).cloned().collect()
 }
 
-/// Lets one package speak for each kernel folder, as on a machine that has them all. If a library
-/// opens the folder, that is its package, with what `connect_packages` has found for it.
+/// Lets one package speak for each kernel directory, as on a machine that has them all. If a library
+/// opens the directory, that is its package, with what `connect_packages` has found for it.
 pub fn install_together(packages: &mut [Container]) {
     let mut homes = HashMap::new();
     for (id, package) in packages.iter().enumerate() {
@@ -183,11 +188,11 @@ pub fn install_together(packages: &mut [Container]) {
     }
     for id in 0..packages.len() {
         let files = shared_files(&packages[id]);
-        let folders = files.iter().filter_map(|it| set_folder(&it.inner_path));
-        for folder in HashSet::<&str>::from_iter(folders) {
-            let home = *homes.entry(folder.to_owned()).or_insert(id);
+        let directories = files.iter().filter_map(|it| set_directory(&it.inner_path));
+        for directory in HashSet::<&str>::from_iter(directories) {
+            let home = *homes.entry(directory.to_owned()).or_insert(id);
             if home != id {
-                packages[id].tensile.lent.insert(folder.to_owned());
+                packages[id].tensile.lent.insert(directory.to_owned());
                 if packages[home].tensile.opened().next().is_none() {
                     packages[home].tensile.lenders.push(files.clone());
                 }

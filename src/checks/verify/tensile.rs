@@ -1,4 +1,4 @@
-//! Tensile's folders, from which rocBLAS and hipBLASLt load their kernels.
+//! Tensile's directories, from which rocBLAS and hipBLASLt load their kernels.
 //!
 //! Each GPU has a "lazy catalog", TensileLibrary_lazy_GPU.dat, which names libraries of kernels.
 //! For a library X the runtime opens the table X.dat, and then X.co for its kernels in assembly, and
@@ -13,9 +13,9 @@ use rmpv::Value;
 use serde::Deserialize;
 
 use super::per_gpu::{KERNELS, LAZY_CATALOG, processors_in};
-use crate::checks::container::{Container, KernelFolder, Member};
+use crate::checks::container::{Container, KernelDirectory, Member};
 use crate::checks::input::{damaged, refused};
-use crate::checks::paths::{file_name, folder_of, split_path};
+use crate::checks::paths::{directory_of, file_name, split_path};
 use crate::checks::targets::{Image, outside};
 use crate::input::MIB;
 use crate::input::text::bytes_within;
@@ -29,7 +29,7 @@ const DEPTH_LIMIT: usize = 128;
 
 const DAMAGED: &str = "is cut short or is not MessagePack";
 
-/// Why a GPU cannot use a folder. The text is the name of a file.
+/// Why a GPU cannot use a directory. The text is the name of a file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Flaw {
     Absent(String),
@@ -40,8 +40,8 @@ pub enum Flaw {
     /// The mapping file that the library names.
     NoMapping(String),
     NoCatalog,
-    /// Its first files are not in this subfolder, which replaces the folder for it, or else are
-    /// not in the folder itself.
+    /// Its first files are not in this subdirectory, which replaces the directory for it, or else are
+    /// not in the directory itself.
     Misplaced(String),
 }
 
@@ -115,7 +115,7 @@ fn parse<T: for<'de> Deserialize<'de>>(mut stream: impl io::BufRead) -> io::Resu
 }
 
 /// A container's Tensile files, by their paths without the extension.
-pub struct Folders<'a> {
+pub struct Directories<'a> {
     container: &'a Container,
     tables: HashMap<&'a str, TableFile<'a>>,
     code: HashMap<&'a str, Vec<&'a Member>>,
@@ -130,7 +130,7 @@ struct TableFile<'a> {
     contents: Result<&'a [String], &'a str>,
 }
 
-impl<'a> Folders<'a> {
+impl<'a> Directories<'a> {
     pub fn new(container: &'a Container) -> Self {
         let members = container.members.iter().chain(container.tensile.borrowed());
         let tables = members.clone().filter(|file| is_table(&file.inner_path));
@@ -169,23 +169,26 @@ impl<'a> Folders<'a> {
         }
     }
 
-    /// What keeps `target` from using the files below `folder`. `is_served` judges the code of one library.
+    /// What keeps `target` from using the files below `directory`. `is_served` judges the code of one library.
     pub fn flaws(
         &self,
-        folder: &str,
+        directory: &str,
         target: &Target,
         is_served: impl Fn(&[&Member]) -> bool,
     ) -> IndexSet<Flaw> {
         let mut flaws = IndexSet::new();
         let opened = self.container.tensile.opened();
-        let opened = Vec::from_iter(opened.filter(|(_, it)| it.path == folder));
+        let opened = Vec::from_iter(opened.filter(|(_, it)| it.path == directory));
         let place = opened.first().map(|(_, it)| place_for(it, target));
         for name in opened
             .iter()
             .filter_map(|(it, _)| it.needs.mapping.as_ref())
         {
-            let table_in = |folder| self.tables.get(&*format!("{folder}{}", table_stem(name)?));
-            let table = place.as_deref().and_then(table_in).or(table_in(folder));
+            let table_in = |directory| {
+                self.tables
+                    .get(&*format!("{directory}{}", table_stem(name)?))
+            };
+            let table = place.as_deref().and_then(table_in).or(table_in(directory));
             if table.is_none_or(|table| table.contents.is_err()) {
                 flaws.insert(Flaw::NoMapping(name.clone()));
             }
@@ -197,33 +200,33 @@ impl<'a> Folders<'a> {
                     .iter()
                     .any(|gpu| Image::Object(gpu.clone()).runs_on(target))
         };
-        let in_folder = self
+        let in_directory = self
             .tables
             .iter()
-            .filter(|(stem, _)| stem.starts_with(folder) && is_catalog(stem));
-        let mut catalogs = Vec::from_iter(in_folder.map(|(stem, file)| (*stem, *file)));
+            .filter(|(stem, _)| stem.starts_with(directory) && is_catalog(stem));
+        let mut catalogs = Vec::from_iter(in_directory.map(|(stem, file)| (*stem, *file)));
         catalogs.sort_by_key(|(stem, _)| *stem);
         // A lazy catalog that only some targets have is told with the set's entry files.
         let has_lazy = catalogs.iter().any(|(stem, _)| stem.contains(LAZY_CATALOG));
         catalogs.retain(|(stem, _)| is_for_target(stem));
         if let Some(place) = &place {
-            let is_its = |path: &&str| path.starts_with(folder) && is_for_target(path);
+            let is_its = |path: &&str| path.starts_with(directory) && is_for_target(path);
             let kernels = Vec::from_iter(self.kernels.iter().copied().filter(is_its));
             for paths in [
                 kernels,
                 Vec::from_iter(catalogs.iter().map(|(stem, _)| *stem)),
             ] {
-                if !paths.is_empty() && !paths.iter().any(|path| folder_of(path) == place) {
-                    flaws.insert(Flaw::Misplaced(place[folder.len()..].to_owned()));
+                if !paths.is_empty() && !paths.iter().any(|path| directory_of(path) == place) {
+                    flaws.insert(Flaw::Misplaced(place[directory.len()..].to_owned()));
                 }
             }
-            catalogs.retain(|(stem, _)| folder_of(stem) == place);
+            catalogs.retain(|(stem, _)| directory_of(stem) == place);
         }
         let in_yaml = |path: &String| {
-            path.starts_with(folder) && path.strip_suffix(".yaml").is_some_and(is_catalog)
+            path.starts_with(directory) && path.strip_suffix(".yaml").is_some_and(is_catalog)
         };
         let needs_catalog =
-            place.is_some() || self.code.keys().any(|stem| stem.starts_with(folder));
+            place.is_some() || self.code.keys().any(|stem| stem.starts_with(directory));
         if catalogs.is_empty()
             && !flaws.iter().any(|flaw| matches!(flaw, Flaw::Misplaced(_)))
             && !has_lazy
@@ -299,12 +302,12 @@ impl<'a> Folders<'a> {
     }
 }
 
-/// The one folder in which a library looks for a target's files: the subfolder of that name, even if
-/// it is empty, or else `folder` itself.
-fn place_for(folder: &KernelFolder, target: &Target) -> String {
-    match folder.subfolders.get(target.processor()) {
-        Some(name) => format!("{}{name}/", folder.path),
-        None => folder.path.clone(),
+/// The one directory in which a library looks for a target's files: the subdirectory of that name, even if
+/// it is empty, or else `directory` itself.
+fn place_for(directory: &KernelDirectory, target: &Target) -> String {
+    match directory.subdirectories.get(target.processor()) {
+        Some(name) => format!("{}{name}/", directory.path),
+        None => directory.path.clone(),
     }
 }
 

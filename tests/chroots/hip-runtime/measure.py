@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Asks the installed HIP runtime, on stand-in.c, which code it loads for which GPU.
 
-It builds in the current folder, and prints rows of these kinds, with a tab between columns:
+It builds in the current directory, and prints rows of these kinds, with a tab between columns:
 
     built     FORM  CODE...             what the compiler could build, plain or compressed
     unlisted  GPU                       HIP does not list this GPU at all

@@ -145,7 +145,7 @@ fn a_package_leaves_nothing_behind_however_large_or_hostile() {
 }
 
 #[test]
-fn a_link_out_of_a_folder_is_followed_and_a_loop_is_not() {
+fn a_link_out_of_a_directory_is_followed_and_a_loop_is_not() {
     let tree = Sandbox::new();
     tree.write("d/b/lib.so", library(&["gfx900"]))
         .write("d/a.deb", deb("", &[("x", bundle("gfx908"))]));

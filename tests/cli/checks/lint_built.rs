@@ -1,4 +1,4 @@
-//! `lint` on packages, built files and staged folders.
+//! `lint` on packages, built files and staged directories.
 
 use serde_json::json;
 
@@ -282,7 +282,7 @@ fn a_toolchains_own_libraries_need_no_field() {
 }
 
 #[test]
-fn a_package_beside_a_folder_is_not_in_it() {
+fn a_package_beside_a_directory_is_not_in_it() {
     let files = [("a.so", library(&["gfx900"]))];
     Sandbox::new()
         .write("out/README", "a")

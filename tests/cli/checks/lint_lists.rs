@@ -58,7 +58,7 @@ fn packages_take_the_options_of_their_tree() {
         .finds(&["0.deb stale-targets"]);
 }
 
-/// Lints a folder whose one library has these targets, with its tree.
+/// Lints a directory whose one library has these targets, with its tree.
 fn lint_staged(tree: &Sandbox, targets: &str) -> Outcome {
     tree.write("stage/a.so", library(&[targets]))
         .sh("DPKG_ADMINDIR=. rocm-target-archs lint --allow hardcoded-targets . stage")

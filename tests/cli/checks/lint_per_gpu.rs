@@ -7,7 +7,7 @@ use crate::support::sandbox::{Outcome, Sandbox};
 
 const LIST: &str = "gfx900 gfx1030";
 
-/// A package with these files must get the verdict that the folder `d` gets.
+/// A package with these files must get the verdict that the directory `d` gets.
 fn lint(files: Files) -> Outcome {
     let tree = Sandbox::new();
     for (name, contents) in files {
@@ -17,14 +17,14 @@ fn lint(files: Files) -> Outcome {
         "p.deb",
         deb(&format!("X-Rocm-Gpu-Architecture: {LIST}"), files),
     );
-    let [folder, package] =
+    let [directory, package] =
         ["d", "p.deb"].map(|path| tree.run(&format!("lint --targets '{LIST}' {path}")));
     assert_eq!(
-        folder.stdout.lines().count(),
+        directory.stdout.lines().count(),
         package.stdout.lines().count(),
-        "{folder:#?} {package:#?}"
+        "{directory:#?} {package:#?}"
     );
-    folder
+    directory
 }
 
 /// Like rocBLAS.
@@ -155,7 +155,7 @@ fn a_default_variant_needs_only_its_own_processor() {
 }
 
 #[test]
-fn a_library_that_two_folders_have_is_expected_in_all() {
+fn a_library_that_two_directories_have_is_expected_in_all() {
     let names = [
         "gfx900/libc.a",
         "gfx900/libm.a",
@@ -204,7 +204,7 @@ fn a_file_named_for_two_gpus_needs_both_in_each_bundle() {
 }
 
 #[test]
-fn a_folder_may_be_named_for_a_family() {
+fn a_directory_may_be_named_for_a_family() {
     let with_gfx103x = |code| {
         lint(&[
             ("gfx9/libk.so", library(&["gfx900"])),

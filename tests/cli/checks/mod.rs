@@ -10,7 +10,7 @@ mod gpus;
 mod gpus_verdicts;
 mod hip_runtime;
 mod inspect;
-mod kernel_folder;
+mod kernel_directory;
 mod lint_built;
 mod lint_index;
 mod lint_lists;

@@ -3,7 +3,7 @@
 use crate::support::fixtures::{bundle, deb_with, tensile_catalog};
 use crate::support::sandbox::{Outcome, Sandbox};
 
-/// A folder d/library like rocBLAS's, for gfx900 and gfx1030.
+/// A directory d/library like rocBLAS's, for gfx900 and gfx1030.
 pub fn blas() -> Sandbox {
     let tree = Sandbox::new();
     for gpu in ["gfx900", "gfx1030"] {
@@ -29,7 +29,7 @@ pub fn blas() -> Sandbox {
     tree
 }
 
-/// Changes the folder by `script`. A tar, a zip and a package of it must get the folder's findings.
+/// Changes the directory by `script`. A tar, a zip and a package of it must get the directory's findings.
 #[track_caller]
 fn lint_after(script: &str) -> Outcome {
     let tree = blas();
@@ -43,7 +43,7 @@ fn lint_after(script: &str) -> Outcome {
     );
 
     let lint = |path: &str| tree.run(&format!("lint --targets gfx900,gfx1030 {path}"));
-    let folder = lint("d");
+    let directory = lint("d");
     for archive in ["d.tar", "d.zip", "d.deb"] {
         let packed = lint(archive);
         let text = packed
@@ -52,11 +52,11 @@ fn lint_after(script: &str) -> Outcome {
             .replace("the package's field", "the list from --targets");
         assert_eq!(
             (packed.status, &text),
-            (folder.status, &folder.stdout),
+            (directory.status, &directory.stdout),
             "{script}: {archive}"
         );
     }
-    folder
+    directory
 }
 
 #[test]

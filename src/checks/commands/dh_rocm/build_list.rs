@@ -7,13 +7,13 @@ use crate::checks::lint::source::RULES;
 use crate::checks::verify::{names_list, recorded};
 use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
 use crate::diagnostic::{Error, Notes, Result};
-use crate::environment::{Variables, parse_question};
+use crate::environment::{Variables, parse_fragment_call};
 use crate::input::{MIB, read_text};
-use crate::query::chosen::Chosen;
+use crate::query::base_list::BaseList;
+use crate::query::fragment_call::{CALL, OPTIONS, PRESET, parse_options};
 use crate::query::list_source::ListSource;
 use crate::query::options::{Filters, parse_words};
-use crate::query::question::{OPTIONS, PRESET, QUESTION, parse_options};
-use crate::query::{Environment, LIST_FILE, Options, Query, Question};
+use crate::query::{Environment, FragmentCall, LIST_FILE, Options, Query};
 use crate::targets::{TargetList, Vendor};
 
 #[derive(Clone, Debug, Default)]
@@ -27,7 +27,7 @@ pub struct BuildList {
 
 /// What the environment and the command line tell dh_rocm of the list.
 pub struct Choice {
-    question: Question,
+    question: FragmentCall,
     pub variables: Variables,
     /// Whether they tell nothing, so that a field which the packaging has filled in is the list.
     is_silent: bool,
@@ -37,8 +37,8 @@ impl Choice {
     /// `options` are what follows `--` on the command line.
     pub fn read(options: &[String]) -> Result<Self> {
         let variables = Variables::default();
-        let mut question = match variables.text(QUESTION) {
-            Some(text) => parse_question(&text)?,
+        let mut question = match variables.text(CALL) {
+            Some(text) => parse_fragment_call(&text)?,
             None => without_fragment(&variables.text(OPTIONS).unwrap_or_default())?,
         };
         if !options.is_empty() {
@@ -46,8 +46,8 @@ impl Choice {
         }
         let is_unset = |name: &&str| variables.get(name).is_none();
         Ok(Self {
-            is_silent: options.is_empty() && [QUESTION, OPTIONS, LIST_FILE].iter().all(is_unset),
-            variables: Variables::of_question(&question),
+            is_silent: options.is_empty() && [CALL, OPTIONS, LIST_FILE].iter().all(is_unset),
+            variables: Variables::of_fragment_call(&question),
             question,
         })
     }
@@ -106,7 +106,7 @@ fn usual_list(environment: &Environment) -> Option<TargetList> {
 }
 
 impl BuildList {
-    fn new(question: &Question, query: &Query, notes: &mut Notes) -> Result<Self> {
+    fn new(question: &FragmentCall, query: &Query, notes: &mut Notes) -> Result<Self> {
         let targets = question.answer(query, notes)?.targets;
         // The rules may have made their list from one that --reduce could not complete.
         if is_own(question, PRESET) && query.filters().reduce {
@@ -116,10 +116,13 @@ impl BuildList {
         let options = parse_options(&question.own_options)?;
         let query = &Query::new(&options, query.environment);
         let (filters, own_list) = match question.preset() {
-            Some(text) if is_own(question, PRESET) => {
-                (Filters::default(), Some(Chosen::from_text(PRESET, &text)?))
+            Some(text) if is_own(question, PRESET) => (
+                Filters::default(),
+                Some(BaseList::from_text(PRESET, &text)?),
+            ),
+            None if has_own_list(question, query) => {
+                (query.filters(), Some(query.base_list(notes)?))
             }
-            None if has_own_list(question, query) => (query.filters(), Some(query.choose(notes)?)),
             _ => (options.filters.clone(), None),
         };
         let recorded = recorded(&filters, own_list.map(|list| list.targets).as_ref());
@@ -132,7 +135,7 @@ impl BuildList {
 }
 
 /// The same question with options for single packages, which narrow even a preset list.
-fn with_options(mut question: Question, words: &[String]) -> Result<Question> {
+fn with_options(mut question: FragmentCall, words: &[String]) -> Result<FragmentCall> {
     let mut options: Options =
         parse_words(words).map_err(|problem| Error::at("dh_rocm", problem))?;
     let mut own_options = shell_words::join(words);
@@ -143,7 +146,7 @@ fn with_options(mut question: Question, words: &[String]) -> Result<Question> {
         options.targets = Some(preset);
     }
     question.variables.remove(PRESET);
-    Ok(Question {
+    Ok(FragmentCall {
         options,
         own_options,
         ..question
@@ -152,22 +155,22 @@ fn with_options(mut question: Question, words: &[String]) -> Result<Question> {
 
 /// The question of a build without the fragment, whose options are in the environment. They are the
 /// package's own only if its rules name the variable.
-fn without_fragment(options: &str) -> Result<Question> {
+fn without_fragment(options: &str) -> Result<FragmentCall> {
     let is_own = read_text(Path::new(RULES), MIB).map_or(true, |rules| rules.contains(OPTIONS));
-    Ok(Question {
+    Ok(FragmentCall {
         options: parse_options(options)?,
         own_options: if is_own { options } else { "" }.to_owned(),
-        ..Question::default()
+        ..FragmentCall::default()
     })
 }
 
 /// Whether debian/rules sets this variable.
-fn is_own(question: &Question, name: &str) -> bool {
+fn is_own(question: &FragmentCall, name: &str) -> bool {
     question.variables.get(name).is_some_and(|it| it.is_own)
 }
 
 /// Whether debian/rules names a list in place of the distribution's.
-fn has_own_list(question: &Question, query: &Query) -> bool {
+fn has_own_list(question: &FragmentCall, query: &Query) -> bool {
     match query.source {
         ListSource::Text(chooser, _) | ListSource::File(chooser, _) => {
             chooser.starts_with("--") || is_own(question, chooser)
@@ -175,7 +178,7 @@ fn has_own_list(question: &Question, query: &Query) -> bool {
         ListSource::Native(_) => false,
         // `--dist $(DEB_DISTRIBUTION)` changes nothing.
         ListSource::Distribution => {
-            let chosen = query.choose(&mut Notes::default());
+            let chosen = query.base_list(&mut Notes::default());
             matches!((usual_list(query.environment), chosen), (Some(usual), Ok(chosen)) if usual != chosen.targets)
         }
     }

@@ -15,7 +15,7 @@ pub struct Request {
 #[derive(Debug, serde::Deserialize)]
 pub struct Requested {
     pub name: String,
-    pub folder: PathBuf,
+    pub directory: PathBuf,
     pub is_independent: bool,
     pub is_acted_on: bool,
 }

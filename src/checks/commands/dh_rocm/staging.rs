@@ -1,4 +1,4 @@
-//! The packages in their build folders, and the targets that each of them serves.
+//! The packages in their build directories, and the targets that each of them serves.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -20,7 +20,7 @@ use crate::input::{is_absent, read_bytes};
 use crate::query::Build;
 use crate::targets::{TargetList, Vendor};
 
-/// A package in its build folder.
+/// A package in its build directory.
 pub struct Staged<'a> {
     pub request: &'a Requested,
     pub container: Container,
@@ -38,18 +38,18 @@ pub struct Staging<'a> {
 
 impl Requested {
     fn read(&self, walk: Walk) -> Container {
-        if self.folder.is_dir() {
-            return walk.path(&self.folder);
+        if self.directory.is_dir() {
+            return walk.path(&self.directory);
         }
         Container {
-            path: self.folder.display().to_string(),
+            path: self.directory.display().to_string(),
             ..Container::default()
         }
     }
 
     /// What dh_gencontrol has written, if it has run for this package.
     fn control(&self) -> Result<Option<Control>> {
-        let path = self.folder.join("DEBIAN/control");
+        let path = self.directory.join("DEBIAN/control");
         let read = || {
             Control::parse(
                 path.display().to_string(),
@@ -85,7 +85,7 @@ impl<'a> Staging<'a> {
             let holds_code = container.may_hold(Vendor::Amd);
             // Only its control file can show that a package with no code is no wrapper.
             let may_wrap =
-                !request.is_independent && (request.folder.is_dir() || described.is_none());
+                !request.is_independent && (request.directory.is_dir() || described.is_none());
             if control.is_none() && request.is_acted_on && (holds_code || may_wrap) {
                 let problem = "it has no DEBIAN/control to declare its targets in; \
                                run dh_rocm after dh_gencontrol, which debputy's sequences lack";
@@ -110,7 +110,7 @@ impl<'a> Staging<'a> {
             container,
         };
         let staged = request.packages.iter().zip(containers).map(stage).collect();
-        let installed = Packages::read_installed(&build.admin_folder)?;
+        let installed = Packages::read_installed(&build.admin_directory)?;
         Ok(Self {
             overrides: Overrides::of_tree(Path::new(""))?,
             staged,

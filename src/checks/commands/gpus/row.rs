@@ -5,7 +5,7 @@ use std::fmt;
 use super::advice::{HIP_WITHOUT_SPIRV, Hint, differing_release, hint, needed_driver};
 use super::verdict::{Reason, Subject, Verdict};
 use crate::checks::machine::Gpu;
-use crate::checks::messages::some_targets;
+use crate::checks::messages::all_targets;
 use crate::checks::paths::file_name;
 use crate::checks::targets::Image;
 use crate::checks::verify::{Coverage, Fault};
@@ -163,7 +163,7 @@ fn verdict_text(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> String {
                 }
                 None => format!(
                     "does not run: the code is for {}",
-                    some_targets(subject.images(vendor))
+                    all_targets(subject.images(vendor))
                 ),
             }
         }
@@ -238,7 +238,7 @@ fn runs_text(subject: &Subject, gpu: &Gpu, image: &Image) -> String {
 
 /// `--format json` has all the paths.
 fn partly_text(Coverage { parts, gaps }: &Coverage) -> String {
-    // A set of per-GPU files is known by the end of its folder's path, as in rocblas/library.
+    // A set of per-GPU files is known by the end of its directory's path, as in rocblas/library.
     let names = if matches!(gaps[0].fault, Fault::Set { .. }) {
         3
     } else {

@@ -9,7 +9,8 @@ use crate::checks::lint::built::{needed_variables, unread_kernels};
 use crate::checks::machine::Gpu;
 use crate::checks::targets::{Image, best_for, each_state, is_fallback_for};
 use crate::checks::verify::{
-    Coverage, Demand, Fault, connect_loose, connect_packages, install_together, is_from_same_source,
+    Coverage, Fault, Requirement, connect_loose, connect_packages, install_together,
+    is_from_same_source,
 };
 use crate::diagnostic::Notes;
 use crate::targets::{Target, TargetList, Vendor, refusing_release};
@@ -264,14 +265,14 @@ impl Subject {
         }
     }
 
-    /// The gaps are the files and folders in which the runtime would find nothing that it `loads`.
+    /// The gaps are the files and directories in which the runtime would find nothing that it `loads`.
     fn coverage(
         &self,
         gpu: &Gpu,
         loads: &dyn Fn(&Image) -> bool,
         can_load: &dyn Fn(&Member) -> bool,
     ) -> Coverage {
-        let demand = Demand {
+        let requirement = Requirement {
             vendor: gpu.device.vendor(),
             wanted: &TargetList::from_iter([gpu.device.clone()]),
             is_served: &|images, _| images.iter().any(loads),
@@ -282,7 +283,7 @@ impl Subject {
         for coverage in self
             .containers
             .iter()
-            .map(|container| demand.coverage(container))
+            .map(|container| requirement.coverage(container))
         {
             all.parts += coverage.parts;
             all.gaps.extend(coverage.gaps);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use crate::checks::debian::names::{ADDON_PACKAGE, PEER_PACKAGE, PEER_WITH_LISTS, TOOL_PACKAGE};
+use crate::checks::debian::names::{ADDON_PACKAGE, FIRST_WITH_LISTS, PKG_ROCM_TOOLS, TOOL_PACKAGE};
 use crate::checks::debian::package::{check_names, has_field, is_debug, source_of};
 use crate::checks::debian::{names, read_index};
 use crate::debian::index::IndexEntry;
@@ -14,7 +14,7 @@ use crate::diagnostic::{Error, Place, Result, quote};
 use crate::input::Input;
 
 const COMPILER: &str = "hipcc";
-const LIST_TOOLS: [&str; 3] = [TOOL_PACKAGE, ADDON_PACKAGE, PEER_PACKAGE];
+const LIST_TOOLS: [&str; 3] = [TOOL_PACKAGE, ADDON_PACKAGE, PKG_ROCM_TOOLS];
 const DATA: &str = "rocm-target-archs-data";
 
 pub struct Archive {
@@ -32,7 +32,7 @@ pub struct Source {
     /// Whether it takes its targets from this tool or from pkg-rocm-tools.
     pub uses_list_tool: bool,
     /// Whether it is pkg-rocm-tools that it asks.
-    pub uses_peer: bool,
+    pub uses_pkg_rocm_tools: bool,
     /// Its packages that have the field.
     pub declaring: Vec<usize>,
     /// For each architecture on which it has GPU code, what its build dependencies bring in.
@@ -120,11 +120,11 @@ impl Archive {
                 }
             })
         };
-        let peer = newest(PEER_PACKAGE);
-        if source.uses_peer {
+        let peer = newest(PKG_ROCM_TOOLS);
+        if source.uses_pkg_rocm_tools {
             return peer;
         }
-        peer.filter(|peer| !names::is_newer(PEER_WITH_LISTS, peer.version()))
+        peer.filter(|peer| !names::is_newer(FIRST_WITH_LISTS, peer.version()))
             .or_else(|| newest(DATA))
     }
 }
@@ -312,7 +312,8 @@ impl Source {
             name: name.into(),
             version: listed.version.to_string(),
             uses_list_tool: !tools.is_empty(),
-            uses_peer: !on(&[PEER_PACKAGE]).is_empty() && on(&LIST_TOOLS[..2]).is_empty(),
+            uses_pkg_rocm_tools: !on(&[PKG_ROCM_TOOLS]).is_empty()
+                && on(&LIST_TOOLS[..2]).is_empty(),
             declaring,
             builds,
         }))

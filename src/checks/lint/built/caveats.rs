@@ -1,4 +1,4 @@
-//! What a pass must say of kernel folders.
+//! What a pass must say of kernel directories.
 
 use crate::checks::container::{Container, Kernels};
 use crate::checks::paths::file_name;
@@ -8,9 +8,12 @@ use crate::checks::verify::has_lazy_catalog;
 pub fn unread_kernels(container: &Container) -> Option<String> {
     let mut loaders = container.tensile.loaders.iter();
     match loaders.find(|loader| matches!(loader.kernels, Kernels::Unread)) {
-        Some(loader) => Some(format!("the kernel folder of {}", file_name(&loader.path))),
+        Some(loader) => Some(format!(
+            "the kernel directory of {}",
+            file_name(&loader.path)
+        )),
         None if container.tensile.lacks_sibling && has_lazy_catalog(container) => Some(format!(
-            "the rest of the kernel folder of {}",
+            "the rest of the kernel directory of {}",
             file_name(&container.path)
         )),
         None => None,
@@ -22,9 +25,9 @@ pub fn needed_variables(container: &Container) -> impl Iterator<Item = String> {
     let opened = container.tensile.opened();
     opened
         .filter(|(_, it)| it.needs_variable)
-        .map(|(loader, folder)| {
+        .map(|(loader, directory)| {
             let (name, variable) = (file_name(&loader.path), &loader.needs.variable);
-            let path = container.path_of(folder.path.trim_end_matches('/'));
+            let path = container.path_of(directory.path.trim_end_matches('/'));
             format!("{name} finds its kernels only if {variable} names {path}")
         })
 }

@@ -5,7 +5,7 @@ use crate::checks::container::Container;
 use crate::checks::debian::field;
 use crate::checks::debian::package::has_field;
 use crate::checks::lint::finding::{Code, Finding};
-use crate::checks::messages::some_targets;
+use crate::checks::messages::all_targets;
 use crate::checks::verify::{held_by, is_toolchains_own};
 use crate::debian::control::Stanza;
 use crate::debian::package::{ARCHITECTURE_FIELD, Package};
@@ -37,7 +37,7 @@ pub fn check(package: &Package, control: &Stanza, container: &Container) -> Resu
 
 fn without_field(package: &Package, control: &Stanza, container: &Container) -> Vec<Finding> {
     if is_toolchains_own(package) {
-        // No target is asked of it, but its folders for single GPUs must still agree.
+        // No target is asked of it, but its directories for single GPUs must still agree.
         return device_code::missing(
             container,
             Vendor::Amd,
@@ -73,7 +73,7 @@ fn without_field(package: &Package, control: &Stanza, container: &Container) -> 
     } else if !held.is_empty() {
         let message = format!(
             "{name} has code for {} and no {proper} field; build-depend on dh-sequence-rocm",
-            some_targets(&held)
+            all_targets(&held)
         );
         findings.push(Code::MissingArchitectureField.on(&container.path, message));
     }

@@ -2,9 +2,9 @@
 
 use crate::checks::container::{Container, Member};
 use crate::checks::lint::finding::{Code, Finding};
-use crate::checks::messages::some_targets;
+use crate::checks::messages::all_targets;
 use crate::checks::targets::{Image, serves, serves_in_debian};
-use crate::checks::verify::{Demand, Fault, Flaw, Gap, PackageSet};
+use crate::checks::verify::{Fault, Flaw, Gap, PackageSet, Requirement};
 use crate::diagnostic::{Place, Result, first_few, join, some_of};
 use crate::targets::{Target, TargetList, Vendor};
 
@@ -26,7 +26,7 @@ pub fn missing(
     title: &str,
     runtime: Runtime,
 ) -> Vec<Finding> {
-    let demand = Demand {
+    let requirement = Requirement {
         vendor,
         wanted: &wanted.of_vendor(vendor),
         is_served: &|images, target| match runtime {
@@ -36,7 +36,7 @@ pub fn missing(
         can_load: &|_| true,
         is_of_each_package: true,
     };
-    let findings = demand.coverage(container).gaps.into_iter().map(|gap| {
+    let findings = requirement.coverage(container).gaps.into_iter().map(|gap| {
         let finding = Code::MissingDeviceCode.on(&gap.path, describe(&gap, title));
         Finding {
             subjects: gap.inner_paths,
@@ -92,7 +92,7 @@ pub fn undeclared(
         let extra = Image::targets(vendor, file.code.images().filter(is_extra));
         let message = format!(
             "has code for {}, which {title} lacks; {PASS_THE_LIST}, or name the target with --add",
-            some_targets(&extra)
+            all_targets(&extra)
         );
         let finding = Code::UndeclaredDeviceCode.on(&file.path, message);
         (!extra.is_empty()).then(|| finding.about(&file.inner_path))
@@ -115,25 +115,25 @@ pub fn against(
 fn describe(gap: &Gap, title: &str) -> String {
     let held = match &gap.held[..] {
         [] => "it has no code at all".to_owned(),
-        held => format!("it has code for {}", some_targets(held)),
+        held => format!("it has code for {}", all_targets(held)),
     };
     match &gap.fault {
         Fault::Bundles { short, all } => match &short[..] {
             [(missing, count)] if count == all => {
                 format!(
                     "lacks {}, which {title} has ({held}); {PASS_THE_LIST}",
-                    some_targets(missing)
+                    all_targets(missing)
                 )
             }
             [(missing, count)] => format!(
                 "lacks {} in {count} of {all} bundles (one for each source file), \
                  though {title} has that; {PASS_THE_LIST}",
-                some_targets(missing)
+                all_targets(missing)
             ),
             _ => {
                 let parts = short
                     .iter()
-                    .map(|(missing, count)| format!("{} in {count}", some_targets(missing)));
+                    .map(|(missing, count)| format!("{} in {count}", all_targets(missing)));
                 format!(
                     "lacks {} of its {all} bundles, though {title} has them; {PASS_THE_LIST}",
                     first_few(&Vec::from_iter(parts), 2, ", ")
@@ -141,7 +141,7 @@ fn describe(gap: &Gap, title: &str) -> String {
             }
         },
         Fault::Misnamed { named } => {
-            let named = some_targets(named);
+            let named = all_targets(named);
             format!(
                 "some or all of its bundles lack {named}, which its path names ({held}); \
                  build it for that GPU"
@@ -154,12 +154,12 @@ fn describe(gap: &Gap, title: &str) -> String {
         } => {
             let mut lacking = Vec::new();
             if !missing.is_empty() {
-                lacking.push(some_targets(missing));
+                lacking.push(all_targets(missing));
             }
             lacking.extend(
                 entry_files
                     .iter()
-                    .map(|(prefix, targets)| format!("{prefix}* for {}", some_targets(targets))),
+                    .map(|(prefix, targets)| format!("{prefix}* for {}", all_targets(targets))),
             );
             let mut faults = Vec::new();
             if !lacking.is_empty() {
@@ -181,7 +181,7 @@ fn describe(gap: &Gap, title: &str) -> String {
         Fault::NoLibrary => "this link leads to no library; install the library with it".to_owned(),
         Fault::Libraries { absent, .. } => {
             format!(
-                "lacks {}, which the folders for other GPUs have; {INSTALL_THEM}",
+                "lacks {}, which the directories for other GPUs have; {INSTALL_THEM}",
                 some_of(absent)
             )
         }
@@ -197,7 +197,7 @@ fn describe_flaw(flaw: &Flaw, others: usize, gpus: &[&Target]) -> String {
         Flaw::Damaged(name, problem) => format!("{name} {problem}"),
         Flaw::Foreign(name) => format!("{name} names another GPU's files"),
         Flaw::Misplaced(name) if name.is_empty() => {
-            "its files are in a subfolder that the library does not open".to_owned()
+            "its files are in a subdirectory that the library does not open".to_owned()
         }
         Flaw::Misplaced(name) => format!("the library opens {name} alone, which lacks its files"),
         Flaw::NoCatalog => "there is no catalog".to_owned(),
@@ -208,5 +208,5 @@ fn describe_flaw(flaw: &Flaw, others: usize, gpus: &[&Target]) -> String {
     } else {
         String::new()
     };
-    format!("cannot be loaded for {}: {first}{more}", some_targets(gpus))
+    format!("cannot be loaded for {}: {first}{more}", all_targets(gpus))
 }

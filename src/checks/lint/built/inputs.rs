@@ -1,4 +1,4 @@
-//! Reading what one call names: packages, uploads, libraries, folders, archives and an index.
+//! Reading what one call names: packages, uploads, libraries, directories, archives and an index.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -64,7 +64,7 @@ pub struct Deb {
 #[derive(Default)]
 pub struct Binaries {
     pub debs: Vec<Deb>,
-    /// The files, folders and archives that are not packages.
+    /// The files, directories and archives that are not packages.
     pub loose: Vec<Container>,
     /// The named files of no kind that is built.
     pub unrelated: Vec<PathBuf>,
@@ -183,11 +183,11 @@ pub fn index_entries(input: &Input, notes: &mut Notes) -> Vec<Package> {
 }
 
 fn open(path: &Path, walk: Walk) -> Result<(Option<Suite>, Vec<Container>)> {
-    // Taken for a staged folder, it would pass without its rules having been read.
+    // Taken for a staged directory, it would pass without its rules having been read.
     if path.join("control").is_file() && path.join("rules").is_file() {
         return Err(Error::at(
             path.display(),
-            "this is a debian/ folder; name the source tree above it",
+            "this is a debian/ directory; name the source tree above it",
         ));
     }
     if path

@@ -1,11 +1,11 @@
-//! Files, folders and archives that are not Debian packages.
+//! Files, directories and archives that are not Debian packages.
 
 use std::collections::HashSet;
 
 use super::device_code::{self, Runtime};
 use super::inputs::{Binaries, Deb};
 use crate::checks::container::{Container, Shape};
-use crate::checks::lint::expected::{Expected, Judged, Lists, Provenance};
+use crate::checks::lint::expected::{Expected, Lists, Provenance, SuiteSource};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::lint::source::Tree;
@@ -32,7 +32,7 @@ pub fn check_loose(
     let expected = lists.expected(
         Provenance {
             tree,
-            suite: &Judged::AsBuiltHere,
+            suite: &SuiteSource::AsBuiltHere,
         },
         None,
         notes,
@@ -56,9 +56,9 @@ pub fn check_loose(
         }
     }
 
-    // Each folder and archive must have code by itself. Single files count together.
+    // Each directory and archive must have code by itself. Single files count together.
     let is_collection =
-        |container: &&Container| matches!(container.shape, Shape::Folder | Shape::Archive);
+        |container: &&Container| matches!(container.shape, Shape::Directory | Shape::Archive);
     let (collections, files): (Vec<&Container>, Vec<&Container>) =
         loose.iter().partition(is_collection);
     let mut empty = Vec::new();
@@ -78,7 +78,7 @@ pub fn check_loose(
                     .filter(is_inside)
                     .any(|deb| deb.container.may_hold(vendor))
             });
-            // If a Tensile folder has lost all its code, one finding says so already.
+            // If a Tensile directory has lost all its code, one finding says so already.
             let is_told = |container: &&Container| at_fault.contains(&(&container.path, vendor));
             if failures(notes) == 0 && !in_packages && !group.iter().any(is_told) {
                 empty.extend(without_code(group, vendor, &expected));

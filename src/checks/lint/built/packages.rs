@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use super::inputs::Deb;
 use super::{deb, device_code};
 use crate::checks::debian::package::{has_field, is_tied_to, source_of};
-use crate::checks::lint::expected::{Expected, Judged, Lists, Provenance};
+use crate::checks::lint::expected::{Expected, Lists, Provenance, SuiteSource};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::lint::source::Tree;
-use crate::checks::messages::some_targets;
+use crate::checks::messages::all_targets;
 use crate::checks::targets::{lacking_states, unserved};
 use crate::checks::verify::{Contents, PackageSet, Wrapped, is_toolchains_own, recorded_options};
 use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
@@ -63,7 +63,7 @@ impl PackageCheck<'_> {
                 .unwrap_or_default();
             let of_tree = self.tree_of(case.package).map(|tree| &tree.overrides);
             carried.drop_excused(&mut findings, of_tree, case.package.name());
-            // If a Tensile folder has lost all its code, one finding says so already.
+            // If a Tensile directory has lost all its code, one finding says so already.
             if findings
                 .iter()
                 .any(|found| found.code == Code::MissingDeviceCode)
@@ -141,9 +141,9 @@ impl PackageCheck<'_> {
         let upload = deb.and_then(|deb| deb.upload.clone());
         let is_lone = deb.is_some() && upload.is_none();
         let suite = &match upload.or_else(|| deb?.own_suite().filter(|_| tree.is_none())) {
-            Some(suite) => Judged::By(suite),
-            None if tree.is_some() => Judged::ByTree,
-            None => Judged::AsBuiltHere,
+            Some(suite) => SuiteSource::By(suite),
+            None if tree.is_some() => SuiteSource::ByTree,
+            None => SuiteSource::AsBuiltHere,
         };
         let provenance = Provenance { tree, suite };
         let expected = match is_lone {
@@ -211,7 +211,7 @@ impl PackageCheck<'_> {
             let message = format!(
                 "{name} declares {}, but its dependency {library} has no code for that; \
                  rebuild source package {source}",
-                some_targets(&excess)
+                all_targets(&excess)
             );
             findings.push(Code::StaleTargets.at(case.place.clone(), message));
         } else {
@@ -248,7 +248,7 @@ impl Case<'_> {
         let fault = format!(
             "{} lacks {}, which {title} has",
             package.name(),
-            some_targets(&lacking_states(&missing, declared))
+            all_targets(&lacking_states(&missing, declared))
         );
         // dh_rocm records no options for a wrapper if the packaging has chosen the list.
         let is_own_wrapper = self.deb.is_some_and(Deb::has_no_amd_code)

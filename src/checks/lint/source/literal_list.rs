@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use crate::checks::messages::some_targets;
+use crate::checks::messages::all_targets;
 use crate::checks::targets::unserved;
 use crate::diagnostic::join;
 use crate::query::mistakes;
@@ -26,7 +26,7 @@ impl TreeLists {
             ("adds", unserved(own, &self.expected)),
         ];
         let changes = changes.iter().filter(|(_, targets)| !targets.is_empty());
-        let changes = changes.map(|(verb, targets)| format!("{verb} {}", some_targets(targets)));
+        let changes = changes.map(|(verb, targets)| format!("{verb} {}", all_targets(targets)));
         match join(changes, ", and ") {
             none if none.is_empty() => format!("will miss the next change to {}", self.title),
             changes => format!("{changes}, compared with {}", self.title),

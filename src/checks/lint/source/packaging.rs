@@ -4,7 +4,7 @@ use super::literal_list::TreeLists;
 use super::tree::{CONTROL, RULES, Tree};
 use super::unpinned::unpinned;
 use super::{fields, settings, variables};
-use crate::checks::debian::names::{ADDON_PACKAGE, PEER_PACKAGE, TOOL_PACKAGE};
+use crate::checks::debian::names::{ADDON_PACKAGE, PKG_ROCM_TOOLS, TOOL_PACKAGE};
 use crate::checks::debian::restrictions;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::rules::Rules;
@@ -81,8 +81,10 @@ pub fn unjudged(tree: &Tree) -> Vec<String> {
 }
 
 fn missing_build_dependencies(tree: &Tree, rules: &Rules) -> Vec<Finding> {
-    let first_call = |is_peers: bool| {
-        let (list, _) = rules.calls().find(|(_, call)| call.is_peers == is_peers)?;
+    let first_call = |is_rocm_target_arch: bool| {
+        let (list, _) = rules
+            .calls()
+            .find(|(_, call)| call.is_rocm_target_arch == is_rocm_target_arch)?;
         Some(list.range.start)
     };
     let include = rules.includes.first().map(|(line, _)| line.range.start);
@@ -94,7 +96,7 @@ fn missing_build_dependencies(tree: &Tree, rules: &Rules) -> Vec<Finding> {
             [TOOL_PACKAGE, ADDON_PACKAGE],
         ),
         ("dh_rocm", dh_rocm, [ADDON_PACKAGE, TOOL_PACKAGE]),
-        ("rocm-target-arch", first_call(true), [PEER_PACKAGE; 2]),
+        ("rocm-target-arch", first_call(true), [PKG_ROCM_TOOLS; 2]),
     ];
     let findings = tools
         .into_iter()
@@ -150,7 +152,7 @@ fn unused_list(tree: &Tree, rules: &Rules) -> Option<Finding> {
     if is_mentioned
         || !rules.uses.is_empty()
         || rules.names_targets()
-        || include.is_none() && tree.runs_peer()
+        || include.is_none() && tree.runs_pkg_rocm_tools()
     {
         return None;
     }

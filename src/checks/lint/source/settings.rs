@@ -9,7 +9,7 @@ use crate::checks::rules::{List, Origin, Rules, Setting, Spelling};
 use crate::checks::targets::CMAKE_VARIABLES;
 use crate::checks::verify::recorded;
 use crate::query::FIXED;
-use crate::query::question::OPTIONS;
+use crate::query::fragment_call::OPTIONS;
 use crate::targets::TargetList;
 
 /// `lists` only make the words on a literal list more exact.

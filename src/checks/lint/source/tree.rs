@@ -7,7 +7,7 @@ use std::rc::Rc;
 use walkdir::{DirEntry, WalkDir};
 
 use super::upstream::Upstream;
-use crate::checks::debian::names::{ADDON_PACKAGE, PEER_PACKAGE, TOOL_PACKAGE, is_documentation};
+use crate::checks::debian::names::{ADDON_PACKAGE, PKG_ROCM_TOOLS, TOOL_PACKAGE, is_documentation};
 use crate::checks::debian::{binaries, field};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::rules::Rules;
@@ -23,7 +23,7 @@ const RULES_LIMIT: u64 = MIB;
 
 #[derive(Clone, Debug)]
 pub struct Tree {
-    /// Empty for the current folder.
+    /// Empty for the current directory.
     pub path: PathBuf,
     pub control: Control,
     pub control_bytes: Vec<u8>,
@@ -183,8 +183,8 @@ impl Tree {
     }
 
     /// Whether any of those names a program of pkg-rocm-tools.
-    pub fn runs_peer(&self) -> bool {
-        let programs = ["rocm-target-arch", "rocm-test-launcher", PEER_PACKAGE];
+    pub fn runs_pkg_rocm_tools(&self) -> bool {
+        let programs = ["rocm-target-arch", "rocm-test-launcher", PKG_ROCM_TOOLS];
         let texts = self.scripts().join("\n").replace(TOOL_PACKAGE, "");
         programs.iter().any(|name| texts.contains(name))
     }

@@ -75,9 +75,9 @@ impl Upstream {
 
 fn is_upstream(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
-    let is_build_folder =
+    let is_build_directory =
         || entry.file_type().is_dir() && entry.path().join("CMakeCache.txt").exists();
-    entry.depth() == 0 || !(name.starts_with('.') || name == "debian" || is_build_folder())
+    entry.depth() == 0 || !(name.starts_with('.') || name == "debian" || is_build_directory())
 }
 
 fn is_cmake(entry: &DirEntry) -> bool {

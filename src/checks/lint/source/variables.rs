@@ -7,7 +7,7 @@ use crate::checks::rules::names::{FRAGMENT, INPUTS, outputs};
 use crate::checks::rules::{List, Origin, Rules};
 use crate::checks::verify::names_list;
 use crate::diagnostic::{Error, quote};
-use crate::query::question::{OPTIONS, PRESET};
+use crate::query::fragment_call::{OPTIONS, PRESET};
 use crate::query::{FIXED, LIST_FILE, Options, mistakes};
 
 pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
@@ -16,7 +16,7 @@ pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Findi
         |code: Code, at, message: String| findings.push(code.at(rules.place(at), message));
 
     // pkg-rocm-tools may know options that this tool does not.
-    let calls = rules.calls().filter(|(_, call)| !call.is_peers);
+    let calls = rules.calls().filter(|(_, call)| !call.is_rocm_target_arch);
     let of_calls = calls.map(|(list, call)| (list.range.start, call.options.clone()));
     let last = rules
         .assignments_of(OPTIONS)

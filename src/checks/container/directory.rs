@@ -1,4 +1,4 @@
-//! Folders.
+//! Directories.
 
 use std::collections::HashSet;
 use std::fs;
@@ -6,22 +6,24 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-pub struct FolderMember {
+pub struct DirectoryMember {
     pub path: PathBuf,
-    /// Its path below the folder.
+    /// Its path below the directory.
     pub inner_path: String,
     /// What a symbolic link holds. `None` for a regular file, and for a link that stands for one.
     pub link: Option<String>,
-    pub is_folder: bool,
+    pub is_directory: bool,
 }
 
-/// The files, folders and links below `folder`, in the order of their names. If it `follows_links`, one that
-/// leads out of the folder stands for what is there.
-pub fn members(folder: &Path, follows_links: bool) -> Vec<walkdir::Result<FolderMember>> {
-    let root = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+/// The files, directories and links below `directory`, in the order of their names. If it `follows_links`, one that
+/// leads out of the directory stands for what is there.
+pub fn members(directory: &Path, follows_links: bool) -> Vec<walkdir::Result<DirectoryMember>> {
+    let root = directory
+        .canonicalize()
+        .unwrap_or_else(|_| directory.to_owned());
     let mut members = Vec::new();
     let mut followed = HashSet::new();
-    let mut pending = vec![folder.to_owned()];
+    let mut pending = vec![directory.to_owned()];
     while let Some(start) = pending.pop() {
         let entries = WalkDir::new(&start)
             .min_depth(1)
@@ -57,22 +59,22 @@ pub fn members(folder: &Path, follows_links: bool) -> Vec<walkdir::Result<Folder
                 continue;
             }
             let inner_path =
-                path.as_os_str().as_encoded_bytes()[folder.as_os_str().len()..].to_vec();
+                path.as_os_str().as_encoded_bytes()[directory.as_os_str().len()..].to_vec();
             let inner_path = String::from_utf8_lossy(&inner_path)
                 .trim_start_matches('/')
                 .to_owned();
-            members.push(Ok(FolderMember {
+            members.push(Ok(DirectoryMember {
                 path,
                 inner_path,
                 link,
-                is_folder: kind.is_dir(),
+                is_directory: kind.is_dir(),
             }));
         }
     }
     members
 }
 
-/// Where `link` leads, if that is neither in `root` nor a folder above it. An absolute link is
+/// Where `link` leads, if that is neither in `root` nor a directory above it. An absolute link is
 /// first tried as in a package that was unpacked there.
 fn outside(root: &Path, link: &Path) -> Option<PathBuf> {
     let written = fs::read_link(link).ok()?;

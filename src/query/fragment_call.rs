@@ -11,7 +11,7 @@
 //! ```
 //!
 //! thus give the question `ROCM_TARGET_LST 'file' 'debian/targets' -- 'file' '' '--only cdna'`, and the
-//! fragment runs `rocm-target-archs fragment -- QUESTION`. For the origin `environment` the value is
+//! fragment runs `rocm-target-archs fragment -- CALL`. For the origin `environment` the value is
 //! left empty, as this program has the same environment. make's goals are passed as a variable too.
 //!
 //! The fragment also exports the question as `ROCM_TARGET_ARCHS_CALL`, so that dh_rocm gets the very
@@ -22,20 +22,20 @@
 use std::collections::HashMap;
 
 use super::answer::{Answer, Query};
-use super::chosen::Chosen;
+use super::base_list::BaseList;
 use super::list_source::{FIXED, LIST_FILE};
 use super::options::{Options, parse_words, split_words};
 use crate::diagnostic::{Error, Notes, Result, join};
 use crate::targets::{TargetList, Vendor};
 
-pub const QUESTION: &str = "ROCM_TARGET_ARCHS_CALL";
+pub const CALL: &str = "ROCM_TARGET_ARCHS_CALL";
 pub const OPTIONS: &str = "ROCM_TARGET_ARCHS_OPTIONS";
 /// The fragment's first output, which replaces the options if it is set beforehand.
 pub const PRESET: &str = "ROCM_TARGET_ARCHS";
 const GOALS: &str = "MAKECMDGOALS";
 
 #[derive(Clone, Debug, Default)]
-pub struct Question {
+pub struct FragmentCall {
     pub variables: HashMap<String, MakeVariable>,
     pub options: Options,
     /// The part of them that the rules have set.
@@ -52,10 +52,10 @@ pub struct MakeVariable {
     pub is_own: bool,
 }
 
-impl Question {
+impl FragmentCall {
     /// `answer` gives the list of an enclosing make, where that is needed.
     pub fn parse(text: &str, answer: impl Fn(&Self) -> Option<TargetList>) -> Result<Self> {
-        let words = split_words(text).map_err(|problem| Error::at(QUESTION, problem))?;
+        let words = split_words(text).map_err(|problem| Error::at(CALL, problem))?;
         let (mut outer, mut variables, mut goal) = (None, HashMap::new(), None::<String>);
         let mut rest = &words[..];
         loop {
@@ -105,7 +105,7 @@ impl Question {
                 }
                 _ => {
                     let problem = "malformed; only the make fragment may set it";
-                    return Err(Error::at(QUESTION, problem));
+                    return Err(Error::at(CALL, problem));
                 }
             };
         }
@@ -153,7 +153,7 @@ impl Question {
         let mut answer = match self.preset() {
             Some(text) => Answer {
                 origin: PRESET.to_owned(),
-                targets: Chosen::from_text(PRESET, &text)?.targets,
+                targets: BaseList::from_text(PRESET, &text)?.targets,
                 ..Answer::default()
             },
             None => query.answer(notes)?,

@@ -1,4 +1,4 @@
-//! A library that loads Tensile's kernels, against its folder, which may be split over packages.
+//! A library that loads Tensile's kernels, against its directory, which may be split over packages.
 //! tests/archive/kernels does the same with the real libraries.
 
 use super::tensile::blas;
@@ -7,7 +7,7 @@ use crate::support::sandbox::{Outcome, Sandbox};
 
 const LIST: &str = "--targets gfx900,gfx1030";
 
-/// The folder d/library of `blas` is one of the places that these name.
+/// The directory d/library of `blas` is one of the places that these name.
 const STRINGS: &str =
     "ROCBLAS_TENSILE_LIBPATH\0/rocblas/4.4.1/library\0/../../Tensile/library\0/library";
 
@@ -56,7 +56,7 @@ fn a_library_without_its_kernels_is_caught_by_every_command() {
         ),
         ("rm library/TensileLibrary*", false),
         ("rm library/Kernels*", false),
-        // The first place that exists wins, and so does a GPU's own subfolder.
+        // The first place that exists wins, and so does a GPU's own subdirectory.
         ("mkdir -p rocblas/4.4.1/library", false),
         ("mkdir -p rocblas/library", true),
         ("mkdir library/gfx900", false),
@@ -116,7 +116,7 @@ fn a_library_without_its_kernels_is_caught_by_every_command() {
 }
 
 #[test]
-fn other_libraries_need_no_kernel_folder() {
+fn other_libraries_need_no_kernel_directory() {
     for library in [
         loader("librocblas", "built without Tensile"),
         loader("libMIOpen", "A_TENSILE_LIBPATH"),
@@ -129,7 +129,7 @@ fn other_libraries_need_no_kernel_folder() {
 }
 
 #[test]
-fn a_library_on_disk_is_judged_with_the_folder_that_it_would_open() {
+fn a_library_on_disk_is_judged_with_the_directory_that_it_would_open() {
     let tree = with_library();
     tree.sh("mkdir e && ln -s ../d/librocblas.so.4 e")
         .is_silent();
@@ -173,11 +173,11 @@ fn an_absent_package_may_hold_the_kernels_unless_it_is_documentation() {
     };
     lint("Depends: kernels (= 1.0-1)")
         .finds(&[])
-        .says(&["the kernel folder of librocblas.so.4"]);
+        .says(&["the kernel directory of librocblas.so.4"]);
     lint("Recommends: librocblas-doc").finds(&["a.deb:librocblas.so.4 missing-device-code"]);
 }
 
-/// The library and its folder are in the package aa, whose stanza has these further fields.
+/// The library and its directory are in the package aa, whose stanza has these further fields.
 fn staged_with(fields: &str) -> Sandbox {
     let tree = with_library();
     tree.write(
@@ -209,7 +209,7 @@ fn excluding_files_turns_off_no_check_of_another_library() {
 }
 
 #[test]
-fn a_package_holds_no_target_of_a_folder_that_it_does_not_open() {
+fn a_package_holds_no_target_of_a_directory_that_it_does_not_open() {
     let tree = staged_with("Recommends: other");
     tree.sh("mkdir -p debian/other/hipblaslt && cp -R debian/aa/library debian/other/hipblaslt && rm debian/aa/library/*gfx1030*")
         .is_silent();
@@ -248,11 +248,11 @@ fn lint_split(harm: &str, packages: &str) -> Outcome {
 }
 
 #[test]
-fn a_folder_may_be_split_over_packages() {
+fn a_directory_may_be_split_over_packages() {
     lint_split("true", "lint *.deb").is_silent();
     lint_split("true", "lint gfx900.deb")
         .finds(&[])
-        .says(&["the rest of the kernel folder"]);
+        .says(&["the rest of the kernel directory"]);
     assert_eq!(
         lint_split("true", "gpus --gpu gfx900,gfx1030 *.deb").status,
         Some(0)
@@ -282,19 +282,19 @@ fn tables_may_be_kept_elsewhere_and_linked_back() {
 }
 
 #[test]
-fn a_folder_for_a_revision_is_one_for_its_processor() {
+fn a_directory_for_a_revision_is_one_for_its_processor() {
     let tree = Sandbox::new();
-    for (folder, gpu) in [
+    for (directory, gpu) in [
         ("gfx942", "gfx942"),
         ("gfx1250", "gfx1250"),
         ("gfx1250v0", "gfx1250"),
     ] {
         tree.write(
-            &format!("library/{folder}/TensileLibrary_lazy_{gpu}.dat"),
+            &format!("library/{directory}/TensileLibrary_lazy_{gpu}.dat"),
             tensile_catalog(&[]),
         )
         .write(
-            &format!("library/{folder}/Kernels.so-000-{gpu}.hsaco"),
+            &format!("library/{directory}/Kernels.so-000-{gpu}.hsaco"),
             bundle(gpu),
         );
     }
@@ -302,7 +302,7 @@ fn a_folder_for_a_revision_is_one_for_its_processor() {
         .is_silent();
 }
 
-/// Packs each folder as a package of that name, with these further fields.
+/// Packs each directory as a package of that name, with these further fields.
 fn pack(tree: &Sandbox, packages: &[(&str, &str)]) {
     for (name, fields) in packages {
         tree.sh(&format!("tar -C {name} -cf data.tar ."))
@@ -316,7 +316,7 @@ fn pack(tree: &Sandbox, packages: &[(&str, &str)]) {
 }
 
 #[test]
-fn a_package_needs_its_folder_in_place_and_a_plain_folder_needs_the_variable() {
+fn a_package_needs_its_directory_in_place_and_a_plain_directory_needs_the_variable() {
     let lint = format!("lint {LIST} --allow missing-architecture-field");
     let tree = with_library();
     tree.sh("mkdir -p d/rocblas/4.4.0 && mv d/library d/rocblas/4.4.0")
@@ -333,7 +333,7 @@ fn a_package_needs_its_folder_in_place_and_a_plain_folder_needs_the_variable() {
 }
 
 #[test]
-fn the_folder_must_be_in_a_package_that_comes_with_the_library() {
+fn the_directory_must_be_in_a_package_that_comes_with_the_library() {
     let tree = with_library();
     tree.sh("mkdir other && mv d/library other").is_silent();
     for (of_library, of_other, is_sound) in [
@@ -376,7 +376,7 @@ fn the_mapping_file_that_a_library_names_must_be_there() {
 }
 
 #[test]
-fn dh_rocm_reads_the_folder_in_a_package_that_it_does_not_act_on() {
+fn dh_rocm_reads_the_directory_in_a_package_that_it_does_not_act_on() {
     let tree = with_library();
     tree.write(
         "debian/control",
@@ -394,7 +394,7 @@ fn dh_rocm_reads_the_folder_in_a_package_that_it_does_not_act_on() {
 }
 
 #[test]
-fn gpus_joins_a_folder_of_many_packages_in_little_memory() {
+fn gpus_joins_a_directory_of_many_packages_in_little_memory() {
     let tree = Sandbox::new();
     for number in 0..200 {
         let name = |file| format!("library/TensileLibrary_{number}_{file}_gfx900.co");
@@ -411,7 +411,7 @@ fn gpus_joins_a_folder_of_many_packages_in_little_memory() {
 }
 
 #[test]
-fn a_library_with_no_code_and_no_field_needs_the_targets_of_its_folder() {
+fn a_library_with_no_code_and_no_field_needs_the_targets_of_its_directory() {
     let tree = blas();
     tree.write(
         "lib/librocblas.so.4",

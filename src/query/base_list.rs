@@ -6,7 +6,7 @@ use crate::machine::Card;
 use crate::targets::TargetList;
 
 #[derive(Clone, Debug)]
-pub struct Chosen {
+pub struct BaseList {
     /// The flag, variable or distribution that gave it, in full.
     pub origin: String,
     /// What a sentence calls it, such as "sid's list".
@@ -31,9 +31,9 @@ impl ListFile {
         })
     }
 
-    pub fn parse(&self, chooser: &str) -> Result<Chosen> {
+    pub fn parse(&self, chooser: &str) -> Result<BaseList> {
         let (name, targets) = (&self.name, TargetList::parse(&self.text));
-        Ok(Chosen {
+        Ok(BaseList {
             origin: format!("{chooser} in {name}"),
             title: format!("the list in {name}"),
             targets: targets.map_err(|e| Error::at(Place::new(name, e.line()), e))?,
@@ -41,7 +41,7 @@ impl ListFile {
     }
 }
 
-impl Chosen {
+impl BaseList {
     pub fn from_text(origin: &str, text: &str) -> Result<Self> {
         let targets = TargetList::parse(text).map_err(|e| Error::at(origin, e))?;
         Ok(Self::new(origin, targets))
