@@ -3,6 +3,7 @@
 mod changes;
 mod control;
 pub mod field;
+pub mod hip;
 pub mod names;
 pub mod package;
 

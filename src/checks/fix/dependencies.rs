@@ -2,6 +2,7 @@
 
 use super::control_edits::{ControlFile, NewDependency};
 use super::edit;
+use crate::checks::debian::hip::hip_dependencies;
 use crate::checks::debian::names::{ADDON_PACKAGE, FIRST_WITH_LISTS, PKG_ROCM_TOOLS, TOOL_PACKAGE};
 use crate::checks::debian::{field, restrictions};
 use crate::checks::lint::source::Tree;
@@ -66,14 +67,15 @@ fn is_done_with_pkg_rocm_tools(old: &Tree, new: &Tree) -> bool {
     old.rules.as_deref().is_some_and(had_call) && !new.runs_pkg_rocm_tools()
 }
 
-/// The architectures and profiles to which the package limits its HIP build.
+/// The architectures and profiles that all of the HIP build dependencies are restricted to. If they
+/// are restricted in different ways, every build gets the new build dependency.
 fn hip_restrictions(tree: &Tree) -> String {
-    let of = |package: &str| match tree.relations_to(&[package])[..] {
-        [(_, only)] => Some(restrictions(only)).filter(|text| !text.is_empty()),
-        _ => None,
-    };
-    [TOOL_PACKAGE, "hipcc", PKG_ROCM_TOOLS, "libamdhip64-dev"]
-        .into_iter()
-        .find_map(of)
-        .unwrap_or_default()
+    let all = tree.build_dependencies.iter().flatten();
+    let for_architectures = all.filter(|(field, _)| *field != BUILD_DEPENDS[2]);
+    let mut each = hip_dependencies(for_architectures.map(|(_, relation)| relation))
+        .map(|(_, relation)| restrictions(relation));
+    match each.next() {
+        Some(first) if each.all(|other| other == first) => first,
+        _ => String::new(),
+    }
 }

@@ -22,4 +22,4 @@ pub use record::{
 };
 pub use sharing::{connect_loose, connect_packages, install_together, is_from_same_source};
 pub use tensile::{Flaw, is_table as is_tensile_table, read as read_tensile_table};
-pub use wrapper::{Contents, Wrapped, is_rocm_library};
+pub use wrapper::{Contents, Wrapped};

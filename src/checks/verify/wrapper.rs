@@ -2,6 +2,7 @@
 //! holds or declares some, and declares the targets that all of those have. Flavours of one library
 //! count as one, with the targets of them all.
 
+use crate::checks::debian::hip::is_rocm_library;
 use crate::checks::debian::package::{is_tied_to, source_of, uses_hip_runtime};
 use crate::checks::targets::{beyond, served_part};
 use crate::debian::Packages;
@@ -9,39 +10,6 @@ use crate::debian::package::{OPTIONS_FIELD, Package};
 use crate::debian::relation::name_in;
 use crate::diagnostic::Result;
 use crate::targets::TargetList;
-
-/// The libraries of ROCm that hold or wrap device code. Of a dependency that is not at hand, only
-/// the name is known.
-const ROCM_LIBRARIES: [&str; 21] = [
-    "composable-kernel",
-    "hipblas",
-    "hipcub",
-    "hipdnn",
-    "hipfft",
-    "hiprand",
-    "hipsolver",
-    "hipsparse",
-    "hiptensor",
-    "migraphx",
-    "miopen",
-    "rccl",
-    "rocalution",
-    "rocblas",
-    "rocfft",
-    "rocprim",
-    "rocrand",
-    "rocsolver",
-    "rocsparse",
-    "rocthrust",
-    "rocwmma",
-];
-
-pub fn is_rocm_library(package: &str) -> bool {
-    let name = package.strip_prefix("lib").unwrap_or(package);
-    ROCM_LIBRARIES
-        .iter()
-        .any(|library| name.starts_with(library))
-}
 
 /// Nearly every package depends on these, and they bring no device code.
 const RUNTIMES: [&str; 4] = ["libc6", "libgcc-s", "libstdc++", "libamdhip64"];

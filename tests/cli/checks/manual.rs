@@ -120,10 +120,22 @@ fn example_machine() -> Sandbox {
     machine
 }
 
-/// The `$ ` lines of `blocks` are typed into one shell, and must print the lines that follow
-/// them. Returns their number.
-fn run_examples<'a>(blocks: impl Iterator<Item = &'a str>) -> usize {
-    let mut script = String::from("set -e; export DPKG_ADMINDIR=.\n");
+/// The `$ ` lines of `blocks` are typed into one shell, and must print the lines that follow them, on
+/// standard output or standard error. Returns the number of commands.
+///
+/// If tests/fixtures/manual has a script with the name of the page, that script first makes the files
+/// that the page speaks of. It finds the other fixtures in `$FIXTURES`.
+fn run_examples<'a>(page: &str, blocks: impl Iterator<Item = &'a str>) -> usize {
+    let (machine, fixtures) = (example_machine(), repository("tests/fixtures"));
+    let setup = fixtures.join("manual").join(page);
+    if setup.exists() {
+        let (fixtures, setup) = (fixtures.display(), setup.display());
+        machine
+            .sh(&format!("FIXTURES='{fixtures}' sh -e '{setup}'"))
+            .gives(0, "");
+    }
+    let mut script =
+        String::from("exec 2>&1; export DPKG_ADMINDIR=\"$PWD\" DEB_BUILD_ARCH=amd64\n");
     let (mut shown, mut count) = (Vec::new(), 0);
     for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
         let mut lines = example.lines();
@@ -131,7 +143,8 @@ fn run_examples<'a>(blocks: impl Iterator<Item = &'a str>) -> usize {
         shown.extend(lines);
         count += 1;
     }
-    example_machine().sh(&script).gives(0, &shown.join("\n"));
+    let printed = machine.sh(&script).stdout;
+    assert_eq!(Vec::from_iter(printed.lines()), shown, "{page}\n{printed}");
     count
 }
 
@@ -139,9 +152,16 @@ fn run_examples<'a>(blocks: impl Iterator<Item = &'a str>) -> usize {
 fn the_manuals_examples_print_what_they_show() {
     let mut count = 0;
     for entry in repository("man").read_dir().unwrap() {
-        let page = page(entry.unwrap().file_name().to_str().unwrap());
-        let blocks = page.split("\n.EX").skip(1);
-        count += run_examples(blocks.map(|rest| rest.split("\n.EE").next().unwrap()));
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        let text = page(&name)
+            .replace(r"\&", "")
+            .replace(r"\(aq", "'")
+            .replace(r"\e", r"\");
+        let blocks = text.split("\n.EX").skip(1);
+        count += run_examples(
+            &name,
+            blocks.map(|rest| rest.split("\n.EE").next().unwrap()),
+        );
     }
     assert!(count > 20, "{count}");
 }
@@ -150,7 +170,10 @@ fn the_manuals_examples_print_what_they_show() {
 fn the_readmes_examples_print_what_they_show() {
     let readme = std::fs::read_to_string(repository("README.md")).unwrap();
     let blocks = readme.split("```console").skip(1);
-    let count = run_examples(blocks.map(|rest| rest.split("\n```").next().unwrap()));
+    let count = run_examples(
+        "README.md",
+        blocks.map(|rest| rest.split("\n```").next().unwrap()),
+    );
     assert!(count > 5, "{count}");
 }
 

@@ -4,12 +4,12 @@ use super::literal_list::TreeLists;
 use super::tree::{CONTROL, RULES, Tree};
 use super::unpinned::unpinned;
 use super::{fields, settings, variables};
+use crate::checks::debian::hip::HipDependency;
 use crate::checks::debian::names::{ADDON_PACKAGE, PKG_ROCM_TOOLS, TOOL_PACKAGE};
 use crate::checks::debian::restrictions;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::rules::Rules;
 use crate::checks::rules::names::outputs;
-use crate::checks::verify::is_rocm_library;
 use crate::debian::BUILD_DEPENDS;
 use crate::diagnostic::{join, some_of};
 
@@ -157,9 +157,9 @@ fn unused_list(tree: &Tree, rules: &Rules) -> Option<Finding> {
         return None;
     }
     // A wrapper compiles no device code, and needs the addon only to declare what is below it.
-    let mut dependencies = tree.build_dependencies.iter().flatten();
-    let is_above_library = dependencies.any(|(_, relation)| is_rocm_library(relation.name()));
-    let is_for_cpu = !tree.build_depends_on("hipcc") && tree.upstream().has_cmake_files;
+    let is_above_library = tree.hip_dependency(HipDependency::Library).is_some();
+    let is_for_cpu =
+        tree.hip_dependency(HipDependency::Compiler).is_none() && tree.upstream().has_cmake_files;
     if (is_above_library || is_for_cpu) && !tree.upstream().compiles_hip {
         return None;
     }
@@ -169,7 +169,7 @@ fn unused_list(tree: &Tree, rules: &Rules) -> Option<Finding> {
 }
 
 fn no_targets_given(tree: &Tree, rules: &Rules) -> Option<Finding> {
-    let (field, _) = tree.relations_to(&["hipcc"]).first()?;
+    let field = tree.hip_dependency(HipDependency::Compiler)?;
     let says_nothing =
         rules.lists.is_empty() && rules.includes.is_empty() && !rules.names_targets();
     if !says_nothing || tree.runs_dh_rocm() || !tree.upstream().compiles_hip {

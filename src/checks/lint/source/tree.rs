@@ -7,6 +7,7 @@ use std::rc::Rc;
 use walkdir::{DirEntry, WalkDir};
 
 use super::upstream::Upstream;
+use crate::checks::debian::hip::HipDependency;
 use crate::checks::debian::names::{ADDON_PACKAGE, PKG_ROCM_TOOLS, TOOL_PACKAGE, is_documentation};
 use crate::checks::debian::{binaries, field};
 use crate::checks::lint::overrides::Overrides;
@@ -134,6 +135,13 @@ impl Tree {
         let all = self.build_dependencies.iter().flatten();
         all.filter(|(_, relation)| packages.contains(&relation.name()))
             .collect()
+    }
+
+    /// The name of the first field that has a HIP build dependency of this kind.
+    pub fn hip_dependency(&self, kind: HipDependency) -> Option<&'static str> {
+        let mut all = self.build_dependencies.iter().flatten();
+        let found = all.find(|(_, relation)| HipDependency::named(relation.name()) == Some(kind));
+        found.map(|(field, _)| *field)
     }
 
     pub fn build_depends_on(&self, package: &str) -> bool {
