@@ -109,12 +109,10 @@ function(_rta_apply target language native)
     _rta_chosen(chosen origin ${language} ${vendor})
     if(NOT "${chosen}" STREQUAL "")
       string(REPLACE ";" "," chosen "${chosen}")
-      _rta_ask(architectures "${need}, and all of ${origin} (${chosen}) must qualify."
-        "--targets=${chosen}" --only=${wanted} --strict --format=cmake)
+      _rta_require("${chosen}" ${wanted} "${need}" "${origin}")
+      _rta_ask(architectures "${origin} cannot be used." "--targets=${chosen}" --format=cmake)
     else()
-      _rta_ask(architectures
-        "${need}, and no local GPU qualifies. For another machine, set ${variable}."
-        ${native} --only=${wanted} --format=cmake)
+      _rta_native(architectures ${native} ${wanted} "${need}" ${variable})
     endif()
     set_property(TARGET ${target} PROPERTY ${language}_ARCHITECTURES ${architectures})
   elseif(NOT architectures OR architectures MATCHES "^all(-major)?$")
@@ -126,10 +124,35 @@ function(_rta_apply target language native)
     list(TRANSFORM architectures REPLACE "-(real|virtual)$" "" OUTPUT_VARIABLE names)
     list(TRANSFORM names PREPEND sm_ REGEX "^[0-9]")
     list(JOIN names , names)
-    _rta_ask(names "${need}, and all of ${variable} (${architectures}) must qualify."
-      "--targets=${names}" --only=${wanted} --strict)
+    _rta_require("${names}" ${wanted} "${need}" ${variable})
   endif()
   message(STATUS "${target}: ${language} architectures ${architectures}")
+endfunction()
+
+# Stops unless the selector `wanted` picks all of `targets`. `need` says which
+# file needs what, and `origin` says where the targets came from.
+function(_rta_require targets wanted need origin)
+  _rta_ask(targets "${origin} cannot be used." "--targets=${targets}")
+  execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" "--targets=${targets}" --exclude=${wanted}
+    RESULT_VARIABLE status OUTPUT_VARIABLE others ERROR_QUIET OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(status EQUAL 0)
+    message(FATAL_ERROR " ${need}, but ${origin} (${targets}) includes ${others}.\n"
+      " Remove ${others} from ${origin}.")
+  endif()
+endfunction()
+
+# Gives the GPUs of this machine that the selector `wanted` picks.
+function(_rta_native result native wanted need variable)
+  set(remedy "To build for another machine, set ${variable}.")
+  set(arguments ${native} --only=${wanted} --format=cmake)
+  execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" ${arguments}
+    RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(status EQUAL 1)
+    _rta_ask(gpus "${need}, and no local GPU qualifies. ${remedy}" ${native})
+    message(FATAL_ERROR " ${need}, and no local GPU qualifies: this machine has ${gpus}.\n ${remedy}")
+  endif()
+  _rta_ask(gpus "${need}, and the local GPUs cannot be identified. ${remedy}" ${arguments})
+  set(${result} "${gpus}" PARENT_SCOPE)
 endfunction()
 
 # The targets that the user chose by other means than CMake's own variable, and
@@ -158,7 +181,7 @@ function(_rta_chosen result origin language vendor)
     endif()
   endif()
   set(${result} "${targets}" PARENT_SCOPE)
-  set(${origin} "the list that the environment named" PARENT_SCOPE)
+  set(${origin} "the list in ROCM_TARGET_LST or ROCM_TARGET_ARCH_FIXED" PARENT_SCOPE)
 endfunction()
 
 # Caches the list that the environment names, as an option of the program. A build
@@ -178,7 +201,12 @@ function(_rta_cache_list)
     endif()
   endif()
   if(_RTA_LIST MATCHES "^--list=(.*)")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${CMAKE_MATCH_1}")
+    # The copy makes the build depend on the file. CMAKE_CONFIGURE_DEPENDS would
+    # do that too, but it is a list, which a bracket or a semicolon would break.
+    if(EXISTS "${CMAKE_MATCH_1}" AND NOT IS_DIRECTORY "${CMAKE_MATCH_1}")
+      configure_file("${CMAKE_MATCH_1}" "${CMAKE_BINARY_DIR}/CMakeFiles/RocmTargetArchs.lst"
+        COPYONLY NO_SOURCE_PERMISSIONS)
+    endif()
   endif()
 endfunction()
 
@@ -310,10 +338,11 @@ function(_rta_sources result target)
   set(${result} "${sources}" PARENT_SCOPE)
 endfunction()
 
-# The program's answer to the further arguments. If it has none, configuring stops.
-function(_rta_ask result failure)
-  cmake_parse_arguments(PARSE_ARGV 2 call "" "" "")
-  execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" ${call_UNPARSED_ARGUMENTS}
+# Gives the program's output for `first` and the further arguments, or stops with
+# the message `failure`. Only `first` may hold a path: a CMake list such as ARGN
+# does not keep text with a bracket or a semicolon intact.
+function(_rta_ask result failure first)
+  execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" "${first}" ${ARGN}
     RESULT_VARIABLE status OUTPUT_VARIABLE answer ERROR_VARIABLE reason
     OUTPUT_STRIP_TRAILING_WHITESPACE)
   if(NOT status EQUAL 0)

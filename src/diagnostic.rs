@@ -66,7 +66,7 @@ impl Display for Place {
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Note {
     /// What was done, and why.
     Remark(String),

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use crate::debian::{BuildContext, architecture};
 use crate::diagnostic::{Notes, Result};
 use crate::machine::Machine;
-use crate::query::reduce::declares_by_itself;
+use crate::query::list_source::{ListVariables, PRESET};
 use crate::query::{
     Build, Distributions, Environment, FIXED, FragmentCall, LIST_FILE, Options, Query,
 };
@@ -47,8 +47,11 @@ impl Variables {
             .unwrap_or_else(|| architecture::native().into());
         let profiles = self.text("DEB_BUILD_PROFILES").unwrap_or_default();
         Environment {
-            fixed: self.text(FIXED),
-            list_file: self.path(LIST_FILE),
+            list_variables: ListVariables {
+                preset: self.0.get(PRESET).cloned(),
+                fixed: self.text(FIXED),
+                list_file: self.path(LIST_FILE),
+            },
             distributions: self.distributions(),
             cards: Vec::new(),
             build: Build {
@@ -127,20 +130,24 @@ pub fn parse_fragment_call(text: &str) -> Result<FragmentCall> {
     FragmentCall::parse(text, |outer| answer(outer, &mut Notes::default()).ok())
 }
 
-/// The list that the make fragment gets. Rules that export it or copy it ask for it in every build, so
-/// `--reduce` stops only what would come out wrong. dh_rocm asks again, and forgives nothing.
-pub fn answer(question: &FragmentCall, notes: &mut Notes) -> Result<TargetList> {
-    let mut options = question.options.clone();
-    let environment = Variables::of_fragment_call(question).for_query(&options, notes)?;
+/// Returns the list that the make fragment gets.
+///
+/// Rules that export or copy the list ask for it in every build, even in one that installs no GPU
+/// library. So a missing build dependency stops `--reduce` only if GPU code is going to be built.
+pub fn answer(call: &FragmentCall, notes: &mut Notes) -> Result<TargetList> {
+    let mut options = call.options.clone();
+    let environment = Variables::of_fragment_call(call).for_query(&options, notes)?;
     // The libraries on the machine that cleans say nothing of those on the machine that builds.
-    options.filters.reduce &= question.goal != "clean";
+    if call.is_cleaning() {
+        options.filters.reduce = false;
+    }
     let query = Query {
-        forgives_unmet: options.filters.reduce && !declares_by_itself(&question.goal),
+        allows_unmet: !call.builds_architecture_packages(),
         ..Query::new(&options, &environment)
     };
-    let answer = question.answer(&query, notes)?;
-    if question.goal != "clean" {
-        notes.remark(question.log_line(&query, &answer));
+    let answer = query.amd_answer(notes)?;
+    if !call.is_cleaning() {
+        notes.remark(query.log_line(&answer));
     }
     Ok(answer.targets)
 }

@@ -1,5 +1,8 @@
 //! Printing and the exit status. No other module prints or exits.
 
+// Some functions of the utility's types are used only by the checks.
+#![cfg_attr(not(feature = "checks"), allow(dead_code))]
+
 #[cfg(feature = "checks")]
 mod checks;
 mod cli;

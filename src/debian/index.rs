@@ -4,8 +4,10 @@
 //! times as long as grep-dctrl, and 536 MB.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::rc::Rc;
 
 use super::control::{LONE_CR, NOT_A_FIELD, repeated};
+use super::package::Package;
 use crate::diagnostic::{Error, Place, Result};
 use crate::input::MIB;
 
@@ -26,6 +28,12 @@ impl IndexEntry<'_> {
     /// Its lines, without their indents. Empty if the field is absent, which is the same to dpkg.
     pub fn value(&self, name: &str) -> std::borrow::Cow<'_, str> {
         String::from_utf8_lossy(self.bytes(name))
+    }
+
+    /// Returns the package that the entry describes. The wanted fields must start with `Package::FIELDS`.
+    pub fn package(&self, file: &Rc<str>) -> Package {
+        let values = std::array::from_fn(|column| String::from_utf8_lossy(&self.values[column]));
+        Package::of_values(file, self.line, values)
     }
 
     pub fn has(&self, name: &str) -> bool {

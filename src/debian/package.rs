@@ -15,6 +15,8 @@ pub const ARCHITECTURE_SUBSTVAR: &str = "rocm:GPU-Architecture";
 /// The field with the options by which those targets follow from the distribution's list.
 pub const OPTIONS_FIELD: &str = "X-ROCm-GPU-Options";
 
+const HIP_RUNTIME: &str = "libamdhip64-";
+
 /// Its fields stay text, in one allocation: an index has 70,000 packages, and most are never
 /// looked at.
 #[derive(Clone, Debug)]
@@ -42,7 +44,15 @@ impl Package {
 
     /// `value` gives each of `FIELDS`.
     pub fn new<T: AsRef<str>>(file: &Rc<str>, line: usize, value: impl Fn(&str) -> T) -> Self {
-        let values = Self::FIELDS.map(value);
+        Self::of_values(file, line, Self::FIELDS.map(value))
+    }
+
+    /// `values` are in the order of `FIELDS`.
+    pub fn of_values<T: AsRef<str>>(
+        file: &Rc<str>,
+        line: usize,
+        values: [T; Self::FIELDS.len()],
+    ) -> Self {
         let mut text = String::with_capacity(values.iter().map(|value| value.as_ref().len()).sum());
         let ends = values.map(|value| {
             text.push_str(value.as_ref());
@@ -94,6 +104,42 @@ impl Package {
     pub fn targets(&self) -> Result<TargetList> {
         TargetList::parse_field(self.value(ARCHITECTURE_FIELD))
             .map_err(|e| self.malformed(format!("{ARCHITECTURE_FIELD}: {e}")))
+    }
+
+    /// True if the package has the targets field.
+    pub fn declares_targets(&self) -> bool {
+        !self.value(ARCHITECTURE_FIELD).is_empty()
+    }
+
+    /// Returns the targets in the targets field, or `None` if the package declares none.
+    pub fn declared_targets(&self) -> Result<Option<TargetList>> {
+        Ok(Some(self.targets()?).filter(|targets| !targets.is_empty()))
+    }
+
+    /// True if the package links the HIP runtime, whose packages are named like libamdhip64-6. The
+    /// runtime's own -dev package depends on the runtime too, and does not count.
+    pub fn uses_hip_runtime(&self) -> bool {
+        let mut suffixes = self.value("Depends").split(HIP_RUNTIME).skip(1);
+        suffixes.any(|suffix| suffix.starts_with(|c: char| c.is_ascii_digit()))
+            && !self.name().starts_with(HIP_RUNTIME)
+    }
+
+    /// Returns the name and the version of the source package. The field Source leaves out what is
+    /// the same as for the binary package.
+    pub fn source(&self) -> (&str, &str) {
+        let words = self.value("Source").split([' ', '(', ')']);
+        let mut words = words.filter(|word| !word.is_empty());
+        let name = words.next().unwrap_or(self.name());
+        (name, words.next().unwrap_or(self.version()))
+    }
+
+    pub fn source_name(&self) -> &str {
+        self.source().0
+    }
+
+    /// True if both packages are built from one source package.
+    pub fn has_same_source(&self, other: &Self) -> bool {
+        self.source_name() == other.source_name()
     }
 
     /// The text of each entry of its Pre-Depends and Depends.

@@ -35,7 +35,7 @@ fn hash(name: &str) -> u64 {
 }
 
 /// What some packages bring in, nearest first.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Reached {
     /// Each package, and the root that led to it.
     pub packages: Vec<(usize, usize)>,
@@ -91,7 +91,7 @@ impl Packages {
                 status.rsplit(' ').next(),
                 Some("installed" | "triggers-pending" | "triggers-awaited")
             ) {
-                packages.push(Package::new(&name, entry.line, |field| entry.value(field)));
+                packages.push(entry.package(&name));
             }
             Ok(())
         })?;
@@ -156,8 +156,19 @@ impl Packages {
         (roots.into_iter().collect(), unmet)
     }
 
-    /// The `roots` and all that they bring in through Pre-Depends and Depends.
+    /// Returns the `roots` and all that they bring in through Pre-Depends and Depends.
     pub fn reach(&self, roots: &[usize], native: &str) -> Result<Reached> {
+        self.reach_with(roots, native, |_, _| Ok(None))
+    }
+
+    /// Does the same as `reach`, but first shows each package and entry to `instead`. That function may
+    /// give the packages to follow in place of those that meet the entry.
+    pub fn reach_with(
+        &self,
+        roots: &[usize],
+        native: &str,
+        mut instead: impl FnMut(usize, &str) -> Result<Option<Vec<usize>>>,
+    ) -> Result<Reached> {
         let mut queue: VecDeque<_> = roots.iter().map(|&root| (root, root)).collect();
         let (mut seen, mut followed) = (HashSet::new(), HashSet::new());
         let mut reached = Reached::default();
@@ -169,8 +180,10 @@ impl Packages {
             let package = &self.all[id];
             let architecture = package.runs_as(native);
             for entry in package.dependencies() {
-                if followed.insert((architecture, entry)) {
-                    let found = self.resolve_entry(package, entry, architecture, native)?;
+                if let Some(others) = instead(id, entry)? {
+                    queue.extend(others.into_iter().map(|other| (other, root)));
+                } else if followed.insert((architecture, entry)) {
+                    let found = self.resolve_entry(package, entry, native)?;
                     if found.is_empty() {
                         reached.unmet.push((id, entry.to_owned()));
                     }
@@ -186,9 +199,9 @@ impl Packages {
         &self,
         package: &Package,
         entry: &str,
-        architecture: &str,
         native: &str,
     ) -> Result<Rc<[usize]>> {
+        let architecture = package.runs_as(native);
         let key = (architecture.to_owned(), entry.to_owned());
         if let Some(found) = self.resolved.borrow().get(&key) {
             return Ok(found.clone());

@@ -67,7 +67,8 @@ pub fn name_in(entry: &str) -> &str {
 
 impl Dependency {
     pub fn parse_field(field: &str) -> Result<Vec<Self>, RelationError> {
-        if field.matches([',', '|']).count() > RELATION_LIMIT {
+        let relations = entries(field).flat_map(|entry| entry.split('|'));
+        if relations.count() > RELATION_LIMIT {
             return Err(RelationError::TooMany);
         }
         entries(field).map(Self::parse).collect()
@@ -149,7 +150,23 @@ impl Relation {
         self.package.version.is_none() || self.package.satisfied_by(|_: &str| version?.parse().ok())
     }
 
-    fn applies(&self, context: &BuildContext) -> bool {
+    /// True if no release before `release` meets the relation. `(>= 10~)` requires release 10.
+    pub fn requires_at_least(&self, release: &str) -> bool {
+        use VersionConstraint::{Equal, GreaterThan, GreaterThanEqual};
+        match &self.package.version {
+            Some((Equal | GreaterThan | GreaterThanEqual, least)) => format!("{release}~")
+                .parse()
+                .is_ok_and(|it| least.cmp(&it).is_ge()),
+            _ => false,
+        }
+    }
+
+    /// True if the relation is restricted to no architecture and no build profile.
+    pub fn always_applies(&self) -> bool {
+        self.architectures.is_empty() && self.profiles.is_empty()
+    }
+
+    pub fn applies(&self, context: &BuildContext) -> bool {
         // As in Dpkg::Arch, the first term that matches decides.
         let host = &context.host_architecture;
         let on_host = match self

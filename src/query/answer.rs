@@ -1,25 +1,24 @@
-//! Options and a source tree into an answer.
+//! The query: finds the base list, applies the filters, and says what they did.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::base_list::BaseList;
 use super::distribution::Distributions;
-use super::dropped::{Cause, Dropped, summary};
-use super::list_source::ListSource;
+use super::dropped::{Dropped, sentences};
+use super::filter::Filtered;
+use super::list_source::{ListSource, ListVariables};
 use super::options::{Filters, Options};
 use super::reduce::{Build, Reduction};
 use super::{mistakes, suite};
+use crate::debian::package::ARCHITECTURE_FIELD;
 use crate::diagnostic::{Error, Notes, Result};
 use crate::machine::Card;
 use crate::targets::{Devices, TargetList};
 
-/// What the environment says of the list.
+/// All that a query needs to know of the environment variables and the system.
 #[derive(Clone, Debug)]
 pub struct Environment {
-    /// `ROCM_TARGET_ARCH_FIXED`
-    pub fixed: Option<String>,
-    /// `ROCM_TARGET_LST`
-    pub list_file: Option<PathBuf>,
+    pub list_variables: ListVariables,
     pub distributions: Distributions,
     pub build: Build,
     /// This machine's GPUs, if the options ask for them.
@@ -33,8 +32,8 @@ pub struct Query<'a> {
     pub source: ListSource,
     /// A directory of the source tree. The empty path is the current directory.
     pub tree: &'a Path,
-    /// Whether `--reduce` goes by what is installed, where a build dependency is not.
-    pub forgives_unmet: bool,
+    /// True if `--reduce` may go on when a build dependency is not installed.
+    pub allows_unmet: bool,
 }
 
 /// Serialised, this is `--format json`.
@@ -44,23 +43,22 @@ pub struct Answer {
     /// Never empty.
     pub targets: TargetList,
     pub dropped: Vec<Dropped>,
-    /// The targets that only `--add` has brought.
+    /// The targets that are there only because of `--add`.
     #[serde(skip)]
     pub added: TargetList,
-    /// The unmet dependency that was forgiven.
+    /// Says which build dependency `--reduce` had to do without.
     #[serde(skip)]
     pub unmet: Option<String>,
 }
 
 impl<'a> Query<'a> {
     pub fn new(options: &'a Options, environment: &'a Environment) -> Self {
-        let (fixed, list_file) = (environment.fixed.clone(), environment.list_file.clone());
         Self {
             options,
             environment,
-            source: ListSource::new(options, fixed, list_file),
+            source: ListSource::new(options, &environment.list_variables),
             tree: Path::new(""),
-            forgives_unmet: false,
+            allows_unmet: false,
         }
     }
 
@@ -70,8 +68,8 @@ impl<'a> Query<'a> {
 
     pub fn base_list(&self, notes: &mut Notes) -> Result<BaseList> {
         match &self.source {
-            ListSource::Text(chooser, text) => BaseList::from_text(chooser, text),
-            ListSource::File(chooser, input) => BaseList::from_file(chooser, input),
+            ListSource::Text(origin, text) => BaseList::from_text(origin, text),
+            ListSource::File(origin, input) => BaseList::from_file(origin, input),
             ListSource::Native(index) => {
                 BaseList::from_cards(&self.environment.cards, *index, notes)
             }
@@ -79,89 +77,110 @@ impl<'a> Query<'a> {
         }
     }
 
+    /// Returns the suite's list, even if another list would win.
     pub fn distribution_list(&self, notes: &mut Notes) -> Result<BaseList> {
         let suite = suite::named(self.options.dist.as_ref(), self.tree)?;
         suite::list_for_build(&self.environment.distributions, suite.as_ref(), notes)
     }
 
-    /// The filters that are in effect.
+    /// Returns the filters that are in effect.
     pub fn filters(&self) -> Filters {
         self.source.in_effect(&self.options.filters)
     }
 
-    pub fn filter(&self, chosen: &BaseList, notes: &mut Notes) -> Result<Answer> {
-        let (filters, explain) = (self.filters(), self.options.explain);
-        if explain {
-            self.explain_list(chosen, &filters, notes);
+    pub fn filter(&self, base: &BaseList, notes: &mut Notes) -> Result<Answer> {
+        let (filters, is_from_environment) = (self.filters(), self.source.is_from_environment());
+        if self.options.explain {
+            self.explain_base_list(base, &filters, notes);
         }
-        mistakes::refuse(&filters, &chosen.targets, self.source.is_from_environment())?;
+        mistakes::refuse(&filters, &base.targets, is_from_environment)?;
         mistakes::generic_beside_rocprim(&filters, self.tree)?;
-        warn_of_unknown_names(&chosen.targets, &filters, notes);
-        let Reduction { libraries, unmet } = match filters.reduce {
-            true => self.environment.build.reduction(self.tree)?,
-            false => Reduction::default(),
-        };
-        if let Some(unmet) = unmet.as_ref().filter(|_| !self.forgives_unmet) {
-            let remedy = "install all that is needed, as --reduce reads its targets";
-            return Err(Error::Negative(format!("{unmet}; {remedy}")));
+        if !is_from_environment {
+            mistakes::only_unlisted_targets(&filters, base)?;
         }
-        let in_list = |problem| Error::Negative(format!("{}: {problem}", chosen.title));
-        let filtered = match filters.apply(&chosen.targets, &libraries) {
-            Err(Error::Negative(problem)) => Err(in_list(problem)),
+        warn_of_unknown_names(&base.targets, &filters, notes);
+
+        let reduction = if filters.reduce {
+            self.reduction(notes)?
+        } else {
+            Reduction::default()
+        };
+        let negative = |problem| Error::Negative(format!("{}: {problem}", base.title));
+        let filtered = match filters.apply(&base.targets, &reduction.libraries) {
+            Err(Error::Negative(problem)) => Err(negative(problem)),
             result => result,
         }?;
-        let listed = Devices::of(&chosen.targets);
+        let listed = Devices::of(&base.targets);
         let added = filtered.targets.filtered(|target| !listed.meets(target));
-        // Whoever names their own GPUs is not served by a build for those that the package adds.
-        if self.source.is_from_environment() && added == filtered.targets {
-            let reasons = summary(&filtered.dropped);
-            return Err(in_list(format!(
+        // A user who names their own GPUs has no use for a build with only the package's added targets.
+        if is_from_environment && added == filtered.targets {
+            let reasons = sentences(&filtered.dropped).join("; ");
+            return Err(negative(format!(
                 "none of its targets is left: {reasons}; loosen the filters"
             )));
         }
-
-        for drop in &filtered.dropped {
-            // --toolchain and --reduce drop targets that nobody named, so a build's log must show those.
-            match drop.cause {
-                Cause::Toolchain(..) | Cause::Reduce(_) => notes.remark(drop.to_string()),
-                Cause::Only(_) | Cause::Exclude(_) if explain => notes.remark(drop.to_string()),
-                Cause::Only(_) | Cause::Exclude(_) => {}
-            }
-        }
-        for (processor, generic) in filtered.generalised.iter().filter(|_| explain) {
-            notes.remark(format!("{processor} becomes {generic} by --generic"));
-        }
-        for target in &filtered.targets {
-            if let Some(caveat) = filters.toolchain.iter().find_map(|t| t.caveat(target)) {
-                notes.warn(format!("{target} {caveat}"));
-            }
-        }
+        self.note_changes(&filtered, &filters, notes);
         Ok(Answer {
-            origin: chosen.origin.clone(),
+            origin: base.origin.clone(),
             targets: filtered.targets,
             dropped: filtered.dropped,
             added,
-            unmet,
+            unmet: reduction.unmet,
         })
     }
 
-    fn explain_list(&self, chosen: &BaseList, in_effect: &Filters, notes: &mut Notes) {
-        notes.remark(format!("list from {}: {}", chosen.origin, chosen.targets));
+    fn reduction(&self, notes: &mut Notes) -> Result<Reduction> {
+        let reduction = self.environment.build.reduction(self.tree)?;
+        if let Some(unmet) = &reduction.unmet
+            && !self.allows_unmet
+        {
+            return Err(Error::Negative(format!(
+                "{unmet}; install the build dependencies, because --reduce reads their targets"
+            )));
+        }
+        for name in &reduction.undeclared {
+            notes.remark(format!(
+                "--reduce cannot take {name} into account: \
+                 that package uses the HIP runtime, but has no {ARCHITECTURE_FIELD} field"
+            ));
+        }
+        Ok(reduction)
+    }
+
+    fn explain_base_list(&self, base: &BaseList, in_effect: &Filters, notes: &mut Notes) {
+        notes.remark(format!("list from {}: {}", base.origin, base.targets));
         let asked = &self.options.filters;
-        for (flag, is_off) in [
+        for (option, is_off) in [
             ("--add", asked.add != in_effect.add),
             ("--reduce", asked.reduce != in_effect.reduce),
             ("--generic", asked.generic.len() != in_effect.generic.len()),
         ] {
             if is_off {
-                notes.remark(format!("ROCM_TARGET_ARCH_FIXED turns {flag} off"));
+                notes.remark(format!("{} turns {option} off", base.origin));
             }
         }
-        for target in in_effect
-            .added()
-            .filter(|target| !chosen.targets.contains(target))
-        {
-            notes.remark(format!("{target} is added by --add"));
+        for target in in_effect.added() {
+            if !base.targets.contains(target) {
+                notes.remark(format!("--add adds {target}"));
+            }
+        }
+    }
+
+    fn note_changes(&self, filtered: &Filtered, filters: &Filters, notes: &mut Notes) {
+        let explain = self.options.explain;
+        let shown = filtered.dropped.iter();
+        for sentence in sentences(shown.filter(|drop| explain || drop.is_unforeseen())) {
+            notes.remark(sentence);
+        }
+        if explain {
+            for (processor, generic) in &filtered.generalised {
+                notes.remark(format!("--generic replaces {processor} with {generic}"));
+            }
+        }
+        for target in &filtered.targets {
+            if let Some(caveat) = filters.toolchain.iter().find_map(|it| it.caveat(target)) {
+                notes.warn(format!("{target} {caveat}"));
+            }
         }
     }
 }
@@ -171,7 +190,7 @@ fn warn_of_unknown_names(list: &TargetList, filters: &Filters, notes: &mut Notes
         .selectors()
         .flat_map(|(_, selector)| selector.targets());
     let named = list.iter().chain(filters.added()).chain(selected);
-    let unknown: TargetList = named.filter(|t| t.row().is_none()).cloned().collect();
+    let unknown: TargetList = named.filter(|it| it.row().is_none()).cloned().collect();
     for target in &unknown {
         notes.warn(format!(
             "{target} is not a GPU that this program knows; check its spelling"

@@ -34,12 +34,6 @@ pub fn check_name(name: &str) -> std::result::Result<String, String> {
     Ok(name.to_owned())
 }
 
-/// Whether we ship a list for this name, or for the part before its hyphen.
-pub fn is_suite(name: &str) -> bool {
-    let stem = name.split('-').next().unwrap_or(name);
-    EMBEDDED.iter().any(|(it, _)| [name, stem].contains(it))
-}
-
 impl Distributions {
     /// The list under this name, or under that of the suite which it stands for. The one of
     /// pkg-rocm-tools wins over our own. `by` is what gave the name.

@@ -1,47 +1,62 @@
-//! Why a target left the list.
+//! Why a filter dropped a target from the list, and how a message says so.
 
 use std::fmt;
 
 use indexmap::IndexMap;
 use serde::ser::SerializeStruct;
 
+use super::gpu_libraries::GpuLibrary;
 use crate::diagnostic::join;
-use crate::targets::{Selector, Target, TargetList, Toolchain};
+use crate::targets::{Target, Toolchain};
 
-/// A target that was dropped, or narrowed to a part of itself.
+/// A target that a filter dropped, or replaced with narrower targets.
 #[derive(Debug)]
 pub struct Dropped {
     pub target: Target,
-    pub left: Vec<Target>,
+    /// Empty if the whole target was dropped.
+    pub replacements: Vec<Target>,
     pub cause: Cause,
 }
 
 #[derive(Debug)]
 pub enum Cause {
-    Only(Selector),
-    Exclude(Selector),
-    Reduce(Library),
-    /// With the table's objection.
+    /// The `--only` and `--exclude` options that apply to the target, as they were typed.
+    Selectors(String),
+    Reduce(GpuLibrary),
+    /// The text says which compiler the target needs.
     Toolchain(Toolchain, String),
-}
-
-/// A package that a build needs, and that declares its targets.
-#[derive(Clone, Debug)]
-pub struct Library {
-    pub name: String,
-    /// The build dependency that brought it in.
-    pub through: String,
-    pub targets: TargetList,
+    /// The target is a member that would have replaced its generic target. The text says which
+    /// compiler it needs.
+    NewMember(String),
 }
 
 impl Dropped {
-    fn reason(&self) -> String {
-        match self.left.as_slice() {
-            [] => self.cause.to_string(),
-            left => format!(
-                "is narrowed to {}, as the rest {}",
-                join(left, " "),
-                self.cause
+    /// True if the user could not foresee this from the options, so that a build's log must show it.
+    pub fn is_unforeseen(&self) -> bool {
+        let is_split =
+            self.target.is_generic() && self.replacements.iter().any(|it| !it.is_generic());
+        is_split || !matches!(self.cause, Cause::Selectors(_))
+    }
+
+    /// Says what happened, to this target or to several `targets` that shared its fate.
+    fn sentence(&self, targets: &str) -> String {
+        let action = match &self.replacements[..] {
+            [] => format!("drops {targets}"),
+            replacements => format!("replaces {targets} with {}", join(replacements, " ")),
+        };
+        match &self.cause {
+            Cause::Selectors(options) => format!("{options} {action}"),
+            Cause::Reduce(library) => format!(
+                "--reduce {action}, because {} is built for {}",
+                library.title(),
+                library.targets
+            ),
+            Cause::Toolchain(toolchain, need) => {
+                format!("--toolchain {toolchain} {action} ({need})")
+            }
+            Cause::NewMember(need) => format!(
+                "{targets} is not among the replacements, because it {need} and sid's hipcc refuses it; \
+                 with such a compiler, use --add {targets}"
             ),
         }
     }
@@ -49,26 +64,7 @@ impl Dropped {
 
 impl fmt::Display for Dropped {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {}", self.target, self.reason())
-    }
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Only(selector) => write!(f, "is outside --only {selector}"),
-            Self::Exclude(selector) => write!(f, "is dropped by --exclude {selector}"),
-            Self::Reduce(library) => {
-                write!(f, "is missing from {}", library.name)?;
-                if library.through != library.name {
-                    write!(f, " (through {})", library.through)?;
-                }
-                write!(f, ", built for {}", library.targets)
-            }
-            Self::Toolchain(toolchain, objection) => {
-                write!(f, "{objection}, so --toolchain {toolchain} drops it")
-            }
-        }
+        f.write_str(&self.sentence(&self.target.to_string()))
     }
 }
 
@@ -76,25 +72,19 @@ impl serde::Serialize for Dropped {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut object = serializer.serialize_struct("Dropped", 2)?;
         object.serialize_field("target", &self.target)?;
-        object.serialize_field("reason", &self.reason())?;
+        object.serialize_field("reason", &self.to_string())?;
         object.end()
     }
 }
 
-/// Each reason once, with the first target that it applies to.
-pub fn summary(dropped: &[Dropped]) -> String {
-    let mut by_reason: IndexMap<String, Vec<&Target>> = IndexMap::new();
+/// Returns one sentence for each cause, with all the targets that it dropped.
+pub fn sentences<'a>(dropped: impl IntoIterator<Item = &'a Dropped>) -> Vec<String> {
+    let mut by_cause: IndexMap<String, Vec<&Dropped>> = IndexMap::new();
     for drop in dropped {
-        by_reason
-            .entry(drop.reason())
-            .or_default()
-            .push(&drop.target);
+        by_cause.entry(drop.sentence("")).or_default().push(drop);
     }
-    let clauses = by_reason
-        .iter()
-        .map(|(reason, targets)| match targets.len() - 1 {
-            0 => format!("{} {reason}", targets[0]),
-            more => format!("{} {reason} (likewise {more} more)", targets[0]),
-        });
-    join(clauses, "; ")
+    let sentence = |drops: &Vec<&Dropped>| {
+        drops[0].sentence(&join(drops.iter().map(|drop| &drop.target), " "))
+    };
+    by_cause.values().map(sentence).collect()
 }

@@ -1,6 +1,7 @@
-//! Widening and narrowing a list, with a reason for everything that goes.
+//! Applies the filters to a list, and keeps the reason for each target that they drop.
 
-use super::dropped::{Cause, Dropped, Library, summary};
+use super::dropped::{Cause, Dropped, sentences};
+use super::gpu_libraries::GpuLibrary;
 use super::options::Filters;
 use crate::diagnostic::{Error, Result, join};
 use crate::targets::{
@@ -12,29 +13,35 @@ use crate::targets::{
 pub struct Filtered {
     pub targets: TargetList,
     pub dropped: Vec<Dropped>,
-    /// Each processor that gave way to its generic target.
+    /// Each processor that `--generic` replaced, with its generic target.
     pub generalised: Vec<(Target, Target)>,
 }
 
 impl Filters {
-    /// `libraries` are what `--reduce` has found, if it is on.
-    pub fn apply(&self, list: &TargetList, libraries: &[Library]) -> Result<Filtered> {
+    /// `libraries` are the GPU libraries that `--reduce` has found. Without that filter there are none.
+    pub fn apply(&self, list: &TargetList, libraries: &[GpuLibrary]) -> Result<Filtered> {
         let mut state = Filtered {
-            targets: self.widened(list)?,
+            targets: self.with_added(list)?,
             dropped: Vec::new(),
             generalised: Vec::new(),
         };
-        self.select(&mut state)?;
-        libraries.iter().for_each(|library| state.reduce(library));
-        // Narrowing a generic target may have brought in members that are too new.
-        self.toolchain
-            .iter()
-            .for_each(|toolchain| state.toolchain(toolchain));
+        self.select_all(&mut state);
+        for library in libraries {
+            state
+                .narrow(|target| Some((library.narrowed(target)?, Cause::Reduce(library.clone()))));
+        }
+        // This comes after the other filters, because they may replace a generic target with its members.
+        for toolchain in &self.toolchain {
+            state.narrow(|target| {
+                let need = toolchain.objection(target)?;
+                Some((Vec::new(), Cause::Toolchain(*toolchain, need)))
+            });
+        }
         state.generalise(&Selector::union(&self.generic), |generic| {
             self.admits_whole(generic)
         });
 
-        let reasons = || summary(&state.dropped);
+        let reasons = || sentences(&state.dropped).join("; ");
         if state.targets.is_empty() {
             return Err(Error::Negative(format!(
                 "no target is left: {}; loosen the filters",
@@ -57,9 +64,9 @@ impl Filters {
         Ok(state)
     }
 
-    /// Added targets take the place of an entry that clang would refuse beside them, if they run on
-    /// all that it does. That is how gfx90a is split into gfx90a:xnack+ and gfx90a:xnack-.
-    fn widened(&self, list: &TargetList) -> Result<TargetList> {
+    /// Applies `--add`. If clang would refuse the added targets together with an entry of the list, they
+    /// replace that entry. That is how gfx90a is split into gfx90a:xnack+ and gfx90a:xnack-.
+    fn with_added(&self, list: &TargetList) -> Result<TargetList> {
         if self.add.is_empty() {
             return Ok(list.clone());
         }
@@ -84,71 +91,75 @@ impl Filters {
         TargetList::parse(&all).map_err(|e| Error::at("--add", e))
     }
 
-    /// A selector that picks only a part of a target is an error, unless another selector drops or
-    /// narrows that target. So that is checked last, and the order of the flags does not matter.
-    fn select(&self, state: &mut Filtered) -> Result<()> {
-        // The name of a generic target that is in the list means that entry, and not its members.
-        let whole = Selector::union(&self.exclude);
-        let exclude = whole.without_generics_in(&state.targets);
-        state.narrow(|target| match target.is_generic() {
-            true => excluded(target, &whole.naming(target)),
-            false => None,
-        });
-        loop {
-            let drops = state.dropped.len();
-            self.only.iter().for_each(|only| state.only(only));
-            state.narrow(|target| excluded(target, &exclude));
-            if state.dropped.len() == drops {
-                break;
+    /// Applies `--only` and `--exclude`.
+    fn select_all(&self, state: &mut Filtered) {
+        let unfiltered = state.targets.clone();
+        let new_member = |target: &Target| self.new_member(target, &unfiltered);
+        state.narrow(|entry| self.select(entry));
+        for drop in &mut state.dropped {
+            drop.replacements.retain(|it| new_member(it).is_none());
+        }
+        state.narrow(|target| Some((Vec::new(), new_member(target)?)));
+    }
+
+    /// Applies `--only` and `--exclude` to one entry of the list. Returns the targets that replace the
+    /// entry, or `None` if the entry stays as it is.
+    fn select(&self, entry: &Target) -> Option<(Vec<Target>, Cause)> {
+        let exclude = Selector::union(&self.exclude).excluding(entry);
+        let only = self.only.iter();
+        let steps = only
+            .map(|only| ("--only", only, only.devices_for(entry)))
+            .chain([(
+                "--exclude",
+                &exclude,
+                exclude.devices_for(entry).complement(entry),
+            )]);
+
+        let (mut kept, mut options) = (Devices::of([entry]), Vec::new());
+        for (option, selector, allowed) in steps {
+            let narrower = kept.intersection(&allowed, entry);
+            if narrower != kept {
+                options.push(format!("{option} {selector}"));
+                kept = narrower;
             }
         }
-        self.only
-            .iter()
-            .try_for_each(|only| state.refuse_cuts("--only", only))?;
-        state.refuse_cuts("--exclude", &exclude)
+        (!options.is_empty()).then(|| (kept.part_of(entry), Cause::Selectors(options.join(" "))))
     }
 
-    /// Whether `--only`, `--exclude` and `--toolchain` leave all of `target`.
-    pub fn admits_whole(&self, target: &Target) -> bool {
-        self.only
-            .iter()
-            .all(|only| only.choose(target) == Picked::All)
-            && self
-                .exclude
-                .iter()
-                .all(|exclude| exclude.choose(target) == Picked::Nothing)
-            && self
-                .toolchain
-                .iter()
-                .all(|toolchain| toolchain.objection(target).is_none())
-    }
-}
-
-/// What `--exclude` leaves of a target, if it takes all of it or one state of a feature.
-fn excluded(target: &Target, selector: &Selector) -> Option<(Vec<Target>, Cause)> {
-    let left = match selector.choose(target) {
-        Picked::All => Vec::new(),
-        Picked::Named(part) => {
-            let part = Devices::of(&part);
-            Some(part.missing_from(target)).filter(|left| !left.iter().any(|id| part.meets(id)))?
+    /// LLVM adds members to a generic target as new GPUs appear: sid's hipcc builds gfx11-generic, but
+    /// refuses its member gfx1154. Returns why such a member must not replace its generic target, unless
+    /// the user has named the member or the compiler.
+    fn new_member(&self, target: &Target, unfiltered: &TargetList) -> Option<Cause> {
+        let selected = self.only.iter().flat_map(Selector::targets);
+        let mut named = unfiltered.iter().chain(selected);
+        if named.any(|it| it.has_processor_of(target))
+            || self.toolchain.iter().any(|it| it.vendor == Vendor::Amd)
+            || Toolchain::SID.objection(&target.generic()?).is_some()
+        {
+            return None;
         }
-        Picked::Nothing | Picked::Cut => return None,
-    };
-    Some((left, Cause::Exclude(selector.touching(target))))
+        Toolchain::SID.objection(target).map(Cause::NewMember)
+    }
+
+    /// True if `--only`, `--exclude` and `--toolchain` leave all of `target`.
+    pub fn admits_whole(&self, target: &Target) -> bool {
+        let mut toolchains = self.toolchain.iter();
+        self.select(target).is_none() && toolchains.all(|it| it.objection(target).is_none())
+    }
 }
 
 impl Filtered {
-    /// Replaces each target for which `judge` gives what is left of it, and why.
-    fn narrow(&mut self, judge: impl Fn(&Target) -> Option<(Vec<Target>, Cause)>) {
+    /// Applies one filter. For a target that it changes, `filter` gives the replacements and the cause.
+    fn narrow(&mut self, filter: impl Fn(&Target) -> Option<(Vec<Target>, Cause)>) {
         let mut kept = Vec::new();
         for target in &self.targets {
-            match judge(target) {
+            match filter(target) {
                 None => kept.push(target.clone()),
-                Some((left, cause)) => {
-                    kept.extend(left.iter().cloned());
+                Some((replacements, cause)) => {
+                    kept.extend(replacements.iter().cloned());
                     self.dropped.push(Dropped {
                         target: target.clone(),
-                        left,
+                        replacements,
                         cause,
                     });
                 }
@@ -157,48 +168,7 @@ impl Filtered {
         self.targets = TargetList::buildable(kept);
     }
 
-    fn only(&mut self, selector: &Selector) {
-        self.narrow(|target| {
-            let left = match selector.choose(target) {
-                Picked::All | Picked::Cut => return None,
-                Picked::Nothing => Vec::new(),
-                Picked::Named(part) => part,
-            };
-            Some((left, Cause::Only(selector.clone())))
-        });
-    }
-
-    fn refuse_cuts(&self, flag: &str, selector: &Selector) -> Result<()> {
-        let is_cut =
-            |target: &&Target| matches!(selector.choose(target), Picked::Cut | Picked::Named(_));
-        let Some(target) = self.targets.iter().find(is_cut) else {
-            return Ok(());
-        };
-        Err(Error::at(
-            format!("{flag} {}", selector.touching(target)),
-            format!(
-                "this would cut {target} in two; \
-                 name the targets to keep with --only, or exclude all of it"
-            ),
-        ))
-    }
-
-    fn reduce(&mut self, library: &Library) {
-        let devices = Devices::served_by(&library.targets);
-        self.narrow(|target| {
-            // The field speaks of AMD GPUs alone.
-            let is_lacking = target.vendor() == Vendor::Amd && !devices.covers(target);
-            is_lacking.then(|| (devices.part_of(target), Cause::Reduce(library.clone())))
-        });
-    }
-
-    fn toolchain(&mut self, toolchain: &Toolchain) {
-        self.narrow(|target| {
-            let objection = toolchain.objection(target)?;
-            Some((Vec::new(), Cause::Toolchain(*toolchain, objection)))
-        });
-    }
-
+    /// Applies `--generic`.
     fn generalise(&mut self, selector: &Selector, is_admitted: impl Fn(&Target) -> bool) {
         // clang refuses a generic target beside the same one with features.
         let clashes = |generic: &Target| {
@@ -208,9 +178,11 @@ impl Filtered {
         let mut targets = Vec::new();
         for target in &self.targets {
             let is_picked = !target.has_features() && selector.choose(target) == Picked::All;
-            let generic = target.generic().filter(|_| is_picked);
-            match generic.filter(|generic| is_admitted(generic) && !clashes(generic)) {
-                // It stays beside its generic target, which one of Debian's runtimes would not load.
+            match target
+                .generic()
+                .filter(|it| is_picked && is_admitted(it) && !clashes(it))
+            {
+                // One of Debian's runtimes would not load the generic code on this processor, so both stay.
                 Some(generic) if refusing_release(&generic, target).is_some() => {
                     targets.extend([generic, target.clone()]);
                 }
@@ -227,7 +199,125 @@ impl Filtered {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
+    use fastrand::Rng;
+
     use super::*;
+    use crate::targets::table::{PROCESSORS, Processor};
+
+    /// A real GPU: its processor, and whether xnack is on.
+    type Gpu = (&'static str, bool);
+
+    const PROCESSOR_TARGETS: &str = "gfx803 gfx900 gfx906:xnack- gfx908 gfx90a gfx942 gfx950 gfx1010 \
+                                     gfx1030 gfx1031 gfx1100 gfx1101 gfx1151 gfx1200 gfx1201";
+    const GENERIC_TARGETS: &str =
+        "gfx9-generic gfx9-4-generic gfx10-3-generic gfx11-generic gfx12-generic";
+    const GROUPS: &str = "gcn cdna cdna3 rdna rdna2 rdna3 rdna3.5 rdna4 gfx1101.. ..gfx1031 \
+                          gfx902..gfx1102 generic gfx900:xnack+";
+
+    /// Returns the GPUs that a term of a selector stands for, by trying each row of the table.
+    fn gpus_of(term: &str) -> BTreeSet<Gpu> {
+        let position = |name: &str| PROCESSORS.iter().position(|row| row.name == name);
+        let (name, feature) = term.split_once(':').unwrap_or((term, ""));
+        let is_picked = |row: &&Processor| match term.split_once("..") {
+            // The table is in the order of the versions.
+            Some((low, high)) => {
+                position(low) <= position(row.name)
+                    && (high.is_empty() || position(row.name) <= position(high))
+            }
+            None => [row.name, row.generic].contains(&name) || row.groups().any(|it| it == name),
+        };
+        let rows = PROCESSORS
+            .iter()
+            .filter(|row| !row.name.ends_with("-generic"));
+        let gpus = rows
+            .filter(is_picked)
+            .flat_map(|row| [(row.name, false), (row.name, row.has("xnack"))]);
+        gpus.filter(|(_, xnack)| feature != if *xnack { "xnack-" } else { "xnack+" })
+            .collect()
+    }
+
+    /// Returns the GPUs that are left of one entry of a list, by the rules of the manual.
+    fn model(entry: &str, only: &[Vec<&str>], exclude: &[&str]) -> BTreeSet<Gpu> {
+        let is_this_generic =
+            |term: &str| entry.ends_with("-generic") && ["generic", entry].contains(&term);
+        let selects = |term: &&str, gpu| is_this_generic(term) || gpus_of(term).contains(gpu);
+        let drops = |term: &&str, gpu| {
+            is_this_generic(term) || !term.ends_with("generic") && gpus_of(term).contains(gpu)
+        };
+        let all = gpus_of(entry);
+        let left = all.iter().filter(|gpu| {
+            only.iter()
+                .all(|terms| terms.iter().any(|term| selects(term, *gpu)))
+                && !exclude.iter().any(|term| drops(term, *gpu))
+        });
+        left.copied().collect()
+    }
+
+    #[test]
+    fn selectors_keep_the_gpus_of_a_brute_force_model_on_any_list() {
+        let terms = format!("{PROCESSOR_TARGETS} {GENERIC_TARGETS} {GROUPS}");
+        let mut splits = 0;
+        for seed in 0..600 {
+            let rng = &mut Rng::with_seed(seed);
+            let pick = |rng: &mut Rng, words, most| {
+                let count = rng.usize(1..=most);
+                rng.choose_multiple(str::split_whitespace(words), count)
+            };
+            let mut list = pick(rng, PROCESSOR_TARGETS, 8);
+            if seed % 3 > 0 {
+                list.extend(pick(rng, GENERIC_TARGETS, 3));
+            }
+            rng.shuffle(&mut list);
+            let only = Vec::from_iter((0..rng.usize(..3)).map(|_| pick(rng, &terms, 6)));
+            let exclude = pick(rng, &terms, 3);
+            let filters = Filters {
+                only: only
+                    .iter()
+                    .map(|it| it.join(",").parse().unwrap())
+                    .collect(),
+                exclude: exclude.iter().map(|it| it.parse().unwrap()).collect(),
+                // This compiler builds every member.
+                toolchain: vec!["llvm-23".parse().unwrap()],
+                ..Filters::default()
+            };
+
+            let expected =
+                BTreeSet::from_iter(list.iter().flat_map(|it| model(it, &only, &exclude)));
+            let result = filters.apply(&TargetList::parse(&list.join(" ")).unwrap(), &[]);
+            let Ok(Filtered {
+                targets, dropped, ..
+            }) = result
+            else {
+                assert!(
+                    expected.is_empty() && matches!(result, Err(Error::Negative(_))),
+                    "seed {seed}"
+                );
+                continue;
+            };
+            let found = BTreeSet::from_iter(targets.iter().flat_map(|it| gpus_of(&it.to_string())));
+            assert_eq!(
+                found, expected,
+                "seed {seed}: {list:?} {only:?} {exclude:?}"
+            );
+            assert_eq!(
+                TargetList::parse(&targets.to_string()).as_ref(),
+                Ok(&targets)
+            );
+            // A generic target stays generic unless it loses a member.
+            for entry in list.iter().filter(|it| it.ends_with("-generic")) {
+                let is_whole = model(entry, &only, &exclude) == gpus_of(entry);
+                assert_eq!(
+                    targets.contains(&entry.parse().unwrap()),
+                    is_whole,
+                    "seed {seed}"
+                );
+            }
+            splits += usize::from(dropped.iter().any(Dropped::is_unforeseen));
+        }
+        assert!(splits > 50, "{splits}");
+    }
 
     /// `Devices` is held against a brute-force model where it is defined.
     #[test]

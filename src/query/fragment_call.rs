@@ -22,17 +22,18 @@
 use std::collections::HashMap;
 
 use super::answer::{Answer, Query};
-use super::base_list::BaseList;
-use super::list_source::{FIXED, LIST_FILE};
+pub use super::list_source::PRESET;
+use super::list_source::{FIXED, LIST_FILE, ListVariables};
 use super::options::{Options, parse_words, split_words};
 use crate::diagnostic::{Error, Notes, Result, join};
 use crate::targets::{TargetList, Vendor};
 
 pub const CALL: &str = "ROCM_TARGET_ARCHS_CALL";
 pub const OPTIONS: &str = "ROCM_TARGET_ARCHS_OPTIONS";
-/// The fragment's first output, which replaces the options if it is set beforehand.
-pub const PRESET: &str = "ROCM_TARGET_ARCHS";
 const GOALS: &str = "MAKECMDGOALS";
+
+/// The goals of debian/rules that build the architecture-dependent packages (Policy 4.9).
+const ARCHITECTURE_GOALS: [&str; 4] = ["build", "build-arch", "binary", "binary-arch"];
 
 #[derive(Clone, Debug, Default)]
 pub struct FragmentCall {
@@ -40,8 +41,8 @@ pub struct FragmentCall {
     pub options: Options,
     /// The part of them that the rules have set.
     pub own_options: String,
-    /// What the outermost make was asked for, such as `clean` or `binary-arch`.
-    pub goal: String,
+    /// The goals of each make, such as `clean` or `binary-arch`. The outermost make's come first.
+    pub goals: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,7 +57,7 @@ impl FragmentCall {
     /// `answer` gives the list of an enclosing make, where that is needed.
     pub fn parse(text: &str, answer: impl Fn(&Self) -> Option<TargetList>) -> Result<Self> {
         let words = split_words(text).map_err(|problem| Error::at(CALL, problem))?;
-        let (mut outer, mut variables, mut goal) = (None, HashMap::new(), None::<String>);
+        let (mut outer, mut variables, mut goals) = (None, HashMap::new(), Vec::new());
         let mut rest = &words[..];
         loop {
             rest = match rest {
@@ -80,12 +81,12 @@ impl FragmentCall {
                             options => options?,
                         },
                         own_options,
-                        goal: goal.clone().unwrap_or_default(),
+                        goals: goals.clone(),
                     });
                     rest
                 }
                 [name, _, value, rest @ ..] if name == GOALS => {
-                    goal.get_or_insert(value.clone());
+                    goals.extend(value.split_whitespace().map(String::from));
                     rest
                 }
                 [name, origin, value, rest @ ..] => {
@@ -147,17 +148,22 @@ impl FragmentCall {
         self.variables.get(PRESET)?.value.clone()
     }
 
-    /// The AMD targets of the build. `query` must have its `options`, and an environment that was
-    /// made with its `values`.
-    pub fn answer(&self, query: &Query, notes: &mut Notes) -> Result<Answer> {
-        let mut answer = match self.preset() {
-            Some(text) => Answer {
-                origin: PRESET.to_owned(),
-                targets: BaseList::from_text(PRESET, &text)?.targets,
-                ..Answer::default()
-            },
-            None => query.answer(notes)?,
-        };
+    /// True if make is building the packages that may have GPU code.
+    pub fn builds_architecture_packages(&self) -> bool {
+        let mut goals = self.goals.iter();
+        goals.any(|goal| ARCHITECTURE_GOALS.contains(&goal.as_str()))
+    }
+
+    pub fn is_cleaning(&self) -> bool {
+        self.goals.first().is_some_and(|goal| goal == "clean")
+            && !self.builds_architecture_packages()
+    }
+}
+
+impl Query<'_> {
+    /// Returns the answer with only its AMD targets, which are all that a HIP build can use.
+    pub fn amd_answer(&self, notes: &mut Notes) -> Result<Answer> {
+        let mut answer = self.answer(notes)?;
         let amd = answer.targets.of_vendor(Vendor::Amd);
         if amd.is_empty() {
             let list = &answer.targets;
@@ -169,9 +175,9 @@ impl FragmentCall {
     }
 
     /// The line for the build's log. Someone who has named a list learns here what became of it.
-    pub fn log_line(&self, query: &Query, answer: &Answer) -> String {
+    pub fn log_line(&self, answer: &Answer) -> String {
         let mut line = format!("building for {}, from {}", answer.targets, answer.origin);
-        let is_users = query.source.is_from_environment() && self.preset().is_none();
+        let is_users = self.source.is_from_environment();
         if is_users && !answer.dropped.is_empty() {
             let dropped = join(answer.dropped.iter().map(|drop| &drop.target), " ");
             line += &format!("; the package's filters dropped {dropped}");
@@ -179,15 +185,18 @@ impl FragmentCall {
         if is_users && !answer.added.is_empty() {
             line += &format!("; the package added {}", answer.added);
         }
-        let (fixed, file) = (&query.environment.fixed, &query.environment.list_file);
-        for (name, is_set) in [(FIXED, fixed.is_some()), (LIST_FILE, file.is_some())] {
+        let ListVariables {
+            fixed, list_file, ..
+        } = &self.environment.list_variables;
+        for (name, is_set) in [(FIXED, fixed.is_some()), (LIST_FILE, list_file.is_some())] {
             if is_set && !answer.origin.starts_with(name) {
                 line += &format!("; {name} is set, and was not used");
             }
         }
         if let Some(unmet) = &answer.unmet {
-            line +=
-                &format!("; --reduce is incomplete, so dh_rocm will refuse this list ({unmet})");
+            line += &format!(
+                "; --reduce is incomplete, as it used only the installed packages ({unmet})"
+            );
         }
         line
     }

@@ -1,50 +1,65 @@
-//! Which list applies. The first that is set wins, and they never merge.
+//! Decides where the base list comes from. The first source that is set wins, and sources never merge.
 
 use std::path::PathBuf;
 
 use super::options::{Filters, Options};
 use crate::input::Input;
 
+/// The make fragment's own variable for the list. debian/rules may set it, or "preset" it.
+pub const PRESET: &str = "ROCM_TARGET_ARCHS";
 pub const FIXED: &str = "ROCM_TARGET_ARCH_FIXED";
 pub const LIST_FILE: &str = "ROCM_TARGET_LST";
 
+/// The values of the three variables that can give the list.
+#[derive(Clone, Debug, Default)]
+pub struct ListVariables {
+    /// Only the make fragment passes this one. The query never reads it from the environment.
+    pub preset: Option<String>,
+    pub fixed: Option<String>,
+    pub list_file: Option<PathBuf>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ListSource {
-    /// The text of `--targets` or `ROCM_TARGET_ARCH_FIXED`, after that name.
+    /// The name of an option or variable, and the targets that it holds.
     Text(&'static str, String),
-    /// The file of `--list` or `ROCM_TARGET_LST`, after that name.
+    /// The name of an option or variable, and the file that it names.
     File(&'static str, Input),
-    /// `--native`, and the number of the GPU if one is given.
+    /// `--native`, with the number of the GPU if one is given.
     Native(Option<usize>),
+    /// The suite's list.
     Distribution,
 }
 
 impl ListSource {
-    /// `fixed` and `list_file` are the values of the two variables.
-    pub fn new(options: &Options, fixed: Option<String>, list_file: Option<PathBuf>) -> Self {
-        if let Some(text) = &options.targets {
+    pub fn new(options: &Options, variables: &ListVariables) -> Self {
+        if let Some(text) = &variables.preset {
+            Self::Text(PRESET, text.clone())
+        } else if let Some(text) = &options.targets {
             Self::Text("--targets", text.clone())
         } else if let Some(path) = &options.list {
             Self::File("--list", Input::named(path))
         } else if let Some(index) = options.native {
             Self::Native(index)
-        } else if let Some(text) = fixed {
-            Self::Text(FIXED, text)
-        } else if let Some(path) = list_file {
-            Self::File(LIST_FILE, Input::File(path))
+        } else if let Some(text) = &variables.fixed {
+            Self::Text(FIXED, text.clone())
+        } else if let Some(path) = &variables.list_file {
+            Self::File(LIST_FILE, Input::File(path.clone()))
         } else {
             Self::Distribution
         }
     }
 
+    /// True if the list comes from one of the two variables with which users name their own GPUs.
     pub fn is_from_environment(&self) -> bool {
         matches!(self, Self::Text(FIXED, _) | Self::File(LIST_FILE, _))
     }
 
-    /// Those of `filters` that apply to this list. A quick build with `ROCM_TARGET_ARCH_FIXED`
-    /// wants those very targets, and needs no build dependencies for them.
+    /// Returns those of `filters` that apply to a list from this source.
     pub fn in_effect(&self, filters: &Filters) -> Filters {
         match self {
+            Self::Text(PRESET, _) => Filters::default(),
+            // A quick local build wants exactly these targets, and needs no build dependencies for them.
             Self::Text(FIXED, _) => Filters {
                 add: Vec::new(),
                 reduce: false,

@@ -1,32 +1,37 @@
-//! Filters that would give a list which their author cannot have meant. These rules are for options
-//! that someone types. Those that a package has recorded are not held to them.
+//! Refuses filters that would give a list which their author cannot have meant.
+//!
+//! These rules are for options that someone has typed. They do not apply to the options that a built
+//! package has recorded.
 
 use std::path::Path;
 
+use super::base_list::BaseList;
 use super::options::Filters;
 use super::suite::control_around;
 use crate::debian::BUILD_DEPENDS;
+use crate::debian::relation::{Dependency, Relation};
 use crate::diagnostic::{Error, Result, join};
 use crate::targets::table::PROCESSORS;
 use crate::targets::{Picked, Selector, Target, TargetList};
 
-/// rocPRIM, and the libraries that are built on it.
+/// rocPRIM, and then the libraries that are built on rocPRIM.
 const ROCPRIM: [&str; 3] = ["librocprim-dev", "libhipcub-dev", "librocthrust-dev"];
 
-/// A list from the environment stands in for the one that the filters were written for, and may
-/// lack a GPU that they name.
+/// The first version of those libraries that is known to work with generic targets.
+const ROCPRIM_WITH_GENERIC: &str = "10";
+
+/// A list from the environment replaces the list that the filters were written for. It may therefore
+/// lack a GPU that the filters name.
 pub fn refuse(filters: &Filters, list: &TargetList, is_from_environment: bool) -> Result<()> {
     let all: TargetList = list.iter().chain(filters.added()).cloned().collect();
     if !is_from_environment {
         misspelt_name(filters, &all)?;
     }
     let exclude = Selector::union(&filters.exclude);
-    for target in filters.added() {
-        if !exclude
-            .targets()
-            .any(|named| named.has_processor_of(target))
-        {
-            dropped_addition(filters, &exclude.without_generics_in(&all), target)?;
+    for added in filters.added() {
+        // To exclude an added target by its name is deliberate.
+        if !exclude.targets().any(|it| it.has_processor_of(added)) {
+            dropped_addition(filters, &exclude.groups(), added)?;
         }
     }
     let unknown = all.iter().filter(|target| target.family_row().is_none());
@@ -35,20 +40,50 @@ pub fn refuse(filters: &Filters, list: &TargetList, is_from_environment: bool) -
         .try_for_each(|target| unknown_family(filters, target))
 }
 
-/// rocPRIM launches a kernel with the sizes for the real GPU, which one for a generic target does not fit.
+/// Gives the right remedy for `--only gfx942` on a list without gfx942, which would leave no target.
+pub fn only_unlisted_targets(filters: &Filters, list: &BaseList) -> Result<()> {
+    let picks_nothing = |only: &&Selector| {
+        let mut entries = list.targets.iter().chain(filters.added());
+        !only.has_group() && entries.all(|entry| only.choose(entry) == Picked::Nothing)
+    };
+    match filters.only.iter().find(picks_nothing) {
+        Some(only) => Err(Error::Negative(format!(
+            "{only} is not in {}, so --only leaves no target; to build for it, use --add {only}",
+            list.title
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// An older rocPRIM launches a kernel with the sizes for the real GPU. A kernel that was compiled for a
+/// generic target does not fit those sizes.
 pub fn generic_beside_rocprim(filters: &Filters, directory: &Path) -> Result<()> {
     if filters.generic.is_empty() {
         return Ok(());
     }
     let control = control_around(directory)?;
     let dependencies = control.map_or(Ok(Vec::new()), |it| it.dependencies(&BUILD_DEPENDS))?;
-    let mut names = dependencies.iter().flat_map(|it| &it.0).map(|it| it.name());
-    let Some(name) = names.find(|name| ROCPRIM.contains(name)) else {
+    let is_new = |relation: &Relation| relation.requires_at_least(ROCPRIM_WITH_GENERIC);
+    let always_gets_new = |name: &str| {
+        let is_it = |it: &Relation| it.name() == name && is_new(it) && it.always_applies();
+        dependencies
+            .iter()
+            .any(|Dependency(any)| any.iter().all(is_it))
+    };
+    let may_be_old = |it: &&Relation| {
+        ROCPRIM.contains(&it.name())
+            && !is_new(it)
+            && !always_gets_new(it.name())
+            && !always_gets_new(ROCPRIM[0])
+    };
+    let Some(relation) = dependencies.iter().flat_map(|it| &it.0).find(may_be_old) else {
         return Ok(());
     };
+    let (name, version) = (relation.name(), ROCPRIM_WITH_GENERIC);
     let problem = format!(
-        "this source build-depends on {name}, and rocPRIM's kernels for a generic target \
-         do not fit their launches; remove the option"
+        "this source package build-depends on {name}, and before version {version} rocPRIM's kernels \
+         do not work when they are built for a generic target; \
+         build-depend on {name} (>= {version}), or remove --generic"
     );
     Err(Error::at("--generic", problem))
 }
@@ -79,10 +114,10 @@ fn misspelt_name(filters: &Filters, list: &TargetList) -> Result<()> {
 fn dropped_addition(filters: &Filters, exclude: &Selector, added: &Target) -> Result<()> {
     let mut only = filters.only.iter();
     let problem = if let Some(only) = only.find(|only| only.choose(added) != Picked::All) {
-        format!("--only {only} would drop it; write --only {only},{added}")
+        format!("--only {only} would drop this target; write --only {only},{added}")
     } else if exclude.choose(added) != Picked::Nothing {
-        let exclude = exclude.touching(added);
-        format!("--exclude {exclude} would drop it; exclude the other targets by name")
+        let exclude = exclude.excluding(added);
+        format!("--exclude {exclude} would drop this target; exclude the other targets by name")
     } else {
         return Ok(());
     };

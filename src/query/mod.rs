@@ -6,6 +6,7 @@ pub mod distribution;
 pub mod dropped;
 mod filter;
 pub mod fragment_call;
+pub mod gpu_libraries;
 pub mod list_source;
 pub mod mistakes;
 pub mod options;

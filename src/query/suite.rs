@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::base_list::BaseList;
-use super::distribution::{Distributions, is_suite};
+use super::distribution::Distributions;
 use crate::debian::changelog::{self, Suite};
 use crate::debian::{Control, OsRelease};
 use crate::diagnostic::{Error, Notes, Result, join, quote};
@@ -30,7 +30,7 @@ pub fn named(dist: Option<&String>, directory: &Path) -> Result<Option<Suite>> {
         return Ok(dist.map(|_| Suite::new("unstable", DIST)));
     }
     let file = open_regular(&path).map_err(|e| Error::at(path.display(), e))?;
-    changelog::suite_in(&path.display().to_string(), file, is_suite).map(Some)
+    changelog::suite_in(&path.display().to_string(), file).map(Some)
 }
 
 /// The debian/control of the tree that `directory` lies in, if it has one.
@@ -65,12 +65,14 @@ pub fn list_for_build(
 ) -> Result<BaseList> {
     let is_debians = |name: &str| DEBIANS_UPLOADS.contains(&&*name.to_lowercase());
     let systems = match suite {
-        Some(it) if it.is_guess || it.by != DIST && is_debians(&it.name) => of_derivative(lists)?,
+        Some(it) if it.is_unreleased || it.origin != DIST && is_debians(&it.name) => {
+            of_derivative(lists)?
+        }
         _ => None,
     };
     let mut list = systems.map_or_else(|| list_for(lists, suite, notes), Ok)?;
-    if suite.is_some_and(|it| it.is_guess) {
-        list.origin += ", a guess for the changelog's UNRELEASED entry";
+    if suite.is_some_and(|it| it.is_unreleased) {
+        list.origin += ", because the changelog says UNRELEASED";
     }
     Ok(list)
 }
@@ -81,7 +83,10 @@ pub fn list_for(
     suite: Option<&Suite>,
     notes: &mut Notes,
 ) -> Result<BaseList> {
-    let Some(Suite { name, by, .. }) = suite else {
+    let Some(Suite {
+        name, origin: by, ..
+    }) = suite
+    else {
         return of_system(lists, &OsRelease::read(&lists.os_release)?);
     };
     if by == DIST {

@@ -69,7 +69,27 @@ impl Devices {
         }
     }
 
-    /// Whether every device of `target` is here.
+    /// Returns the devices of `target` that are here and in `other`.
+    pub fn intersection(&self, other: &Self, target: &Target) -> Self {
+        Self::of_members(target, |member| self.shared(member) & other.shared(member))
+    }
+
+    /// Returns the devices of `target` that are not here.
+    pub fn complement(&self, target: &Target) -> Self {
+        Self::of_members(target, |member| states(member) & !self.shared(member))
+    }
+
+    fn of_members(target: &Target, states_of: impl Fn(&Target) -> States) -> Self {
+        let members = target.members().into_iter();
+        Self {
+            processors: members
+                .map(|it| (it.name.clone(), states_of(&it)))
+                .collect(),
+            has_every_amd_gpu: false,
+        }
+    }
+
+    /// True if every device of `target` is here.
     pub fn covers(&self, target: &Target) -> bool {
         target.members().iter().all(|m| self.shared(m) == states(m))
     }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use super::devices::Devices;
 use super::id::{ParseError, Target, Vendor};
-use super::list::{TargetList, is_separator};
+use super::list::is_separator;
 use super::suggest;
 use super::table::{PROCESSORS, Processor};
 use super::version::Version;
@@ -21,6 +21,8 @@ enum Term {
     Vendor(Vendor),
     Family(String),
     Range(Vendor, RangeInclusive<Version>),
+    /// `generic`, which picks the entries of a list that are generic targets.
+    GenericEntries,
 }
 
 /// How much of a target a selector picks.
@@ -28,10 +30,7 @@ enum Term {
 pub enum Picked {
     All,
     Nothing,
-    /// The part that the selector names target by target.
-    Named(Vec<Target>),
-    /// A part that only a family or a range picks.
-    Cut,
+    Part,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -52,7 +51,7 @@ impl Selector {
         Self(selectors.iter().flat_map(|s| s.0.clone()).collect())
     }
 
-    /// The targets that it names one by one.
+    /// Returns the targets that the selector names one by one.
     pub fn targets(&self) -> impl Iterator<Item = &Target> {
         self.0.iter().filter_map(|(_, term)| match term {
             Term::Target(target) => Some(target),
@@ -60,17 +59,22 @@ impl Selector {
         })
     }
 
-    /// Only the terms that name the processor of `target`.
-    pub fn naming(&self, target: &Target) -> Self {
-        self.keeping(|term| matches!(term, Term::Target(named) if named.has_processor_of(target)))
+    /// Returns only the vendors, families and ranges, and the word `generic`.
+    pub fn groups(&self) -> Self {
+        self.keeping(|term| !matches!(term, Term::Target(_)))
     }
 
-    /// Without the terms that name a generic target which is in `list`.
-    pub fn without_generics_in(&self, list: &TargetList) -> Self {
-        let is_listed = |named: &Target| list.iter().any(|entry| entry.has_processor_of(named));
-        self.keeping(
-            |term| !matches!(term, Term::Target(named) if named.is_generic() && is_listed(named)),
-        )
+    pub fn has_group(&self) -> bool {
+        !self.groups().0.is_empty()
+    }
+
+    /// Returns the terms with which `--exclude` removes some of `entry`. There the name of a generic
+    /// target means that entry of the list, and not the processors that are its members.
+    pub fn excluding(&self, entry: &Target) -> Self {
+        self.keeping(|term| match term {
+            Term::Target(named) if named.is_generic() && !named.has_processor_of(entry) => false,
+            _ => Self(vec![(String::new(), term.clone())]).choose(entry) != Picked::Nothing,
+        })
     }
 
     fn keeping(&self, keep: impl Fn(&Term) -> bool) -> Self {
@@ -84,37 +88,35 @@ impl Selector {
         known.any(|gpu| gpu.vendor() == vendor && families.choose(&gpu) == Picked::All)
     }
 
-    /// Only the terms that pick some of `target`.
-    pub fn touching(&self, target: &Target) -> Self {
-        let terms = self.0.iter().map(|term| Self(vec![term.clone()]));
-        let touching: Vec<_> = terms
-            .filter(|s| s.choose(target) != Picked::Nothing)
-            .collect();
-        Self::union(&touching)
+    /// Returns the GPUs that the selector picks, as far as they matter to one entry of a list.
+    pub fn devices_for(&self, entry: &Target) -> Devices {
+        let mut members = entry.members();
+        members.retain(|member| {
+            self.0
+                .iter()
+                .any(|(_, term)| term.has_in_group(member, entry))
+        });
+        Devices::of(self.targets().chain(&members))
     }
 
-    pub fn choose(&self, target: &Target) -> Picked {
-        let mut grouped = target.members();
-        grouped.retain(|member| self.0.iter().any(|(_, term)| term.groups(member)));
-        let named = Devices::of(self.targets());
-        let picked = Devices::of(self.targets().chain(&grouped));
-        if picked.covers(target) {
+    pub fn choose(&self, entry: &Target) -> Picked {
+        let picked = self.devices_for(entry);
+        if picked.covers(entry) {
             Picked::All
-        } else if !picked.meets(target) {
-            Picked::Nothing
-        } else if grouped.iter().all(|member| named.covers(member)) {
-            Picked::Named(named.part_of(target))
+        } else if picked.meets(entry) {
+            Picked::Part
         } else {
-            Picked::Cut
+            Picked::Nothing
         }
     }
 }
 
 impl Term {
-    /// Whether this is a vendor, family or range that holds `processor`.
-    fn groups(&self, processor: &Target) -> bool {
+    /// True if this term is a group that includes `processor`, which is one of the GPUs of `entry`.
+    fn has_in_group(&self, processor: &Target, entry: &Target) -> bool {
         match self {
             Self::Target(_) => false,
+            Self::GenericEntries => entry.is_generic(),
             Self::Vendor(vendor) => processor.vendor() == *vendor,
             Self::Family(name) => processor
                 .family_row()
@@ -135,10 +137,11 @@ impl Term {
         match (name.as_str(), text.parse()) {
             ("amd", _) => Ok(Self::Vendor(Vendor::Amd)),
             ("nvidia", _) => Ok(Self::Vendor(Vendor::Nvidia)),
+            ("generic", _) => Ok(Self::GenericEntries),
             (_, Ok(target)) => Ok(Self::Target(target)),
             _ if families().any(|family| family == name) => Ok(Self::Family(name)),
             (_, Err(ParseError::Unknown(text))) => {
-                let groups = ["amd", "nvidia"].into_iter().chain(families());
+                let groups = ["amd", "nvidia", "generic"].into_iter().chain(families());
                 let remedy = suggest::remedy(&name)
                     .or_else(|| suggest::misspelt(&name, groups))
                     .unwrap_or_else(|| "write one such as gfx1030, amd, rdna3 or gfx1030..".into());

@@ -14,6 +14,15 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
+    /// The compiler behind sid's hipcc.
+    pub const SID: Self = Self {
+        vendor: Vendor::Amd,
+        release: Release {
+            major: 21,
+            minor: None,
+        },
+    };
+
     /// Why it cannot build `target`, if the table knows a reason. A target that the table
     /// lacks is left for the compiler to judge.
     pub fn objection(&self, target: &Target) -> Option<String> {

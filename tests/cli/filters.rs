@@ -1,6 +1,7 @@
 //! `--add`, `--only`, `--exclude`, `--toolchain`, `--generic` and `--strict`.
 
 use crate::support::sandbox::{Outcome, Sandbox, run};
+use crate::support::{EXPERIMENTAL, SID};
 
 fn filter(targets: &str, flags: &str) -> Outcome {
     run(&format!("--targets '{targets}' {flags}"))
@@ -23,7 +24,7 @@ fn only_and_exclude_split_a_list_between_them() {
         ("..gfx90a", "gfx803 gfx908 gfx90a"),
         ("sm_70..sm_90", "sm_75 sm_90a"),
         ("gfx1200,gfx1201", "gfx12-generic"),
-        ("gfx11-generic", "gfx1100 gfx1151"),
+        ("generic", "gfx12-generic"),
     ] {
         filter(list, &format!("--only {selector}")).prints(picked);
         let rest = list
@@ -40,28 +41,73 @@ fn repeated_only_intersects() {
 
 #[test]
 fn only_narrows_a_target_to_what_it_names() {
-    filter("gfx11-generic", "--only gfx1100").prints("gfx1100");
+    filter("gfx11-generic", "--only gfx1100").gives(0, "gfx1100");
+    filter("gfx908 gfx1100 gfx1151", "--only gfx11-generic").prints("gfx1100 gfx1151");
     filter("gfx90a", "--only gfx90a:xnack-").prints("gfx90a:xnack-");
-    filter("gfx900:xnack- gfx9-generic", "--only gfx900").prints("gfx900");
+    filter("gfx900:xnack- gfx9-generic", "--only gfx900").gives(0, "gfx900");
 }
 
 #[test]
-fn cutting_a_target_in_two_is_refused() {
-    for flags in [
-        "--exclude gfx1100",
-        "--only rdna3.5",
-        "--only gfx1101..",
-        "--exclude ..gfx1101",
+fn the_members_that_are_kept_replace_their_generic_target() {
+    for (flags, members) in [
+        ("--exclude gfx1100,gfx1150..", "gfx1101 gfx1102 gfx1103"),
+        ("--only rdna3.5", "gfx1150 gfx1151 gfx1152 gfx1153"),
+        ("--only ..gfx1101", "gfx1100 gfx1101"),
     ] {
-        filter("gfx11-generic gfx1201", flags).fails(2, &[flags, "cut gfx11-generic in two"]);
+        filter("gfx11-generic", flags)
+            .gives(0, members)
+            .says(&[&format!("{flags} replaces gfx11-generic with {members}")]);
     }
-    filter("gfx9-generic", "--exclude gfx906:xnack+").fails(2, &["cut gfx9-generic in two"]);
+    filter("gfx9-generic", "--exclude gfx906:xnack+")
+        .gives(0, "gfx900 gfx902 gfx904 gfx906:xnack- gfx909 gfx90c");
+    filter("gfx11-generic", "--exclude gfx1151 --strict").fails(1, &["--strict"]);
+}
+
+#[test]
+fn excluding_a_gpu_loses_only_that_gpu_on_debians_list_and_on_ubuntus() {
+    run("--dist stonking --exclude gfx1151").gives(
+        0,
+        "gfx908 gfx90a gfx942 gfx950 gfx1030 gfx10-3-generic gfx1100 gfx1101 gfx1102 gfx1103 \
+         gfx1150 gfx1152 gfx1153 gfx1200 gfx1201",
+    );
+    for selector in ["gfx1151", "gfx1151,gfx11-generic", "gfx1151,generic"] {
+        run(&format!("--dist experimental --exclude {selector}"))
+            .prints(&EXPERIMENTAL.replace(" gfx1151", ""));
+    }
+    run("--dist stonking --exclude generic")
+        .prints("gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1151 gfx1200 gfx1201");
+    run("--dist sid --exclude generic --generic").prints(SID);
+    run("--dist sid --exclude genric").fails(2, &["did you mean generic"]);
+}
+
+/// tests/chroots/ubuntu-list gives the result to sid's hipcc.
+#[test]
+fn a_member_that_sids_compiler_refuses_is_built_only_on_request() {
+    let old = "gfx1152 gfx1153";
+    filter("gfx11-generic", "--only gfx1152..")
+        .gives(0, old)
+        .says(&["gfx1154 is not among the replacements", "--add gfx1154"]);
+    for request in [
+        "--add gfx1154",
+        "--toolchain llvm-23",
+        "--only gfx1152..,gfx1154",
+    ] {
+        filter("gfx11-generic", &format!("--only gfx1152.. {request}"))
+            .gives(0, &format!("{old} gfx1154"));
+    }
+    filter("gfx12-5-generic", "--exclude gfx1250").gives(0, "gfx1251");
 }
 
 #[test]
 fn the_order_of_selectors_does_not_matter() {
-    filter("gfx11-generic", "--only gfx1101.. --only gfx1102").prints("gfx1102");
-    filter("gfx11-generic", "--exclude gfx1100 --only gfx1100,gfx1101").prints("gfx1101");
+    for (first, second, result) in [
+        ("--only gfx1101..", "--only gfx1102", "gfx1102"),
+        ("--exclude gfx1100", "--only gfx1100,gfx1101", "gfx1101"),
+        ("--only generic", "--only gfx1100", "gfx1100"),
+    ] {
+        filter("gfx11-generic", &format!("{first} {second}")).gives(0, result);
+        filter("gfx11-generic", &format!("{second} {first}")).gives(0, result);
+    }
     filter(
         "gfx12-generic gfx900",
         "--exclude gfx1200 --exclude gfx1201",
@@ -82,18 +128,18 @@ fn a_misspelt_selector_is_refused() {
 
 #[test]
 fn when_nothing_is_left_each_target_has_its_reason() {
-    filter("gfx1151", "--exclude gfx1151").fails(1, &["gfx1151 is dropped by --exclude gfx1151"]);
-    filter("gfx900 gfx1100", "--only rdna --toolchain llvm-14").fails(
-        1,
-        &["gfx900 is outside --only rdna", "gfx1100 needs LLVM 15"],
-    );
+    filter("gfx1151", "--exclude gfx1151").fails(1, &["--exclude gfx1151 drops gfx1151"]);
+    run("--dist sid --only rdna4").fails(1, &[&format!("--only rdna4 drops {SID}")]);
+    run("--dist sid --only gfx942").fails(1, &["gfx942 is not in sid's list", "--add gfx942"]);
+    filter("gfx900 gfx1100", "--only rdna --toolchain llvm-14")
+        .fails(1, &["--only rdna drops gfx900", "gfx1100 (needs LLVM 15"]);
 }
 
 #[test]
 fn a_toolchain_drops_what_it_cannot_build_and_says_so() {
     filter("gfx1030 gfx1100", "--toolchain llvm-14")
         .gives(0, "gfx1030")
-        .says(&["gfx1100 needs LLVM 15"]);
+        .says(&["gfx1100 (needs LLVM 15"]);
     filter("gfx940 gfx942", "--toolchain llvm-21")
         .gives(0, "gfx942")
         .says(&["LLVM 20 or earlier"]);
@@ -102,7 +148,7 @@ fn a_toolchain_drops_what_it_cannot_build_and_says_so() {
         .says(&["LLVM 24"]);
     filter("sm_70 sm_75 gfx1201", "--toolchain cuda-13.0")
         .gives(0, "sm_75 gfx1201")
-        .says(&["sm_70 needs CUDA 12.9 or earlier"]);
+        .says(&["sm_70 (needs CUDA 12.9 or earlier"]);
     filter(
         "sm_90 sm_100 gfx1100 gfx900",
         "--toolchain cuda-12.4 --toolchain llvm-13",
@@ -119,7 +165,8 @@ fn a_toolchain_drops_what_it_cannot_build_and_says_so() {
 fn strict_forbids_any_drop_or_narrowing() {
     filter("gfx900 gfx906", "--strict --only gcn").prints("gfx900 gfx906");
     filter("gfx900 gfx906", "--strict --exclude gfx906").fails(1, &["--strict", "gfx906"]);
-    filter("gfx90a", "--strict --only gfx90a:xnack-").fails(1, &["narrowed to gfx90a:xnack-"]);
+    filter("gfx90a", "--strict --only gfx90a:xnack-")
+        .fails(1, &["replaces gfx90a with gfx90a:xnack-"]);
 }
 
 #[test]
@@ -130,14 +177,14 @@ fn explain_gives_every_drop() {
     )
     .gives(0, "gfx900 gfx1100")
     .says(&[
-        "gfx803 is dropped by --exclude",
-        "gfx11-generic is narrowed to gfx1100",
+        "--exclude gfx803 drops gfx803",
+        "replaces gfx11-generic with gfx1100",
     ]);
 }
 
 #[test]
 fn cuda_12_dropped_fermi_and_kepler() {
-    filter("sm_35,sm_70", "--toolchain cuda-12.2 --strict").fails(1, &["sm_35 needs CUDA 11.8"]);
+    filter("sm_35,sm_70", "--toolchain cuda-12.2 --strict").fails(1, &["sm_35 (needs CUDA 11.8"]);
     filter("sm_20,sm_37,sm_70", "--only fermi,kepler").prints("sm_20 sm_37");
 }
 
@@ -286,7 +333,7 @@ fn added_targets_do_not_stand_in_for_a_users_list() {
             "ROCM_TARGET_LST=my.lst rocm-target-archs {options}"
         ))
     };
-    ask("gfx1031", "--only cdna --add gfx942").fails(1, &["gfx1031 is outside --only cdna"]);
+    ask("gfx1031", "--only cdna --add gfx942").fails(1, &["--only cdna drops gfx1031"]);
     ask("gfx1031 gfx90a", "--only cdna --add gfx942").prints("gfx90a gfx942");
     ask("gfx1031", "--generic --add gfx942").prints("gfx10-3-generic gfx9-4-generic");
     run("--targets gfx1031 --only cdna --add gfx942").prints("gfx942");
@@ -299,21 +346,31 @@ fn generic_is_refused_beside_rocprim() {
         "Build-Depends: a, librocprim-dev (>= 6)",
         "Build-Depends-Arch: a | libhipcub-dev",
         "Build-Depends: librocthrust-dev [amd64]",
+        "Build-Depends: librocprim-dev (<< 11)",
+        "Build-Depends: librocprim-dev (>= 10) | libhipcub-dev",
+        "Build-Depends: librocprim-dev (>= 10) [arm64], libhipcub-dev",
     ] {
         tree.changelog("sid")
             .write("debian/control", format!("Source: a\n{field}\n"));
         tree.run("--generic=rdna")
-            .fails(2, &["--generic", "rocPRIM"]);
+            .fails(2, &["--generic", "rocPRIM", "-dev (>= 10), or remove"]);
         tree.run("--targets gfx11-generic").prints("gfx11-generic");
         tree.sh("ROCM_TARGET_ARCH_FIXED=gfx1100 rocm-target-archs --generic")
             .prints("gfx1100");
     }
-    tree.write(
-        "debian/control",
-        "Source: a\nBuild-Depends: librocblas-dev\n",
-    )
-    .run("--only rdna3 --generic")
-    .prints("gfx11-generic");
+    for relations in [
+        "librocblas-dev",
+        "librocprim-dev (>= 10)",
+        "libhipcub-dev (>= 10~) [amd64]",
+        "librocprim-dev (>> 10.0-1), librocthrust-dev",
+    ] {
+        tree.write(
+            "debian/control",
+            format!("Source: a\nBuild-Depends: {relations}\n"),
+        )
+        .run("--only rdna3 --generic")
+        .prints("gfx11-generic");
+    }
     // No other option but --reduce reads that file.
     tree.write("debian/control", "junk")
         .run("--only rdna2")

@@ -79,7 +79,7 @@ fn json_gives_the_origin_and_every_drop() {
         json!({
             "origin": "--list in a\"b",
             "targets": ["gfx906"],
-            "dropped": [{"target": "gfx900", "reason": "is dropped by --exclude gfx900"}],
+            "dropped": [{"target": "gfx900", "reason": "--exclude gfx900 drops gfx900"}],
         })
     );
 }

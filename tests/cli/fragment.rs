@@ -413,3 +413,33 @@ fn reduce_goes_by_what_is_installed_and_says_so() {
     tree.sh("make").fails(2, &["no target is left"]);
     tree.sh("make clean").is_silent();
 }
+
+#[test]
+fn with_a_build_dependency_missing_the_goals_decide_whether_reduce_stops_make() {
+    let tree = Sandbox::new();
+    let rules = format!(
+        "include {}\nROCM_TARGET_ARCHS_OPTIONS = --dist sid --reduce\n\
+         $(MAKEFILE_LIST): ;\n%:\n\t@$(MAKE) -s show\nshow:\n\t@echo $(ROCM_TARGET_ARCHS)\n",
+        repository("data/rocm-target-archs.mk").display()
+    );
+    let library = installed("b", "Architecture: all\nX-Rocm-Gpu-Architecture: gfx908");
+    tree.write("Makefile", rules)
+        .write("debian/control", "Source: a\nBuild-Depends: b, absent\n")
+        .write("status", library);
+    for goals in [
+        "build",
+        "build-arch",
+        "binary",
+        "binary-arch",
+        "build binary",
+        "clean binary",
+    ] {
+        tree.sh(&format!("make {goals}"))
+            .fails(2, &["unmet build dependencies: absent"]);
+    }
+    for goal in ["build-indep", "binary-indep", "show"] {
+        tree.sh(&format!("make {goal}"))
+            .gives(0, "gfx908")
+            .says(&["--reduce is incomplete", "absent"]);
+    }
+}

@@ -171,14 +171,10 @@ fn control_files_as_people_save_them_give_the_clean_result() {
 fn negative_answers_name_the_cause() {
     against("gfx803 gfx908", "gfx900 gfx906").fails(
         1,
-        &[
-            "gfx900 is missing from liba1",
-            "(likewise 1 more)",
-            "built for gfx803 gfx908",
-        ],
+        &["--reduce drops gfx900 gfx906, because liba1 is built for gfx803 gfx908"],
     );
     reduce(&with_liba("Build-Depends: liba-dev"), "", "gfx900")
-        .fails(1, &["liba1 (through liba-dev)"]);
+        .fails(1, &["liba1 (a dependency of liba-dev)"]);
     for relation in [
         "gone",
         "removed",
@@ -236,8 +232,34 @@ fn what_is_dropped_is_said_for_the_build_log() {
 }
 
 #[test]
-fn a_library_with_spirv_limits_nothing() {
-    against("gfx906 amdgcnspirv", WHOLE).prints(WHOLE);
+fn spirv_in_a_dependency_serves_no_processor() {
+    against("gfx906 amdgcnspirv", WHOLE).gives(0, REDUCED);
+    against("gfx906 amdgcnspirv", "gfx900 amdgcnspirv").gives(0, "amdgcnspirv");
+}
+
+#[test]
+fn a_dependency_that_uses_hip_and_has_no_field_is_named() {
+    let status = [
+        installed("liba-dev", "Depends: liba1, libamdhip64-dev"),
+        installed("liba1", "Depends: libamdhip64-6 (>= 1)"),
+        installed("libamdhip64-dev", "Depends: libamdhip64-6"),
+        installed("libamdhip64-6", ""),
+    ];
+    reduce(&tree("Build-Depends: liba-dev", &status), "", WHOLE)
+        .gives(0, WHOLE)
+        .says(&["cannot take liba1 into account"])
+        .never_says("-dev");
+}
+
+#[test]
+fn a_field_may_have_exactly_as_many_relations_as_the_limit() {
+    let with = |count: usize, end| {
+        let field = format!("Build-Depends: {}liba-dev{end}", "plain,".repeat(count - 1));
+        reduce(&with_liba(&field), "", WHOLE)
+    };
+    with(20_000, ",").gives(0, REDUCED);
+    with(20_001, "").fails(2, &["limit of 20000 relations"]);
+    with(20_000, " | plain").fails(2, &["limit of 20000 relations"]);
 }
 
 #[test]

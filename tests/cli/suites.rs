@@ -1,7 +1,7 @@
 //! Which suite's list applies. The rules that depend on os-release are tried in src/query/suite.rs.
 
 use crate::support::packaging::installed;
-use crate::support::sandbox::{Sandbox, run};
+use crate::support::sandbox::{Sandbox, repository, run};
 use crate::support::{EXPERIMENTAL, RESOLUTE, SID};
 
 /// A tree whose changelog has an entry for each of these suites, the newest first.
@@ -34,27 +34,31 @@ fn every_directory_of_a_tree_gets_its_list_and_its_build_dependencies() {
 }
 
 #[test]
-fn unreleased_stands_for_the_newest_suite_below_it() {
+fn only_the_top_heading_is_read() {
     for (suites, list) in [
-        (&["UNRELEASED", "experimental", "sid"][..], EXPERIMENTAL),
-        (&["UNRELEASED-wait", "unreleased", "resolute"], RESOLUTE),
-        (&["UNRELEASED"], SID),
-        (&["unstable", "experimental"], SID),
+        (&["UNRELEASED", "experimental", "sid"][..], SID),
+        (&["UNRELEASED-wait", "unreleased", "resolute"], SID),
+        (&["experimental", "unstable"], EXPERIMENTAL),
     ] {
         tree(suites).run("").prints(list);
         tree(suites).run("--dist UNRELEASED").prints(list);
     }
+    let changes = "  * A change.\n".repeat(100_000);
+    Sandbox::new()
+        .write("debian/changelog", format!("a (2) UNRELEASED;\n{changes}"))
+        .run("")
+        .prints(SID);
 }
 
 #[test]
-fn a_long_unreleased_entry_never_hides_the_suite_below_it() {
-    let with_lines = |count| {
-        let changes = "  * A change.\n".repeat(count);
-        let text = format!("a (2) UNRELEASED;\n{changes}a (1) experimental;\n");
-        Sandbox::new().write("debian/changelog", text).run("")
-    };
-    with_lines(10_000).prints(EXPERIMENTAL);
-    with_lines(100_000).fails(2, &["limit of 1 MiB"]);
+fn the_shipped_list_for_ubuntu_has_its_generic_targets() {
+    for name in ["stonking", "ubuntu-devel", "devel", "tenacious"] {
+        let outcome = Sandbox::new().sh(&format!(
+            "ROCM_TARGET_ARCHS_DIR='{}' rocm-target-archs --dist {name}",
+            repository("data/targets").display()
+        ));
+        outcome.shows(&["gfx950", "gfx10-3-generic", "gfx11-generic"]);
+    }
 }
 
 #[test]
@@ -168,7 +172,7 @@ fn a_changelog_is_read_as_far_as_its_first_suite() {
 }
 
 #[test]
-fn unreleased_stands_for_its_own_line_then_its_version_then_the_entry_below() {
+fn unreleased_stands_for_the_suite_in_its_version() {
     let bookworm = run("--dist bookworm").stdout;
     let bookworm = bookworm.trim_end();
     for (version, change, below, list) in [
@@ -176,21 +180,12 @@ fn unreleased_stands_for_its_own_line_then_its_version_then_the_entry_below() {
         ("2~exp1-1", "A.", "unstable", SID),
         ("2-1~deb12u1", "A.", "experimental", bookworm),
         ("2-1+deb13u1~bpo12+1", "A.", "experimental", bookworm),
-        ("2-1", "Upload to unstable.", "experimental", SID),
-        ("2-1~exp2", "upload to Debian Unstable", "experimental", SID),
-        (
-            "2-1",
-            "Upload to bookworm-backports, again.",
-            "sid",
-            bookworm,
-        ),
-        ("2-1", "Upload to NEW.", "experimental", EXPERIMENTAL),
-        (
-            "2-1",
-            "Do not upload to unstable.",
-            "experimental",
-            EXPERIMENTAL,
-        ),
+        ("2-1~bpo12+1", "A.", "unstable", bookworm),
+        ("2-1+deb12u3", "A.", "unstable", bookworm),
+        ("2-1~bpo9+1", "A.", "experimental", SID),
+        ("1-1", "Migrate to unstable.", "experimental", SID),
+        ("2-1", "Upload to experimental.", "experimental", SID),
+        ("2-1~exp2", "Upload to unstable.", "unstable", EXPERIMENTAL),
     ] {
         let text = format!(
             "a ({version}) UNRELEASED;\n\n  * {change}\n\na (1-1) {below};\n\n  * Upload to resolute.\n"
@@ -218,7 +213,7 @@ fn a_changelog_in_a_directory_that_all_users_share_is_not_found_from_below() {
 }
 
 #[test]
-fn lone_crs_do_not_hide_the_entry_below() {
+fn a_changelog_with_lone_crs_is_refused() {
     for start in ["", "# note\r"] {
         let text = format!("{start}a (2) UNRELEASED;\r\r  * A.\r\ra (1) experimental;\r");
         Sandbox::new()

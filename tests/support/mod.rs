@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod dh_rocm;
 #[cfg(feature = "checks")]
 pub mod fixtures;
 pub mod machine;
@@ -12,6 +13,8 @@ pub mod sandbox;
 pub const SID: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx1010 gfx1030 gfx1100 gfx1101 gfx1102";
 pub const EXPERIMENTAL: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx1010 gfx1030 gfx1100 \
                                 gfx1101 gfx1102 gfx1151 gfx1200 gfx1201";
+pub const STONKING: &str = "gfx908 gfx90a gfx942 gfx950 gfx1030 gfx10-3-generic gfx1100 gfx1101 \
+                            gfx11-generic gfx1151 gfx1200 gfx1201";
 pub const RESOLUTE: &str = "gfx908 gfx90a gfx942 gfx1030 gfx1100 gfx1101 gfx1151 gfx1200 gfx1201";
 
 /// The field of sid's librocsolver0.

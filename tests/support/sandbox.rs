@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use assert_cmd::Command;
-use serde_json::json;
 
 use super::manual::severity;
 
@@ -70,37 +69,6 @@ impl Sandbox {
 
     pub fn run(&self, arguments: &str) -> Outcome {
         self.sh(&format!("rocm-target-archs {arguments}"))
-    }
-
-    /// Asks the program as dh_rocm does, about these packages in their usual directories.
-    pub fn dh_rocm(&self, options: &str, packages: &[&str]) -> Outcome {
-        self.dh_rocm_without(&[], options, packages)
-    }
-
-    /// The same, with an `-X` for each of the `excluded`.
-    pub fn dh_rocm_without(&self, excluded: &[&str], options: &str, packages: &[&str]) -> Outcome {
-        let staged = packages.iter().map(|name| {
-            // dh_gencontrol has copied its stanza.
-            let control = self.read("debian/control");
-            let mut stanzas = control.split("\n\n").map(str::trim);
-            let stanza = stanzas
-                .find(|it| it.lines().next() == Some(&format!("Package: {name}")))
-                .unwrap();
-            let stanza = stanza.replace("\nArchitecture: any", "").replace("XB-", "");
-            self.write(
-                &format!("debian/{name}/DEBIAN/control"),
-                format!("{stanza}\nVersion: 1.0\nArchitecture: amd64\n"),
-            );
-            json!({
-                "name": name, "directory": format!("debian/{name}"),
-                "is_independent": false, "is_acted_on": true,
-            })
-        });
-        let request =
-            json!({"options": [], "excluded": excluded, "packages": Vec::from_iter(staged)});
-        self.write("request", request.to_string()).sh(&format!(
-            "DEB_BUILD_ARCH=amd64 ROCM_TARGET_ARCHS_OPTIONS='{options}' rocm-target-archs dh-rocm <request"
-        ))
     }
 
     pub fn sh(&self, script: &str) -> Outcome {

@@ -6,43 +6,31 @@ use super::names;
 use crate::checks::input::{Cores, decompress};
 use crate::debian::index;
 use crate::debian::index::IndexEntry;
-use crate::debian::package::{ARCHITECTURE_FIELD, Package};
-use crate::debian::relation::Dependency;
+use crate::debian::package::Package;
+use crate::debian::relation::{Dependency, name_in};
 use crate::diagnostic::{Error, Result};
 use crate::input::{Input, MIB, read_text};
-
-/// Its source package, and the version of that which it was built from. The field Source is
-/// absent, or has no version, where they equal the package's own.
-pub fn source_of(package: &Package) -> (&str, &str) {
-    let words = package.value("Source").split([' ', '(', ')']);
-    let mut words = words.filter(|word| !word.is_empty());
-    let name = words.next().unwrap_or(package.name());
-    (name, words.next().unwrap_or(package.version()))
-}
-
-/// Whether it declares its GPU targets.
-pub fn has_field(package: &Package) -> bool {
-    !package.value(ARCHITECTURE_FIELD).is_empty()
-}
 
 /// Whether it holds debug symbols. dpkg copies the fields of a package into those too.
 pub fn is_debug(package: &Package) -> bool {
     package.name().ends_with("-dbgsym")
 }
 
-pub fn uses_hip_runtime(package: &Package) -> bool {
-    package.value("Depends").contains("libamdhip64")
-}
-
-/// Whether an entry of a Depends asks for its own version, as one on a package of the same source
-/// does. After a binNMU, the packages that were not rebuilt have the source's version.
-pub fn is_tied_to(package: &Package, entry: &str) -> bool {
-    let own = [package.version(), source_of(package).1];
-    let relations = Dependency::parse(entry)
-        .into_iter()
-        .flat_map(|found| found.0);
+/// Guesses whether an entry of the Depends of `package` is for a package of the same source.
+///
+/// Where the other package is at hand, `Package::has_same_source` knows. Otherwise there are two signs.
+/// The entry may ask for this package's exact version, or for the source's version after a binNMU. Or
+/// the entry's name may start with the source's name, as librocblas5-data does for the source rocblas.
+pub fn may_have_same_source(package: &Package, entry: &str) -> bool {
+    let (source, source_version) = package.source();
+    let relations = Dependency::parse(entry).into_iter().flat_map(|it| it.0);
     let mut versions = relations.filter_map(|relation| relation.exact_version());
-    versions.any(|version| own.contains(&version.as_str()))
+    let name = name_in(entry);
+    let rest = name
+        .strip_prefix(source)
+        .or(name.strip_prefix(&format!("lib{source}")));
+    versions.any(|version| version == package.version() || version == source_version)
+        || rest.is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_alphabetic()))
 }
 
 /// The paths that dpkg's database in `directory` lists for it.

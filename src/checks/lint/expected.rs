@@ -1,67 +1,68 @@
-//! Which list each thing is judged by. None is read until a check needs it.
+//! Decides which list lint compares each source tree, package or file with.
+//!
+//! No list is read until a check needs it.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
-use super::source::Tree;
-use crate::checks::lint::source::TreeLists;
+use super::source::{Tree, TreeLists};
 use crate::checks::targets::{served, unserved};
 use crate::checks::verify::{has_filters, list_of_tree, replay, title_under};
 use crate::debian::changelog::Suite;
 use crate::diagnostic::{Notes, Result};
 use crate::query::base_list::{BaseList, ListFile};
-use crate::query::dropped::Library;
+use crate::query::gpu_libraries::GpuLibrary;
 use crate::query::list_source::ListSource;
 use crate::query::options::Filters;
-use crate::query::suite;
-use crate::query::{Options, Query};
+use crate::query::{Options, Query, suite};
 use crate::targets::{TargetList, Vendor};
 
 /// The targets that a build should have.
 #[derive(Clone, Debug)]
 pub struct Expected {
     pub required: TargetList,
-    /// More than `required`, where the rules ask for several lists.
+    /// This has more targets than `required` if debian/rules asks for several lists.
     pub allowed: TargetList,
-    /// What a sentence calls the list.
+    /// What a message calls the list.
     pub title: String,
-    /// Why the build may rightly have fewer targets.
+    /// The reason why the build may rightly have fewer targets, if there is one.
     pub uncertainty: Option<String>,
+    /// The titles of the base lists that these targets come from.
+    base_titles: Vec<String>,
 }
 
-/// What is known of where something was built.
+/// What is known about where a package or a file was built.
 #[derive(Clone, Copy)]
 pub struct Provenance<'a> {
     pub tree: Option<&'a Tree>,
     pub suite: &'a SuiteSource,
 }
 
-/// Whose list something is judged by, unless the command line or its options name one.
+/// Says where the suite comes from, if neither the command line nor the options give a list.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum SuiteSource {
-    /// The suite of a .changes, or of a package's own changelog.
-    By(Suite),
-    /// The suite that the changelog of its tree names.
-    ByTree,
-    /// As a build of its tree on this system would choose.
-    AsBuiltHere,
-    /// This system, which is a derivative.
-    ByDerivative,
+    /// A .changes file names the suite, or the changelog inside a package does.
+    Named(Suite),
+    TreesChangelog,
+    /// The suite is the one that a build of the tree would use on this system.
+    BuildOnThisSystem,
+    /// The suite is that of this system, which is a derivative of Debian.
+    ThisDerivative,
 }
 
 pub struct Lists<'a> {
-    /// What was typed, and the environment.
+    /// lint's own command line and environment.
     query: &'a Query<'a>,
-    /// The list that these name, which replaces all others.
+    /// The list that the command line or the environment gives. It replaces every other list.
     named: Option<BaseList>,
     pub named_file: Option<ListFile>,
-    /// By `--dist`, the suite, and the tree.
-    by_distribution: HashMap<(Option<String>, SuiteSource, PathBuf), BaseList>,
-    /// What `--reduce` finds for each tree, if its build dependencies are installed.
-    libraries: HashMap<PathBuf, Option<Vec<Library>>>,
-    /// Of the lists that something was judged by.
+    /// The suites' lists that have been read, by `--dist`, the source of the suite, and the tree.
+    by_suite: HashMap<(Option<String>, SuiteSource, PathBuf), (BaseList, Notes)>,
+    /// What `--reduce` finds for each tree. `None` if the tree's build dependencies are not installed.
+    libraries: HashMap<PathBuf, Option<Vec<GpuLibrary>>>,
+    /// The titles of the lists that something was compared with, for lint's last line.
     pub titles: IndexSet<String>,
 }
 
@@ -69,10 +70,10 @@ impl<'a> Lists<'a> {
     pub fn new(query: &'a Query, notes: &mut Notes) -> Result<Self> {
         let (named, named_file) = match &query.source {
             ListSource::Distribution => (None, None),
-            // It may be a pipe, which can be read only once.
-            ListSource::File(chooser, input) => {
-                let file = ListFile::read(chooser, input)?;
-                (Some(file.parse(chooser)?), Some(file))
+            // The file may be a pipe, which can be read only once.
+            ListSource::File(origin, input) => {
+                let file = ListFile::read(origin, input)?;
+                (Some(file.parse(origin)?), Some(file))
             }
             _ => (Some(query.base_list(notes)?), None),
         };
@@ -80,24 +81,21 @@ impl<'a> Lists<'a> {
             query,
             named,
             named_file,
-            by_distribution: HashMap::new(),
+            by_suite: HashMap::new(),
             libraries: HashMap::new(),
             titles: IndexSet::new(),
         })
     }
 
-    /// The lists for a tree whose rules speak of GPU targets.
+    /// Returns the lists for a source tree, unless its packaging has nothing to do with GPU targets.
     pub fn for_rules(&mut self, tree: &Tree, notes: &mut Notes) -> Result<Option<TreeLists>> {
-        let has_list = tree
-            .rules
-            .as_ref()
-            .is_some_and(|rules| !rules.lists.is_empty());
+        let has_list = tree.rules.as_ref().is_some_and(|it| !it.lists.is_empty());
         if !has_list && !tree.runs_dh_rocm() {
             return Ok(None);
         }
         let provenance = Provenance {
             tree: Some(tree),
-            suite: &SuiteSource::ByTree,
+            suite: &SuiteSource::TreesChangelog,
         };
         let typed = self.expected(provenance, Some(Options::default()), notes)?;
         let central = list_of_tree(self.query.environment, &tree.path).ok();
@@ -108,136 +106,126 @@ impl<'a> Lists<'a> {
         }))
     }
 
-    /// For a .deb without its .changes. On a derivative it may have been built here, so it is judged
-    /// by the system's list if it has that and lacks the other.
-    pub fn expected_of_lone(
+    /// A derivative builds Debian's source packages unchanged, so the changelog in such a .deb names a
+    /// suite of Debian's. Returns true if this system is a derivative, and the .deb has this system's list
+    /// but not the list of its changelog.
+    pub fn is_built_for_derivative(
         &mut self,
         provenance: Provenance,
-        recorded: Option<Options>,
+        recorded: &Option<Options>,
         built_for: &TargetList,
-        notes: &mut Notes,
-    ) -> Result<Expected> {
-        let known_titles = self.titles.len();
-        let is_served =
-            |it: &Expected| unserved(&it.required.of_vendor(Vendor::Amd), built_for).is_empty();
-        let own = self.expected(provenance, recorded.clone(), notes)?;
-        if is_served(&own) || suite::of_derivative(&self.query.environment.distributions)?.is_none()
-        {
-            return Ok(own);
-        }
-        self.titles.truncate(known_titles);
-        let here = Provenance {
-            suite: &SuiteSource::ByDerivative,
-            ..provenance
+    ) -> Result<bool> {
+        let distributions = &self.query.environment.distributions;
+        let mut has_list_of = |suite| -> Result<bool> {
+            let provenance = Provenance {
+                suite,
+                ..provenance
+            };
+            let list = self.work_out(provenance, recorded.clone(), &mut Notes::default())?;
+            Ok(unserved(&list.required.of_vendor(Vendor::Amd), built_for).is_empty())
         };
-        let systems = self.expected(here, recorded.clone(), notes)?;
-        if is_served(&systems) {
-            return Ok(systems);
-        }
-        self.titles.truncate(known_titles);
-        self.expected(provenance, recorded, notes)
+        Ok(!has_list_of(provenance.suite)?
+            && suite::of_derivative(distributions)?.is_some()
+            && has_list_of(&SuiteSource::ThisDerivative)?)
     }
 
-    /// `recorded` are the options in a package's field. Without them, those of its tree apply.
+    /// Returns the targets that a build should have, and remembers the list for lint's last line.
+    /// `recorded` are the options in a package's options field. Without them, the tree's options apply.
     pub fn expected(
         &mut self,
         provenance: Provenance,
         recorded: Option<Options>,
         notes: &mut Notes,
     ) -> Result<Expected> {
+        let expected = self.work_out(provenance, recorded, notes)?;
+        self.titles.extend(expected.base_titles.iter().cloned());
+        Ok(expected)
+    }
+
+    fn work_out(
+        &mut self,
+        provenance: Provenance,
+        recorded: Option<Options>,
+        notes: &mut Notes,
+    ) -> Result<Expected> {
         let rules = provenance.tree.and_then(|tree| tree.rules.as_ref());
-        let mut requests = match (recorded, rules) {
-            (Some(options), _) => vec![Some(options)],
+        let requests = match (recorded, rules) {
             (None, Some(rules)) => rules.requested_options(),
-            (None, None) => Vec::new(),
-        }
-        .into_iter();
-        let first = requests.next().unwrap_or(Some(Options::default()));
-        let mut expected = self.for_request(provenance, &first, notes)?;
-        for request in requests {
-            let other = self.for_request(provenance, &request, notes)?;
+            (recorded, _) => vec![Some(recorded.unwrap_or_default())],
+        };
+        let mut requests = requests.into_iter();
+        let mut expected = self.for_options(provenance, requests.next().flatten(), notes)?;
+        for options in requests {
+            let other = self.for_options(provenance, options, notes)?;
+            let allowed = expected.allowed.iter().chain(&other.allowed);
+            expected.allowed = allowed.cloned().collect();
             expected.required = served(&expected.required, &other.required);
-            expected.allowed = expected
-                .allowed
-                .iter()
-                .chain(&other.allowed)
-                .cloned()
-                .collect();
             expected.uncertainty = expected.uncertainty.or(other.uncertainty);
+            expected.base_titles.extend(other.base_titles);
         }
         Ok(expected)
     }
 
-    fn for_request(
+    /// `options` is `None` if debian/rules does not show the options.
+    fn for_options(
         &mut self,
         provenance: Provenance,
-        request: &Option<Options>,
+        options: Option<Options>,
         notes: &mut Notes,
     ) -> Result<Expected> {
-        let own = request.clone().unwrap_or_default();
-        let chosen = self.chosen(&own, provenance, notes)?;
-        self.titles.insert(chosen.title.clone());
+        let mut uncertainty = None;
+        if options.is_none() && self.named.is_none() {
+            uncertainty = Some("lint cannot work out the options in debian/rules".to_owned());
+        }
+        let own = options.unwrap_or_default();
+        let base = self.base_list(&own, provenance, notes)?;
         if has_filters(&self.query.options.filters) {
             let query = Query {
                 tree: provenance.directory(),
                 ..self.query.clone()
             };
-            let targets = query.filter(&chosen, notes)?.targets;
-            return Ok(Expected::new(targets, &chosen, &query.filters(), None));
+            let targets = query.filter(&base, notes)?.targets;
+            return Ok(Expected::new(targets, &base, &query.filters(), None));
         }
 
-        let filters = Filters {
-            strict: false,
-            ..self.query.source.in_effect(&own.filters)
-        };
         let options = Options {
-            filters,
+            filters: Filters {
+                strict: false,
+                ..self.query.source.in_effect(&own.filters)
+            },
             ..Options::default()
         };
-        let (mut libraries, mut uncertainty) = (&[][..], None);
-        if request.is_none() && self.named.is_none() {
-            uncertainty = Some("lint cannot work out the options in debian/rules".to_owned());
-        }
+        let mut libraries = &[][..];
         if options.filters.reduce {
             match self.libraries(provenance) {
                 Some(found) => libraries = found,
                 None => {
-                    uncertainty = Some(
-                        "it was built with --reduce, \
-                         which needs its source tree and build dependencies"
-                            .to_owned(),
-                    )
+                    let reason = "it was built with --reduce, and lint can repeat that only with \
+                                  the source tree and its installed build dependencies";
+                    uncertainty = Some(reason.to_owned());
                 }
             }
         }
-        let targets = replay(&options, &chosen.targets, libraries).unwrap_or_else(|e| {
-            uncertainty = Some(format!(
-                "the options that it was built with give an error here ({e})"
-            ));
-            chosen.targets.clone()
+        let targets = replay(&options, &base.targets, libraries).unwrap_or_else(|e| {
+            let reason = "the options that it was built with give an error here";
+            uncertainty = Some(format!("{reason} ({e})"));
+            base.targets.clone()
         });
-        Ok(Expected::new(
-            targets,
-            &chosen,
-            &options.filters,
-            uncertainty,
-        ))
+        Ok(Expected::new(targets, &base, &options.filters, uncertainty))
     }
 
-    fn libraries(&mut self, provenance: Provenance) -> Option<&[Library]> {
+    fn libraries(&mut self, provenance: Provenance) -> Option<&[GpuLibrary]> {
         let (tree, build) = (&provenance.tree?.path, &self.query.environment.build);
         let find = || {
             let found = build.reduction(tree).ok()?;
             found.unmet.is_none().then_some(found.libraries)
         };
-        self.libraries
-            .entry(tree.clone())
-            .or_insert_with(find)
-            .as_deref()
+        let known = self.libraries.entry(tree.clone());
+        known.or_insert_with(find).as_deref()
     }
 
-    /// The list to which the filters apply, for a build with the options `own`.
-    fn chosen(
+    /// Returns the list to which the filters apply, for a build whose options were `own`.
+    fn base_list(
         &mut self,
         own: &Options,
         provenance: Provenance,
@@ -247,46 +235,60 @@ impl<'a> Lists<'a> {
             return Ok(named.clone());
         }
         if let Some(text) = &own.targets {
-            let title = "its own list".into();
             return Ok(BaseList {
-                title,
+                title: "its own list".into(),
                 ..BaseList::from_text("--targets", text)?
             });
         }
         let dist = self.query.options.dist.as_ref().or(own.dist.as_ref());
-        let (all, tree) = (
-            &self.query.environment.distributions,
-            provenance.directory(),
+        let key = (
+            dist.cloned(),
+            provenance.suite.clone(),
+            provenance.directory().to_owned(),
         );
-        let key = (dist.cloned(), provenance.suite.clone(), tree.to_owned());
-        if let Some(known) = self.by_distribution.get(&key) {
-            return Ok(known.clone());
+        if !self.by_suite.contains_key(&key) {
+            let mut remarks = Notes::default();
+            let list = self.read_suites_list(dist, provenance, &mut remarks)?;
+            self.by_suite.insert(key.clone(), (list, remarks));
         }
-        let chosen = match (dist, provenance.suite) {
-            (None, SuiteSource::By(suite)) => suite::list_for(all, Some(suite), notes)?,
-            (None, SuiteSource::ByDerivative) => suite::list_for(all, None, notes)?,
-            (_, SuiteSource::AsBuiltHere) => {
-                suite::list_for_build(all, suite::named(dist, tree)?.as_ref(), notes)?
+        // main prints a repeated note only once.
+        let (list, remarks) = &self.by_suite[&key];
+        notes.0.extend(remarks.0.iter().cloned());
+        Ok(list.clone())
+    }
+
+    fn read_suites_list(
+        &self,
+        dist: Option<&String>,
+        provenance: Provenance,
+        notes: &mut Notes,
+    ) -> Result<BaseList> {
+        let lists = &self.query.environment.distributions;
+        let of_tree = || suite::named(dist, provenance.directory());
+        match (dist, provenance.suite) {
+            (None, SuiteSource::Named(suite)) => suite::list_for(lists, Some(suite), notes),
+            (None, SuiteSource::ThisDerivative) => suite::list_for(lists, None, notes),
+            (_, SuiteSource::BuildOnThisSystem) => {
+                suite::list_for_build(lists, of_tree()?.as_ref(), notes)
             }
-            _ => suite::list_for(all, suite::named(dist, tree)?.as_ref(), notes)?,
-        };
-        self.by_distribution.insert(key, chosen.clone());
-        Ok(chosen)
+            _ => suite::list_for(lists, of_tree()?.as_ref(), notes),
+        }
     }
 }
 
 impl Expected {
     fn new(
         targets: TargetList,
-        chosen: &BaseList,
+        base: &BaseList,
         filters: &Filters,
         uncertainty: Option<String>,
     ) -> Self {
         Self {
             required: targets.clone(),
             allowed: targets,
-            title: title_under(chosen, filters),
+            title: title_under(base, filters),
             uncertainty,
+            base_titles: vec![base.title.clone()],
         }
     }
 }

@@ -12,7 +12,6 @@ use super::report::{Report, Tally};
 use super::source::{self, Tree};
 use crate::checks::container::{Walk, note_unread};
 use crate::checks::debian;
-use crate::checks::debian::package::has_field;
 use crate::checks::messages::failures;
 use crate::checks::verify::PackageSet;
 use crate::debian::Packages;
@@ -107,7 +106,10 @@ impl Lint<'_> {
         findings.extend(check_loose(&binaries, &trees, &mut lists, notes)?);
         if let Some(input) = &self.packages {
             let entries = index_entries(input, notes);
-            tally.packages += entries.iter().filter(|entry| has_field(entry)).count();
+            tally.packages += entries
+                .iter()
+                .filter(|entry| entry.declares_targets())
+                .count();
             let check = PackageCheck {
                 set: self.package_set(entries, false),
                 debs: &[],
@@ -150,7 +152,7 @@ impl Lint<'_> {
     /// A .deb with the field may wrap an installed package. A system without dpkg has none.
     fn package_set(&self, checked: Vec<Package>, are_debs: bool) -> PackageSet<'_> {
         let (build, mut installed) = (&self.query.environment.build, Vec::new());
-        if are_debs && checked.iter().any(has_field) {
+        if are_debs && checked.iter().any(Package::declares_targets) {
             installed = Packages::read_installed(&build.admin_directory).unwrap_or_default();
         }
         PackageSet::new(checked, installed, build, self.walk)

@@ -3,7 +3,7 @@
 use super::facts::Rules;
 use super::lines::Assignment;
 use crate::query::fragment_call::{OPTIONS, PRESET};
-use crate::query::list_source::ListSource;
+use crate::query::list_source::{ListSource, ListVariables};
 use crate::query::options::{parse_words, split_words};
 use crate::query::{FIXED, LIST_FILE, Options};
 
@@ -42,28 +42,38 @@ impl Rules {
         Some(parse(self.value_of(OPTIONS)?))
     }
 
-    /// The options of each list that the rules ask for, with a list that they fix as `--targets`.
-    /// `None` stands for one that the lines do not show.
+    /// Returns the options of each list that the rules ask for. If a variable in the rules gives the
+    /// targets, they are returned as `--targets`. `None` stands for a list that the lines do not show.
     pub fn requested_options(&self) -> Vec<Option<Options>> {
         let mut all = Vec::from_iter(self.calls().map(|(_, call)| call.options.clone()));
         if all.is_empty() || !self.includes.is_empty() {
             all.push(self.fragment_options());
         }
-        let (preset, fixed) = (self.value_of(PRESET), self.value_of(FIXED));
-        let has_file = self.sets(LIST_FILE);
-        let settle = |options: Option<Result<Options, String>>| {
-            let (mut options, preset, fixed) = (options?.ok()?, preset?, fixed?);
-            if !preset.is_empty() {
-                options = Options::default();
-                options.targets = Some(preset.to_owned());
-            } else if options.targets.is_none() && !fixed.is_empty() {
-                options.filters =
-                    ListSource::Text(FIXED, String::new()).in_effect(&options.filters);
-                options.targets = Some(fixed.to_owned());
+        let variables = self.list_variables();
+        let with_variables = |options: Option<Result<Options, String>>| {
+            let options = options?.ok()?;
+            let source = ListSource::new(&options, variables.as_ref()?);
+            match &source {
+                ListSource::Distribution => Some(options),
+                ListSource::Text(_, targets) => Some(Options {
+                    targets: Some(targets.clone()),
+                    filters: source.in_effect(&options.filters),
+                    ..options
+                }),
+                ListSource::File(..) | ListSource::Native(_) => None,
             }
-            let is_elsewhere = has_file || options.list.is_some() || options.native.is_some();
-            (options.targets.is_some() || !is_elsewhere).then_some(options)
         };
-        all.into_iter().map(settle).collect()
+        all.into_iter().map(with_variables).collect()
+    }
+
+    /// Returns `None` if the rules set one of the variables to a value that the lines do not show.
+    fn list_variables(&self) -> Option<ListVariables> {
+        let if_set = |value: &str| (!value.is_empty()).then(|| value.to_owned());
+        Some(ListVariables {
+            preset: if_set(self.value_of(PRESET)?),
+            fixed: if_set(self.value_of(FIXED)?),
+            // The file is never read, so its name does not matter.
+            list_file: self.sets(LIST_FILE).then(Default::default),
+        })
     }
 }

@@ -39,12 +39,6 @@ pub fn served_part(list: &TargetList, built_for: &TargetList) -> TargetList {
     )
 }
 
-/// The targets for which code for `built_for` serves no device at all.
-pub fn beyond(list: &TargetList, built_for: &TargetList) -> TargetList {
-    let served = Devices::served_by(built_for);
-    list.filtered(|target| !served.meets(target))
-}
-
 /// The targets that have no device in common with `other`. A generic target is thus within
 /// a list that has any of its members.
 pub fn outside(list: &TargetList, other: &TargetList) -> TargetList {

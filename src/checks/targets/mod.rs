@@ -6,7 +6,7 @@ mod processor;
 
 use crate::targets::{AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, GPU_TARGETS};
 
-pub use compare::{beyond, lacking_states, outside, served, served_part, sorted, unserved};
+pub use compare::{lacking_states, outside, served, served_part, sorted, unserved};
 pub use image::{Image, best_for, serves, serves_in_debian};
 pub use processor::{
     can_stand_in_for, each_state, features, from_elf_mach, is_fallback_for, of_family,

@@ -20,6 +20,6 @@ pub use record::{
     has_filters, list_of_tree, names_list, narrowed_record, recorded, recorded_options, replay,
     title_under,
 };
-pub use sharing::{connect_loose, connect_packages, install_together, is_from_same_source};
+pub use sharing::{connect_loose, connect_packages, install_together};
 pub use tensile::{Flaw, is_table as is_tensile_table, read as read_tensile_table};
-pub use wrapper::{Contents, Wrapped};
+pub use wrapper::{OwnCode, absent_library, may_be_wrapper};

@@ -7,13 +7,13 @@ use std::path::Path;
 use wildmatch::WildMatch;
 
 use super::held::held_by;
-use super::wrapper::{Contents, Wrapped};
 use crate::checks::container::{Container, Walk};
-use crate::checks::debian::package::{has_field, installed_files, uses_hip_runtime};
+use crate::checks::debian::package::installed_files;
 use crate::debian::Packages;
 use crate::debian::package::Package;
 use crate::diagnostic::Result;
 use crate::query::Build;
+use crate::query::gpu_libraries::{Dependant, GpuLibraries};
 use crate::targets::TargetList;
 
 /// The packages of compilers and runtimes. Their device libraries follow the toolchain's targets.
@@ -28,11 +28,11 @@ const TOOLCHAIN_PACKAGES: [&str; 6] = [
 
 pub fn is_toolchains_own(package: &Package) -> bool {
     let is_named = |glob: &&str| WildMatch::new(glob).matches(package.name());
-    TOOLCHAIN_PACKAGES.iter().any(is_named) && !uses_hip_runtime(package)
+    TOOLCHAIN_PACKAGES.iter().any(is_named) && !package.uses_hip_runtime()
 }
 
-/// lint and dh_rocm both ask this what lies below a package. A checked package is known by its
-/// position among those that were given.
+/// lint and dh_rocm both find a package's GPU libraries here. A checked package is known by its position
+/// among the checked packages.
 pub struct PackageSet<'a> {
     /// The checked packages, and then the installed ones.
     packages: Packages,
@@ -65,65 +65,32 @@ impl<'a> PackageSet<'a> {
         &self.packages.all[..self.checked]
     }
 
-    pub fn name(&self, id: usize) -> &str {
-        self.packages.all[id].name()
+    pub fn package(&self, id: usize) -> &Package {
+        &self.packages.all[id]
     }
 
-    /// What a checked package wraps. `targets_of` gives the targets of another checked one.
-    pub fn wrapped_by(
+    /// Returns the GPU libraries of a checked package. `targets_of` gives the targets of another checked
+    /// package, or `None` if that is no GPU library.
+    pub fn libraries_of(
         &self,
         id: usize,
-        contents: Contents,
-        targets_of: impl Fn(usize) -> Result<TargetList>,
-    ) -> Result<Wrapped> {
+        targets_of: impl Fn(usize) -> Result<Option<TargetList>>,
+    ) -> Result<GpuLibraries> {
         let native = self.packages.all[id].runs_as(self.native);
-        Wrapped::by(&self.packages, id, contents, native, |other| {
-            match other < self.checked {
-                true => targets_of(other),
-                false => self.installed_targets(other),
+        GpuLibraries::find(&self.packages, Dependant::Binary(id), native, |other| {
+            if other < self.checked {
+                targets_of(other)
+            } else {
+                self.installed_targets(other)
             }
         })
     }
 
-    /// Whether a package brings in device code. `holds_code` tells that of a checked one.
-    pub fn has_code_below(&self, id: usize, holds_code: impl Fn(usize) -> bool) -> Result<bool> {
-        for (other, _) in self.packages.reach(&[id], self.native)?.packages {
-            let is_checked = other < self.checked;
-            if is_checked && holds_code(other)
-                || !is_checked && !self.installed_targets(other)?.is_empty()
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// The direct dependencies of a package that have the field.
-    pub fn declaring_dependencies(&self, id: usize) -> Result<Wrapped> {
-        let (package, mut below) = (&self.packages.all[id], Vec::new());
-        let native = package.runs_as(self.native);
-        // A later alternative may never be installed.
-        for entry in package
-            .dependencies()
-            .filter_map(|entry| entry.split('|').next())
-        {
-            for &other in &*self
-                .packages
-                .resolve_entry(package, entry, native, native)?
-            {
-                if has_field(&self.packages.all[other]) {
-                    below.push((other, self.packages.all[other].targets()?));
-                }
-            }
-        }
-        Ok(Wrapped::new(&self.packages, id, below, &[]))
-    }
-
-    /// Its field, or else the targets of its files. Empty if it has neither.
-    fn installed_targets(&self, id: usize) -> Result<TargetList> {
+    /// Returns the targets that an installed package declares, or else the targets of its files.
+    fn installed_targets(&self, id: usize) -> Result<Option<TargetList>> {
         let package = &self.packages.all[id];
-        if has_field(package) || !uses_hip_runtime(package) || is_toolchains_own(package) {
-            return package.targets();
+        if package.declares_targets() || !package.uses_hip_runtime() || is_toolchains_own(package) {
+            return package.declared_targets();
         }
         let read = || {
             let mut found = Container::default();
@@ -134,11 +101,8 @@ impl<'a> PackageSet<'a> {
             }
             held_by(&found).targets
         };
-        Ok(self
-            .known
-            .borrow_mut()
-            .entry(id)
-            .or_insert_with(read)
-            .clone())
+        let mut known = self.known.borrow_mut();
+        let targets = known.entry(id).or_insert_with(read);
+        Ok((!targets.is_empty()).then(|| targets.clone()))
     }
 }

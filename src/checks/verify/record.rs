@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::debian::package::{OPTIONS_FIELD, Package};
 use crate::diagnostic::{Error, Notes, Result, join};
 use crate::query::base_list::BaseList;
-use crate::query::dropped::Library;
+use crate::query::gpu_libraries::GpuLibrary;
 use crate::query::options::{EVERY_PROCESSOR, Filters, parse_words, split_words};
 use crate::query::{Environment, Options, suite};
 use crate::targets::{Selector, Target, TargetList};
@@ -114,7 +114,11 @@ pub fn narrowed_record(record: &str, list: &TargetList, declared: &TargetList) -
 
 /// The targets of a build with `options`, where the distribution has `list` and `--reduce` finds
 /// `libraries`.
-pub fn replay(options: &Options, list: &TargetList, libraries: &[Library]) -> Result<TargetList> {
+pub fn replay(
+    options: &Options,
+    list: &TargetList,
+    libraries: &[GpuLibrary],
+) -> Result<TargetList> {
     let own = options.targets.as_deref().map(TargetList::parse);
     let own = own.transpose().map_err(|e| Error::at("--targets", e))?;
     let filtered = options

@@ -10,7 +10,6 @@ use super::links;
 use super::per_gpu::set_directory;
 use crate::checks::container::{Container, Kernels, Loader, Member, Shape, Walk};
 use crate::checks::debian::names::is_documentation;
-use crate::checks::debian::package::{is_tied_to, source_of};
 use crate::debian::package::Package;
 use crate::debian::relation::name_in;
 use crate::debian::{Control, Packages};
@@ -208,9 +207,4 @@ fn with_all_relations(control: &Control) -> Package {
         "Depends" => format!("{},{}", head.value(name), head.value("Recommends")).replace('|', ","),
         _ => head.value(name).to_owned(),
     })
-}
-
-/// As far as a .deb's control file shows: the entry asks for its very version, or has its source's name.
-pub fn is_from_same_source(package: &Package, entry: &str) -> bool {
-    is_tied_to(package, entry) || name_in(entry).contains(source_of(package).0)
 }

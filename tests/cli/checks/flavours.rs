@@ -1,5 +1,6 @@
 //! Flavours of one library count as one below a wrapper, for dh_rocm, lint and rebuild alike.
 
+use crate::support::dh_rocm::DhRocm;
 use crate::support::fixtures::{deb, library};
 use crate::support::packaging::installed;
 use crate::support::sandbox::Sandbox;
@@ -14,12 +15,13 @@ fn fields(targets: &str) -> String {
     )
 }
 
-/// What dh_rocm declares for a wrapper of `source`, above the installed packages a and b and `others`.
+/// Returns what dh_rocm declares for a wrapper of `source`, with the packages a and b and `others`
+/// installed. For another source than s, `--reduce` must give the same.
 fn above(source: &str, depends: &str, [a, b]: [&str; 2], others: &str) -> (Sandbox, String) {
     let tree = Sandbox::new();
     let status = installed("a", &fields(a)) + &installed("b", &fields(b)) + others;
     let control =
-        format!("Source: {source}\n\nPackage: dev\nSource: {source}\nDepends: {depends}\n");
+        format!("Source: {source}\nBuild-Depends: {depends}\n\nPackage: dev\nDepends: {depends}\n");
     let reply = tree
         .write("status", status)
         .write("debian/control", control)
@@ -30,6 +32,16 @@ fn above(source: &str, depends: &str, [a, b]: [&str; 2], others: &str) -> (Sandb
         .unwrap()
         .to_owned();
     assert_eq!(reply["stop"].is_string(), targets.is_empty());
+    if source != "s" {
+        tree.write(
+            "status",
+            tree.read("status") + &installed("libamdhip64-6", ""),
+        )
+        .sh(&format!(
+            "DEB_BUILD_ARCH=amd64 rocm-target-archs --targets '{LIST}' --reduce"
+        ))
+        .gives(targets.is_empty().into(), &targets);
+    }
     (tree, targets)
 }
 
@@ -86,4 +98,72 @@ fn libraries_of_another_source_are_flavours_only_below_a_package_that_spans_them
         &format!("Source: s\nDepends: a, b\nX-Rocm-Gpu-Architecture: {LIST}"),
     );
     assert_eq!(above("t", "both", apart, &both).1, LIST);
+}
+
+#[test]
+fn a_dev_package_without_the_field_still_shows_that_its_libraries_are_flavours() {
+    let both = installed("both", "Source: s\nDepends: a, b");
+    assert_eq!(
+        above("t", "both", ["gfx908 gfx90a", "gfx1030"], &both).1,
+        LIST
+    );
+}
+
+#[test]
+fn a_choice_between_flavours_counts_unless_one_of_them_is_needed_anyway() {
+    let apart = ["gfx908 gfx90a", "gfx1030"];
+    let choice = |depends| {
+        let fields = format!("Source: s\nDepends: {depends}\nX-Rocm-Gpu-Architecture: {LIST}");
+        installed("choice", &fields)
+    };
+    for source in ["s", "t"] {
+        for (depends, expected) in [
+            ("choice", LIST),
+            ("a, choice", apart[0]),
+            ("choice, b", apart[1]),
+        ] {
+            let targets = above(source, depends, apart, &choice("a | b")).1;
+            assert_eq!(targets, expected, "{source}: {depends}");
+        }
+    }
+    // The flavours conflict, so only one is installed.
+    assert_eq!(
+        above("t", "choice", apart, &choice("a | conflicting")).1,
+        LIST
+    );
+    assert_eq!(
+        above("t", "choice", apart, &choice("conflicting | b")).1,
+        LIST
+    );
+    // With no choice, a package that declares too much does not hide its library.
+    assert_eq!(above("t", "choice", apart, &choice("a")).1, apart[0]);
+}
+
+#[test]
+fn a_wrapper_gets_the_same_field_from_one_run_of_dh_rocm_or_from_two() {
+    let packages = ["libcpu", "librocm", "dev"];
+    let control = "Source: s\n\nPackage: libcpu\n\nPackage: librocm\n\nPackage: dev\nDepends: libcpu | librocm\n";
+    for runs in [
+        &[&packages[..]][..],
+        &[&["librocm"], &["libcpu", "dev"]],
+        &[&["dev"], &["librocm"]],
+    ] {
+        let tree = Sandbox::new();
+        tree.write("debian/control", control)
+            .write("status", "")
+            .write("debian/librocm/a.so", library(&[LIST]))
+            .gencontrol(&packages);
+        for only in runs {
+            let options = &format!("--targets {}", LIST.replace(' ', ","));
+            tree.declare(
+                &DhRocm {
+                    options,
+                    only,
+                    ..DhRocm::default()
+                },
+                &packages,
+            );
+        }
+        assert_eq!(tree.staged_fields("dev")[0], LIST, "{runs:?}");
+    }
 }

@@ -116,7 +116,7 @@ fn a_field_that_lacks_a_listed_target_is_stale() {
     tree.write("p.deb", deb(fields, &[("a.so", library(&["gfx1030"]))]));
     tree.run("lint --dist sid p.deb")
         .finds(&["p.deb stale-targets"])
-        .shows(&["source package foo "]);
+        .shows(&["source package foo,"]);
     tree.run("lint --dist sid --only rdna2 p.deb").is_silent();
 }
 

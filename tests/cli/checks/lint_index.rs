@@ -26,7 +26,7 @@ fn an_index_names_the_sources_to_rebuild() {
         tree.write("index", compress(codec, INDEX.as_bytes()));
         tree.run(&format!("{LINT} index"))
             .finds(&["index:5 stale-targets"])
-            .shows(&["libold1", "lacks gfx1100", "rebuild source package old "]);
+            .shows(&["libold1", "lacks gfx1100", "rebuild source package old,"]);
         tree.run(&format!("{LINT} - <index"))
             .finds(&["standard input:5 stale-targets"]);
     }
@@ -159,11 +159,16 @@ fn a_list_file_that_is_named_as_a_path_is_checked() {
 
 #[test]
 fn an_index_gives_the_same_findings_through_a_pipe() {
-    for (depends, count) in [("cpu | hip", 0), ("hip | cpu", 1), ("virtual", 1)] {
+    for (depends, count) in [
+        ("cpu | hip", 0),
+        ("hip | cpu", 1),
+        ("virtual", 1),
+        ("real", 0),
+    ] {
         let index = format!(
             "Package: top\nDepends: {depends}\nX-Rocm-Gpu-Architecture: gfx900 gfx906\n\n\
-             Package: cpu\n\nPackage: virtual\n\n\
-             Package: hip\nProvides: virtual\nX-Rocm-Gpu-Architecture: gfx900\n"
+             Package: cpu\n\nPackage: real\n\n\
+             Package: hip\nProvides: virtual, real\nX-Rocm-Gpu-Architecture: gfx900\n"
         );
         for source in ["P", "- <P"] {
             let outcome = Sandbox::new()

@@ -493,7 +493,7 @@ fn options_that_one_line_does_not_show_whole_are_not_judged() {
         tree.write("a.deb", &package)
             .run("lint . a.deb")
             .finds(&[])
-            .says(&["not judged"]);
+            .says(&["this may be right"]);
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use crate::checks::debian::package::has_field;
 use crate::checks::lint::source::RULES;
 use crate::checks::verify::{names_list, recorded};
 use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
@@ -81,7 +80,10 @@ impl Choice {
 
     /// A field that has recorded options beside it is from an earlier run of dh_rocm.
     fn own_list(&self, package: &Package) -> Result<Option<BuildList>> {
-        if !self.is_silent || !has_field(package) || !package.value(OPTIONS_FIELD).is_empty() {
+        if !self.is_silent
+            || !package.declares_targets()
+            || !package.value(OPTIONS_FIELD).is_empty()
+        {
             return Ok(None);
         }
         let targets = package.targets()?.of_vendor(Vendor::Amd);
@@ -107,10 +109,12 @@ fn usual_list(environment: &Environment) -> Option<TargetList> {
 
 impl BuildList {
     fn new(question: &FragmentCall, query: &Query, notes: &mut Notes) -> Result<Self> {
-        let targets = question.answer(query, notes)?.targets;
+        let targets = query.amd_answer(notes)?.targets;
         // The rules may have made their list from one that --reduce could not complete.
-        if is_own(question, PRESET) && query.filters().reduce {
-            query.answer(&mut Notes::default())?;
+        if is_own(question, PRESET) && query.options.filters.reduce {
+            let mut environment = query.environment.clone();
+            environment.list_variables.preset = None;
+            Query::new(query.options, &environment).answer(&mut Notes::default())?;
         }
         // What came from outside the rules is not recorded, so that lint calls such a build stale.
         let options = parse_options(&question.own_options)?;

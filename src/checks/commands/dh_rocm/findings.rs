@@ -9,10 +9,10 @@ use crate::checks::debian::{binaries, field};
 use crate::checks::lint::built::device_code;
 use crate::checks::lint::source::CONTROL;
 use crate::checks::lint::{Code, Finding};
-use crate::checks::targets::{lacking_states, unserved};
-use crate::checks::verify::Wrapped;
+use crate::checks::targets::lacking_states;
 use crate::debian::Control;
 use crate::diagnostic::{Error, Notes, Place, Result, some_of};
+use crate::query::gpu_libraries::GpuLibraries;
 use crate::targets::{TargetList, Vendor};
 
 pub fn refuse_damage(staging: &Staging, notes: &mut Notes) -> Result<()> {
@@ -49,15 +49,26 @@ pub fn of_library(
     };
     let mut findings = device_code::against(container, Vendor::Amd, &list.targets, title);
     let place = Place::new(&container.path, None);
-    findings.extend(device_code::narrower(&staging.set, id, targets, &place)?);
+    let libraries =
+        staging.libraries_of(id, |other| staging.staged[other].at_most(&list.targets))?;
+    findings.extend(device_code::narrower(
+        &staging.set,
+        id,
+        &libraries,
+        targets,
+        &place,
+    ));
     Ok(findings)
 }
 
 /// Which targets of `list` the libraries below a wrapper lack, if any.
-pub fn losses(staging: &Staging, wrapped: &Wrapped, list: &TargetList) -> Option<String> {
-    let losses = wrapped.with_flavours().filter_map(|(id, targets)| {
-        let lacking = lacking_states(&unserved(list, &targets), &targets);
-        (!lacking.is_empty()).then(|| format!("{} lacks {lacking}", staging.set.name(id)))
+pub fn losses(wrapped: &GpuLibraries, list: &TargetList) -> Option<String> {
+    let losses = wrapped.with_flavours().into_iter().filter_map(|it| {
+        let lacking = lacking_states(
+            &list.filtered(|target| it.narrowed(target).is_some()),
+            &it.targets,
+        );
+        (!lacking.is_empty()).then(|| format!("{} lacks {lacking}", it.name))
     });
     Some(some_of(&Vec::from_iter(losses))).filter(|text| !text.is_empty())
 }

@@ -52,7 +52,7 @@ pub fn reply(request: &Request, walk: Walk, notes: &mut Notes) -> Result<Reply> 
             loss = Some("neither it nor its dependencies have such code".to_owned());
         } else if let Some(wrapped) = staging.wrapped_by(id, &list.targets, &served)? {
             targets = wrapped.limit(&list.targets);
-            loss = findings::losses(&staging, &wrapped, &list.targets);
+            loss = findings::losses(&wrapped, &list.targets);
             findings.extend(findings::of_wrapper(container, list, &targets, &loss));
         } else if list.field.is_some() && (is_for_gpus || !staged.is_compiled()) {
             findings.extend(findings::field_without_code(staged)?);

@@ -5,12 +5,11 @@ use std::path::Path;
 
 use super::exchange::{Request, Requested};
 use crate::checks::container::{Container, Shape, Walk};
-use crate::checks::debian::package::source_of;
 use crate::checks::debian::package_of;
 use crate::checks::lint::Overrides;
 use crate::checks::targets::served_part;
 use crate::checks::verify::{
-    Contents, Held, PackageSet, Wrapped, connect_packages, has_lazy_catalog, held_by,
+    Held, OwnCode, PackageSet, connect_packages, has_lazy_catalog, held_by, may_be_wrapper,
 };
 use crate::debian::control::CONTROL_LIMIT;
 use crate::debian::relation::name_in;
@@ -18,6 +17,7 @@ use crate::debian::{Control, Packages};
 use crate::diagnostic::{Error, Result};
 use crate::input::{is_absent, read_bytes};
 use crate::query::Build;
+use crate::query::gpu_libraries::GpuLibraries;
 use crate::targets::{TargetList, Vendor};
 
 /// A package in its build directory.
@@ -74,9 +74,7 @@ impl<'a> Staging<'a> {
         let controls = request.packages.iter().map(Requested::control);
         let controls = controls.collect::<Result<Vec<_>>>()?;
         let described = controls.iter().flatten().next().map(package_of);
-        let version = described
-            .as_ref()
-            .map_or("0", |package| source_of(package).1);
+        let version = described.as_ref().map_or("0", |package| package.source().1);
 
         let (mut containers, mut packages) = (Vec::new(), Vec::new());
         let excluded = &request.excluded;
@@ -124,19 +122,25 @@ impl<'a> Staging<'a> {
             .filter(|staged| staged.request.is_acted_on)
     }
 
-    /// What is below a package. `of_sibling` gives the targets of a staged one.
-    fn below(&self, id: usize, of_sibling: impl Fn(usize) -> TargetList) -> Result<Wrapped> {
-        self.set
-            .wrapped_by(id, Contents::NoCode, |other| Ok(of_sibling(other)))
+    /// Returns a package's GPU libraries. `of_sibling` gives the targets of a staged one.
+    pub fn libraries_of(
+        &self,
+        id: usize,
+        of_sibling: impl Fn(usize) -> TargetList,
+    ) -> Result<GpuLibraries> {
+        self.set.libraries_of(id, |other| {
+            let targets = of_sibling(other);
+            Ok((self.staged[other].holds_code || !targets.is_empty()).then_some(targets))
+        })
     }
 
     /// Whether any of these packages holds or wraps device code.
     pub fn any_has_code(&self, ids: impl Iterator<Item = usize>) -> Result<bool> {
         for id in ids {
-            let staged = &self.staged[id];
-            let holds_code = |other: usize| self.staged[other].holds_code;
-            if staged.holds_code
-                || !staged.request.is_independent && self.set.has_code_below(id, holds_code)?
+            if self.staged[id].holds_code
+                || self
+                    .wrapped_by(id, &TargetList::default(), &HashMap::new())?
+                    .is_some()
             {
                 return Ok(true);
             }
@@ -162,8 +166,9 @@ impl<'a> Staging<'a> {
         if !is_all || served_by(held) == *list {
             return Ok(list.clone());
         }
-        let below = self.below(id, |other| self.staged[other].at_most(list))?;
-        let held_below = below.libraries.iter().flat_map(|(_, targets)| targets);
+        let below = self.libraries_of(id, |other| self.staged[other].at_most(list))?;
+        let below = below.with_flavours();
+        let held_below = below.iter().flat_map(|it| &it.targets);
         Ok(served_by(&held_below.chain(held).cloned().collect()))
     }
 
@@ -173,11 +178,8 @@ impl<'a> Staging<'a> {
         id: usize,
         list: &TargetList,
         served: &HashMap<usize, TargetList>,
-    ) -> Result<Option<Wrapped>> {
-        if self.staged[id].request.is_independent {
-            return Ok(None);
-        }
-        let wrapped = self.below(id, |other| {
+    ) -> Result<Option<GpuLibraries>> {
+        let wrapped = self.libraries_of(id, |other| {
             // An earlier run of dh_rocm may have declared it, with options of its own.
             let (sibling, declared) = (&self.staged[other], self.set.checked()[other].targets());
             let earlier = declared
@@ -189,7 +191,8 @@ impl<'a> Staging<'a> {
                 .or(earlier)
                 .unwrap_or_else(|| sibling.at_most(list))
         })?;
-        Ok(Some(wrapped).filter(|it| !it.libraries.is_empty()))
+        let is_wrapper = may_be_wrapper(self.set.package(id), OwnCode::Absent, &wrapped)?;
+        Ok((is_wrapper && !wrapped.is_empty()).then_some(wrapped))
     }
 }
 
@@ -206,7 +209,7 @@ impl Staged<'_> {
     }
 
     /// The targets of its code. Unread code may be for any target of `list`.
-    fn at_most(&self, list: &TargetList) -> TargetList {
+    pub fn at_most(&self, list: &TargetList) -> TargetList {
         match self.holds_code && !self.held.is_all {
             true => list.clone(),
             false => self.held.targets.clone(),

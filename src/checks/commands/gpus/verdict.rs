@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use super::runtime::{OLDEST, Runtimes, refuses};
 use crate::checks::container::{Container, Member, Shape, Walk, note_unread};
+use crate::checks::debian::package::may_have_same_source;
 use crate::checks::debian::package_of;
 use crate::checks::lint::built::{needed_variables, unread_kernels};
 use crate::checks::machine::Gpu;
 use crate::checks::targets::{Image, best_for, each_state, is_fallback_for};
 use crate::checks::verify::{
     Coverage, Fault, Requirement, connect_loose, connect_packages, install_together,
-    is_from_same_source,
 };
 use crate::diagnostic::Notes;
 use crate::targets::{Target, TargetList, Vendor, refusing_release};
@@ -85,7 +85,7 @@ impl Subject {
                 containers.push(container);
             }
         }
-        connect_packages(&mut Vec::from_iter(&mut debs), is_from_same_source);
+        connect_packages(&mut Vec::from_iter(&mut debs), may_have_same_source);
         install_together(&mut debs);
         connect_loose(&mut containers, walk, notes);
         containers.append(&mut debs);

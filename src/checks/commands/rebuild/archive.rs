@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use crate::checks::debian::names::{ADDON_PACKAGE, FIRST_WITH_LISTS, PKG_ROCM_TOOLS, TOOL_PACKAGE};
-use crate::checks::debian::package::{check_names, has_field, is_debug, source_of};
+use crate::checks::debian::package::{check_names, is_debug};
 use crate::checks::debian::{names, read_index};
 use crate::debian::index::IndexEntry;
 use crate::debian::package::Package;
 use crate::debian::relation::Dependency;
-use crate::debian::{BUILD_DEPENDS, BuildContext, Packages, Reached};
+use crate::debian::{BUILD_DEPENDS, BuildContext, Packages};
 use crate::diagnostic::{Error, Place, Result, quote};
 use crate::input::Input;
 
@@ -35,8 +35,19 @@ pub struct Source {
     pub uses_pkg_rocm_tools: bool,
     /// Its packages that have the field.
     pub declaring: Vec<usize>,
-    /// For each architecture on which it has GPU code, what its build dependencies bring in.
-    pub builds: BTreeMap<String, Reached>,
+    /// A build for each architecture on which the source has GPU code.
+    pub builds: BTreeMap<String, Build>,
+}
+
+/// The packages that are installed to build a source for one architecture.
+#[derive(Debug)]
+pub struct Build {
+    /// The architecture of the machine that builds. It differs only for Architecture: all.
+    pub builder: String,
+    /// The packages that meet the build dependencies.
+    pub direct: Vec<usize>,
+    /// The same packages, and then all that they depend on.
+    pub all: Vec<usize>,
 }
 
 /// A stanza of Sources, as far as it matters here.
@@ -68,7 +79,7 @@ impl Archive {
                 if entry.has("Binary") {
                     keep_newest(&mut listed, entry, &name);
                 } else {
-                    packages.push(Package::new(&name, entry.line, |field| entry.value(field)));
+                    packages.push(entry.package(&name));
                 }
                 Ok(())
             })?;
@@ -87,8 +98,9 @@ impl Archive {
         }
         let packages = Packages::new(newest(packages));
         let sources = hip_sources(&packages, &listed)?;
-        let is_orphan =
-            |package: &&Package| has_field(package) && !listed.contains_key(source_of(package).0);
+        let is_orphan = |package: &&Package| {
+            package.declares_targets() && !listed.contains_key(package.source_name())
+        };
         let mut without_source: Vec<String> = packages
             .all
             .iter()
@@ -176,15 +188,15 @@ fn hip_sources(packages: &Packages, listed: &HashMap<Box<str>, Listed>) -> Resul
     let by_field = packages
         .all
         .iter()
-        .filter(|package| has_field(package))
-        .map(|package| source_of(package).0);
+        .filter(|package| package.declares_targets())
+        .map(|package| package.source_name());
     let mut binaries: BTreeMap<&str, Vec<usize>> = by_dependency
         .chain(by_field)
         .map(|name| (name, Vec::new()))
         .collect();
     for (id, package) in packages.all.iter().enumerate() {
         binaries
-            .entry(source_of(package).0)
+            .entry(package.source_name())
             .and_modify(|ids| ids.push(id));
     }
     let architectures = packages
@@ -215,12 +227,12 @@ fn current(packages: &Packages, mut ids: Vec<usize>) -> Vec<usize> {
     for package in ids.iter().map(|id| &packages.all[*id]) {
         let known = newest
             .entry(package.architecture())
-            .or_insert(source_of(package).1);
-        if names::is_newer(source_of(package).1, known) {
-            *known = source_of(package).1;
+            .or_insert(package.source().1);
+        if names::is_newer(package.source().1, known) {
+            *known = package.source().1;
         }
     }
-    ids.retain(|id| newest[packages.all[*id].architecture()] == source_of(&packages.all[*id]).1);
+    ids.retain(|id| newest[packages.all[*id].architecture()] == packages.all[*id].source().1);
     ids
 }
 
@@ -252,7 +264,7 @@ impl Source {
         let declaring: Vec<usize> = binaries
             .iter()
             .copied()
-            .filter(|id| has_field(&packages.all[*id]))
+            .filter(|id| packages.all[*id].declares_targets())
             .collect();
         if compilers.is_empty() && tools.is_empty() && declaring.is_empty() {
             return Ok(None);
@@ -302,10 +314,14 @@ impl Source {
                     .iter()
                     .any(|dependency| dependency.applied(&context).is_some())
             {
-                let (roots, _) = packages.for_build(&dependencies, &context);
-                let mut reached = packages.reach(&roots, builder)?;
-                reached.unmet.clear();
-                builds.insert(architecture.to_owned(), reached);
+                let (direct, _) = packages.for_build(&dependencies, &context);
+                let reached = packages.reach(&direct, builder)?.packages;
+                let build = Build {
+                    builder: builder.to_owned(),
+                    direct,
+                    all: reached.into_iter().map(|(id, _)| id).collect(),
+                };
+                builds.insert(architecture.to_owned(), build);
             }
         }
         Ok(Some(Self {

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::archive::Archive;
 use super::planner;
 use super::step::{Action, SourcePlan};
-use crate::checks::debian::package::source_of;
 use crate::checks::messages::count;
 use crate::diagnostic::{Notes, Result, join, some_of};
 use crate::targets::TargetList;
@@ -44,10 +43,10 @@ impl Plan {
             let reached = archive.sources[index]
                 .builds
                 .values()
-                .flat_map(|reached| &reached.packages);
-            let sources = reached.filter_map(|(id, _)| {
+                .flat_map(|build| &build.all);
+            let sources = reached.filter_map(|id| {
                 rebuilt
-                    .get(source_of(&archive.packages.all[*id]).0)
+                    .get(archive.packages.all[*id].source_name())
                     .copied()
             });
             (

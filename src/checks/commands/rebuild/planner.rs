@@ -4,13 +4,12 @@ use std::collections::HashMap;
 
 use super::archive::{Archive, Source};
 use super::step::{Action, SourcePlan};
-use crate::checks::debian::package::source_of;
 use crate::checks::targets::{outside, sorted, unserved};
-use crate::checks::verify::{Contents, Wrapped, recorded_options, replay};
+use crate::checks::verify::{OwnCode, absent_library, may_be_wrapper, recorded_options, replay};
 use crate::debian::package::OPTIONS_FIELD;
 use crate::diagnostic::Result;
 use crate::query::Options;
-use crate::query::dropped::Library;
+use crate::query::gpu_libraries::{Dependant, GpuLibraries};
 use crate::targets::{TargetList, Vendor};
 
 struct Planner<'a> {
@@ -19,6 +18,8 @@ struct Planner<'a> {
     from: &'a TargetList,
     /// The targets of each package with the field, once the plan is carried out.
     planned: HashMap<usize, TargetList>,
+    /// For each package that records `--reduce`, the GPU libraries that its source is built against.
+    built_against: HashMap<usize, GpuLibraries>,
     today: HashMap<usize, Today>,
 }
 
@@ -26,7 +27,10 @@ struct Planner<'a> {
 struct Today {
     /// Whether its field is all that its options make of the old list.
     has_whole_list: bool,
-    wrapped: Wrapped,
+    /// The GPU libraries of a wrapper. Any other package has none here.
+    wrapped: GpuLibraries,
+    /// A dependency of a wrapper that may be a GPU library, and that is not in the indices.
+    absent_library: Option<String>,
 }
 
 /// What one package needs.
@@ -44,6 +48,7 @@ pub fn steps(archive: &Archive, list: &TargetList, from: &TargetList) -> Result<
         list: &list.of_vendor(Vendor::Amd),
         from: &from.of_vendor(Vendor::Amd),
         planned: HashMap::new(),
+        built_against: HashMap::new(),
         today: HashMap::new(),
     };
     planner.survey()?;
@@ -62,43 +67,65 @@ impl<'a> Planner<'a> {
 
     fn survey(&mut self) -> Result<()> {
         let packages = &self.archive.packages;
-        let targets_of = |id: usize| packages.all[id].targets();
         for (_, id) in self.declaring() {
-            self.planned.insert(id, targets_of(id)?);
+            self.planned.insert(id, packages.all[id].targets()?);
         }
         for (source, id) in self.declaring() {
             let package = &packages.all[id];
             let options = recorded_options(package).unwrap_or_default();
-            let before = self.under(options.as_ref(), self.from, source, id);
+            if options.as_ref().is_some_and(|it| it.filters.reduce) {
+                self.built_against
+                    .insert(id, self.build_libraries(source, id)?);
+            }
+            let before = self.under(options.as_ref(), self.from, id);
             let has_whole_list = before.is_ok_and(|before| agree(&self.planned[&id], &before));
             // A field that was never narrowed gives no sign that its package is a wrapper.
-            let contents = match Contents::of_entry(package) {
-                Contents::Unknown if has_whole_list => Contents::Code,
-                contents => contents,
+            let code = match OwnCode::of_entry(package) {
+                OwnCode::Unknown if has_whole_list => OwnCode::Present,
+                code => code,
             };
-            let wrapped = Wrapped::by(packages, id, contents, package.architecture(), targets_of)?;
-            self.today.insert(
-                id,
-                Today {
-                    has_whole_list,
-                    wrapped,
-                },
-            );
+            let libraries = GpuLibraries::find(
+                packages,
+                Dependant::Binary(id),
+                package.architecture(),
+                |other| packages.all[other].declared_targets(),
+            )?;
+            let mut today = Today {
+                has_whole_list,
+                wrapped: GpuLibraries::default(),
+                absent_library: None,
+            };
+            if may_be_wrapper(package, code, &libraries)? {
+                today.absent_library = absent_library(package, code, &libraries);
+                today.wrapped = libraries;
+            }
+            self.today.insert(id, today);
         }
         Ok(())
+    }
+
+    /// Returns the GPU libraries that `--reduce` finds when the package `id` of `source` is built.
+    fn build_libraries(&self, source: &Source, id: usize) -> Result<GpuLibraries> {
+        let packages = &self.archive.packages;
+        let own = source.builds.get(packages.all[id].architecture());
+        let Some(build) = own.or(source.builds.values().next()) else {
+            return Ok(GpuLibraries::default());
+        };
+        let dependant = Dependant::Source(&source.name, &build.direct);
+        GpuLibraries::find(packages, dependant, &build.builder, |other| {
+            // A source that build-depends on its own packages could otherwise never gain a target.
+            if packages.all[other].source_name() == source.name {
+                return Ok(None);
+            }
+            packages.all[other].declared_targets()
+        })
     }
 
     /// A recorded `--reduce` looks at what is planned for other packages, so the plan is worked
     /// over until it holds still. Each round settles at least one more link of a chain.
     fn settle(&mut self) -> Result<()> {
         let mut all = self.declaring();
-        all.sort_by_key(|(source, _)| {
-            source
-                .builds
-                .values()
-                .map(|below| below.packages.len())
-                .max()
-        });
+        all.sort_by_key(|(source, _)| source.builds.values().map(|build| build.all.len()).max());
         for _ in 0..=all.len() {
             let mut is_still = true;
             for &(source, id) in &all {
@@ -191,12 +218,14 @@ impl<'a> Planner<'a> {
             Ok(options) => options,
             Err(problem) => return options_fail(problem),
         };
-        let whole = match self.under(options.as_ref(), self.list, source, id) {
+        let whole = match self.under(options.as_ref(), self.list, id) {
             Ok(whole) => whole,
             Err(error) => return options_fail(error.to_string()),
         };
         let today = &self.today[&id];
-        let wrapped = today.wrapped.after(|other| self.planned.get(&other));
+        let wrapped = today
+            .wrapped
+            .after_rebuilds(|other| self.planned.get(&other));
         let wanted = wrapped.limit(&whole);
         if agree(&declared, &wanted) {
             let under = match package.value(OPTIONS_FIELD) {
@@ -208,7 +237,7 @@ impl<'a> Planner<'a> {
                 format!("its fields agree with the list{under}"),
             );
         }
-        let reason = match &wrapped.absent {
+        let reason = match &today.absent_library {
             _ if !source.uses_list_tool => {
                 format!("{name} has {declared}, and takes its targets from elsewhere")
             }
@@ -238,37 +267,15 @@ impl<'a> Planner<'a> {
     }
 
     /// The targets that the build of a package gets from `list`, once its build dependencies are rebuilt.
-    fn under(
-        &self,
-        options: Option<&Options>,
-        list: &TargetList,
-        source: &Source,
-        id: usize,
-    ) -> Result<TargetList> {
+    fn under(&self, options: Option<&Options>, list: &TargetList, id: usize) -> Result<TargetList> {
         let Some(options) = options else {
             return Ok(list.clone());
         };
-        let all = &self.archive.packages.all;
-        let build = source
-            .builds
-            .get(all[id].architecture())
-            .or(source.builds.values().next());
-        let mut libraries = Vec::new();
-        if let Some(build) = build
-            && options.filters.reduce
-        {
-            for &(other, root) in &build.packages {
-                if let Some(targets) = self.planned.get(&other)
-                    && source_of(&all[other]).0 != source.name
-                {
-                    libraries.push(Library {
-                        name: all[other].name().into(),
-                        through: all[root].name().into(),
-                        targets: targets.clone(),
-                    });
-                }
-            }
-        }
+        let libraries = self.built_against.get(&id).map_or(Vec::new(), |libraries| {
+            libraries
+                .after_rebuilds(|other| self.planned.get(&other))
+                .with_flavours()
+        });
         Ok(replay(options, list, &libraries)?.of_vendor(Vendor::Amd))
     }
 }

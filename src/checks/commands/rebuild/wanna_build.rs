@@ -4,12 +4,11 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::archive::Archive;
+use super::archive::{Archive, Build};
 use super::plan::Plan;
 use super::step::SourcePlan;
 use crate::checks::debian::names;
-use crate::checks::debian::package::{check_names, source_of};
-use crate::debian::Reached;
+use crate::checks::debian::package::check_names;
 use crate::diagnostic::{Error, Notes, Result, join, quote};
 
 pub fn wanna_build(
@@ -35,7 +34,7 @@ pub fn wanna_build(
         .collect();
     let mut lines = Vec::new();
     for step in plan.rebuilds() {
-        let mut builds: Vec<(&String, &Reached)> =
+        let mut builds: Vec<(&String, &Build)> =
             archive.sources[step.index].builds.iter().collect();
         builds.retain(|(architecture, _)| *architecture != "all");
         if builds.is_empty()
@@ -68,8 +67,8 @@ pub fn wanna_build(
         // The libraries exist only on some architectures, and the others would wait for ever.
         let is_earlier = |source: &str| levels.get(source).is_some_and(|level| *level < step.level);
         let mut by_wait: IndexMap<String, Vec<&String>> = IndexMap::new();
-        for (architecture, reached) in builds {
-            let for_libraries = waits(archive, reached, is_earlier);
+        for (architecture, build) in builds {
+            let for_libraries = waits(archive, build, is_earlier);
             if !for_libraries.is_empty() {
                 by_wait.entry(for_libraries).or_default().push(architecture);
             }
@@ -120,15 +119,11 @@ fn reason(step: &SourcePlan) -> String {
 }
 
 /// For each earlier source, the nearest of its packages at the version that its binNMU will have.
-fn waits(archive: &Archive, reached: &Reached, is_earlier: impl Fn(&str) -> bool) -> String {
+fn waits(archive: &Archive, build: &Build, is_earlier: impl Fn(&str) -> bool) -> String {
     let mut nearest = IndexMap::new();
-    for package in reached
-        .packages
-        .iter()
-        .map(|(id, _)| &archive.packages.all[*id])
-    {
-        if is_earlier(source_of(package).0) && !package.is_architecture_independent() {
-            nearest.entry(source_of(package).0).or_insert(package);
+    for package in build.all.iter().map(|id| &archive.packages.all[*id]) {
+        if is_earlier(package.source_name()) && !package.is_architecture_independent() {
+            nearest.entry(package.source_name()).or_insert(package);
         }
     }
     nearest.sort_keys();

@@ -3,7 +3,6 @@
 use super::device_code::{self, Runtime};
 use crate::checks::container::Container;
 use crate::checks::debian::field;
-use crate::checks::debian::package::has_field;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::messages::all_targets;
 use crate::checks::verify::{held_by, is_toolchains_own};
@@ -15,7 +14,7 @@ use crate::targets::{TargetList, Vendor};
 /// The targets by which a package is compared with its list: those that it declares, or else
 /// those of its code. Empty if it is not compared.
 pub fn built_for(package: &Package, container: &Container) -> Result<TargetList> {
-    if has_field(package) || is_toolchains_own(package) {
+    if package.declares_targets() || is_toolchains_own(package) {
         return package.targets();
     }
     let held = Some(held_by(container)).filter(|held| held.is_all);

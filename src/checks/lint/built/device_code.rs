@@ -5,7 +5,8 @@ use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::messages::all_targets;
 use crate::checks::targets::{Image, serves, serves_in_debian};
 use crate::checks::verify::{Fault, Flaw, Gap, PackageSet, Requirement};
-use crate::diagnostic::{Place, Result, first_few, join, some_of};
+use crate::diagnostic::{Place, first_few, join, some_of};
+use crate::query::gpu_libraries::{GpuLibraries, GpuLibrary};
 use crate::targets::{Target, TargetList, Vendor};
 
 const PASS_THE_LIST: &str = "pass the list to every compilation of GPU code";
@@ -62,22 +63,28 @@ pub fn unread(container: &Container, vendor: Vendor) -> Option<Finding> {
     })
 }
 
-/// `narrower-dependency`, for a package with code of its own.
+/// Gives `narrower-dependency`, for a package that is no wrapper.
 pub fn narrower(
     set: &PackageSet,
     id: usize,
+    libraries: &GpuLibraries,
     declared: &TargetList,
     place: &Place,
-) -> Result<Option<Finding>> {
-    let found = set.declaring_dependencies(id)?.exceeded_by(declared);
-    Ok(found.map(|(library, targets)| {
-        let (name, library) = (set.name(id), set.name(library));
-        let message = format!(
-            "{name} declares {targets}, for which its dependency {library} has no code; \
-             build with --reduce, unless it can do without that library"
-        );
-        Code::NarrowerDependency.at(place.clone(), message)
-    }))
+) -> Option<Finding> {
+    let package = set.package(id);
+    // A package for one GPU may depend on its library, which depends on the packages for the other GPUs.
+    let is_flavour = |library: &GpuLibrary| {
+        set.package(library.id).has_same_source(package) && !library.shares_a_gpu_with(declared)
+    };
+    let (library, targets) = libraries
+        .lacking(declared)
+        .find(|(it, _)| !is_flavour(it))?;
+    let (name, library) = (package.name(), library.name);
+    let message = format!(
+        "{name} declares {targets}, for which its dependency {library} has no GPU code; \
+         build with --reduce, unless {name} works without that dependency on those GPUs"
+    );
+    Some(Code::NarrowerDependency.at(place.clone(), message))
 }
 
 /// `undeclared-device-code`, for code that runs on none of the `allowed` targets.

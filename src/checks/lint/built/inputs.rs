@@ -4,18 +4,17 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::checks::container::{Container, Interest, Shape, Walk};
-use crate::checks::debian::package::{has_field, is_debug, source_of};
+use crate::checks::debian::package::{is_debug, may_have_same_source};
 use crate::checks::debian::{Changes, package_of, read_index};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::verify::{
-    connect_loose, connect_packages, is_from_same_source, is_tensile_table, read_tensile_table,
+    connect_loose, connect_packages, is_tensile_table, read_tensile_table,
 };
 use crate::debian::changelog::{Suite, is_unreleased, suite_in};
 use crate::debian::control::Stanza;
-use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
+use crate::debian::package::Package;
 use crate::diagnostic::{Error, Notes, Result};
 use crate::input::{Input, MIB, text_within};
-use crate::query::distribution::is_suite;
 use crate::targets::Vendor;
 
 /// What the checks want of each file. Documentation is not judged, but a changelog names a suite.
@@ -23,9 +22,7 @@ pub fn interest(inner_path: &str) -> Interest {
     if inner_path.starts_with("usr/share/doc/") {
         match is_changelog(inner_path) {
             true => Interest::Contents(|_, stream| {
-                Ok(Vec::from_iter(
-                    suite_in("", stream, is_suite).map(|it| it.name),
-                ))
+                Ok(Vec::from_iter(suite_in("", stream).map(|it| it.name)))
             }),
             false => Interest::Nothing,
         }
@@ -135,7 +132,7 @@ impl Binaries {
         }
         binaries.debs.retain(|deb| !is_debug(&deb.package));
         let debs = binaries.debs.iter_mut().map(|deb| &mut deb.container);
-        connect_packages(&mut Vec::from_iter(debs), is_from_same_source);
+        connect_packages(&mut Vec::from_iter(debs), may_have_same_source);
         connect_loose(&mut binaries.loose, walk, notes);
         binaries
     }
@@ -150,35 +147,21 @@ impl Binaries {
     pub fn of_source(&self, source: &str) -> impl Iterator<Item = &Deb> {
         self.debs
             .iter()
-            .filter(move |deb| source_of(&deb.package).0 == source)
+            .filter(move |deb| deb.package.source_name() == source)
     }
 }
 
-/// The entries of an index that have the field. The others are kept only if a wrapper may reach a
-/// library through them, which takes a second pass. Those before any damage still count.
+/// Returns all the entries of an index, because a package may reach its GPU libraries through any of them.
+/// If the index is damaged, the entries before the damage still count.
 pub fn index_entries(input: &Input, notes: &mut Notes) -> Vec<Package> {
     let name: Rc<str> = input.to_string().into();
-    let read = |keeps_all: bool| {
-        let mut packages = Vec::new();
-        let result = read_index(input, &Package::FIELDS, |entry| {
-            if keeps_all || entry.has(ARCHITECTURE_FIELD) {
-                packages.push(Package::new(&name, entry.line, |name| entry.value(name)));
-            }
-            Ok(())
-        });
-        packages.retain(|package| !is_debug(package));
-        (packages, result)
-    };
-    // A pipe cannot be read twice.
-    let is_pipe = !matches!(input, Input::File(path) if path.is_file());
-    let (mut packages, mut result) = read(is_pipe);
-    let records_options = |package: &Package| !package.value(OPTIONS_FIELD).is_empty();
-    if !packages.iter().any(records_options) {
-        packages.retain(has_field);
-    } else if !is_pipe {
-        (packages, result) = read(true);
-    }
+    let mut packages = Vec::new();
+    let result = read_index(input, &Package::FIELDS, |entry| {
+        packages.push(entry.package(&name));
+        Ok(())
+    });
     notes.recover(result);
+    packages.retain(|package| !is_debug(package));
     packages
 }
 

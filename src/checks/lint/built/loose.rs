@@ -32,7 +32,7 @@ pub fn check_loose(
     let expected = lists.expected(
         Provenance {
             tree,
-            suite: &SuiteSource::AsBuiltHere,
+            suite: &SuiteSource::BuildOnThisSystem,
         },
         None,
         notes,

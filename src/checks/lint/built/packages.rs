@@ -1,84 +1,90 @@
-//! Binary packages, from .deb files or from an index, against their lists and each other.
+//! Checks binary packages, from .deb files or from an index, against their lists and their dependencies.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use super::inputs::Deb;
 use super::{deb, device_code};
-use crate::checks::debian::package::{has_field, is_tied_to, source_of};
+use crate::checks::debian::package::may_have_same_source;
 use crate::checks::lint::expected::{Expected, Lists, Provenance, SuiteSource};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::lint::source::Tree;
-use crate::checks::messages::all_targets;
 use crate::checks::targets::{lacking_states, unserved};
-use crate::checks::verify::{Contents, PackageSet, Wrapped, is_toolchains_own, recorded_options};
+use crate::checks::verify::{
+    OwnCode, PackageSet, absent_library, is_toolchains_own, may_be_wrapper, recorded_options,
+};
 use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
 use crate::diagnostic::{Notes, Place, Result};
+use crate::query::Options;
+use crate::query::gpu_libraries::GpuLibraries;
 use crate::targets::{TargetList, Vendor};
 
 pub struct PackageCheck<'a> {
     pub set: PackageSet<'a>,
-    /// The files of each package in `set`. There are none for an index.
+    /// The .deb of each package in `set`. For an index there are none.
     pub debs: &'a [Deb],
     pub trees: &'a [Tree],
 }
 
-/// A package that is judged.
-struct Case<'a> {
+/// What is known of one package that is checked.
+struct Checked<'a> {
     id: usize,
     package: &'a Package,
     deb: Option<&'a Deb>,
     place: Place,
-    /// What it should have been built for. `None` if it is compared with no list.
+    /// The targets that the package declares, or else the targets of its GPU code.
+    built_for: TargetList,
+    /// The list that the package should have been built for. `None` if it is compared with no list.
     expected: Option<Expected>,
-    is_by_dh_rocm: bool,
+    records_options: bool,
+    /// `None` if the package cannot be a wrapper.
+    wrapped: Option<Wrapped>,
+    findings: Vec<Finding>,
+}
+
+/// The dependencies of a wrapper.
+struct Wrapped {
+    libraries: GpuLibraries,
+    /// A dependency that may be a further GPU library, and that is not at hand.
+    absent: Option<String>,
 }
 
 impl PackageCheck<'_> {
-    /// The packages whose dependencies were not at hand are added to `unjudged`.
+    /// What could not be checked for want of a dependency is added to `unchecked`.
     pub fn run(
         &self,
         lists: &mut Lists,
-        unjudged: &mut Vec<String>,
+        unchecked: &mut Vec<String>,
         notes: &mut Notes,
     ) -> Result<Vec<Finding>> {
-        let (mut cases, mut by_package) = (BTreeMap::new(), Vec::new());
-        for (id, package) in self.set.checked().iter().enumerate() {
-            let is_judged = !self.debs.is_empty() || has_field(package);
-            if is_judged && notes.recover(package.targets()).is_some() {
-                let mut findings = Vec::new();
-                cases.insert(id, self.by_itself(id, lists, &mut findings, notes)?);
-                by_package.push(findings);
-            }
-        }
-
         let mut all = Vec::new();
-        for (case, mut findings) in cases.values().zip(by_package) {
-            let among_others = self.among_others(case, &cases, unjudged, notes);
-            findings.extend(notes.recover(among_others).into_iter().flatten());
-
-            let carried = case.deb.map(|deb| Overrides::carried_by(&deb.container));
-            let carried = carried
-                .and_then(|lines| notes.recover(lines))
-                .unwrap_or_default();
-            let of_tree = self.tree_of(case.package).map(|tree| &tree.overrides);
-            carried.drop_excused(&mut findings, of_tree, case.package.name());
-            // If a Tensile directory has lost all its code, one finding says so already.
-            if findings
-                .iter()
-                .any(|found| found.code == Code::MissingDeviceCode)
-            {
-                findings.retain(|found| found.code != Code::FieldWithoutDeviceCode);
+        for (id, package) in self.set.checked().iter().enumerate() {
+            let is_checked = !self.debs.is_empty() || package.declares_targets();
+            if is_checked && notes.recover(package.targets()).is_some() {
+                let mut checked = self.check_alone(id, lists, notes)?;
+                if notes
+                    .recover(self.check_dependencies(&mut checked, unchecked))
+                    .is_none()
+                {
+                    checked.expected = None;
+                }
+                all.push(checked);
             }
-            all.append(&mut findings);
         }
-        Ok(all)
+
+        let (planned, mut findings) = (targets_after_rebuilds(&all), Vec::new());
+        for mut checked in all {
+            let stale = checked.stale_targets(&planned, notes);
+            checked.findings.extend(stale);
+            findings.extend(self.without_excused(checked, notes));
+        }
+        Ok(findings)
     }
 
-    /// The tree of its source. A tree that is named by itself, and that built none of the .deb files
-    /// under its own name, stands for them all.
+    /// Returns the source tree of a package. If only one tree is named, and none of the .deb files has
+    /// that tree's source name, the tree counts for all of them.
     fn tree_of(&self, package: &Package) -> Option<&Tree> {
-        let built = |tree: &Tree, package: &Package| tree.source_name() == source_of(package).0;
+        let built = |tree: &Tree, package: &Package| tree.source_name() == package.source_name();
         match self.trees {
             [only]
                 if !self.debs.is_empty()
@@ -90,193 +96,232 @@ impl PackageCheck<'_> {
         }
     }
 
-    /// The targets by which a package is compared with its list, or with a wrapper above it.
     fn built_for(&self, id: usize) -> Result<TargetList> {
         match self.debs.get(id) {
             Some(deb) => deb::built_for(&deb.package, &deb.container),
-            None => self.set.checked()[id].targets(),
+            None => self.set.package(id).targets(),
         }
     }
 
-    /// Adds the findings that need no other package.
-    fn by_itself(
-        &self,
-        id: usize,
-        lists: &mut Lists,
-        findings: &mut Vec<Finding>,
-        notes: &mut Notes,
-    ) -> Result<Case<'_>> {
-        let (package, deb) = (&self.set.checked()[id], self.debs.get(id));
-        let mut case = Case {
+    /// Makes the checks that need no other package.
+    fn check_alone(&self, id: usize, lists: &mut Lists, notes: &mut Notes) -> Result<Checked<'_>> {
+        let (package, deb) = (self.set.package(id), self.debs.get(id));
+        let mut checked = Checked {
             id,
             package,
             deb,
             place: deb.map_or(package.place(), |deb| Place::new(&deb.container.path, None)),
+            built_for: self.built_for(id)?,
             expected: None,
-            is_by_dh_rocm: false,
+            records_options: false,
+            wrapped: None,
+            findings: Vec::new(),
         };
         if let Some(deb) = deb {
-            findings.extend(deb::check(package, &deb.control, &deb.container)?);
+            checked.findings = deb::check(package, &deb.control, &deb.container)?;
         }
         let recorded = match recorded_options(package) {
             Ok(recorded) => recorded,
             Err(problem) => {
-                let name = package.name();
                 let message = format!(
-                    "{name} has a bad {OPTIONS_FIELD}: {problem}; let dh_rocm write that field"
+                    "the {OPTIONS_FIELD} field of {} is not valid: {problem}; \
+                     remove the field from debian/control, and let dh_rocm write it",
+                    package.name()
                 );
-                findings.push(Code::InvalidOptions.at(case.place.clone(), message));
-                return Ok(case);
+                let finding = Code::InvalidOptions.at(checked.place.clone(), message);
+                checked.findings.push(finding);
+                return Ok(checked);
             }
         };
         let with_nvidia_code =
             deb.filter(|deb| deb.container.may_hold(Vendor::Nvidia) && !is_toolchains_own(package));
-        let built_for = self.built_for(id)?;
-        if built_for.is_empty() && with_nvidia_code.is_none() {
-            return Ok(case);
+        if checked.built_for.is_empty() && with_nvidia_code.is_none() {
+            return Ok(checked);
         }
 
-        case.is_by_dh_rocm = recorded.is_some();
-        let tree = self.tree_of(package);
-        let upload = deb.and_then(|deb| deb.upload.clone());
-        let is_lone = deb.is_some() && upload.is_none();
-        let suite = &match upload.or_else(|| deb?.own_suite().filter(|_| tree.is_none())) {
-            Some(suite) => SuiteSource::By(suite),
-            None if tree.is_some() => SuiteSource::ByTree,
-            None => SuiteSource::AsBuiltHere,
-        };
-        let provenance = Provenance { tree, suite };
-        let expected = match is_lone {
-            true => lists.expected_of_lone(provenance, recorded, &built_for, notes)?,
-            false => lists.expected(provenance, recorded, notes)?,
-        };
+        checked.records_options = recorded.is_some();
+        let expected = self.expected_of(&checked, recorded, lists, notes)?;
         let (list, title) = (&expected.required, &expected.title);
         if let Some(deb) = with_nvidia_code
             && !list.of_vendor(Vendor::Nvidia).is_empty()
         {
-            findings.extend(device_code::against(
-                &deb.container,
-                Vendor::Nvidia,
-                list,
-                title,
-            ));
+            let findings = device_code::against(&deb.container, Vendor::Nvidia, list, title);
+            checked.findings.extend(findings);
         }
-        case.expected = Some(expected);
-        Ok(case)
+        checked.expected = Some(expected);
+        Ok(checked)
     }
 
-    /// The findings that depend on what a package wraps.
-    fn among_others(
+    /// The suite is that of the package's .changes, else of its source tree, else of its own changelog.
+    fn expected_of(
         &self,
-        case: &Case,
-        cases: &BTreeMap<usize, Case>,
-        unjudged: &mut Vec<String>,
+        checked: &Checked,
+        recorded: Option<Options>,
+        lists: &mut Lists,
         notes: &mut Notes,
-    ) -> Result<Vec<Finding>> {
-        let (id, name, declared) = (case.id, case.package.name(), self.built_for(case.id)?);
-        if declared.is_empty() {
-            return Ok(Vec::new());
-        }
-        let contents = match case.deb {
-            None => Contents::of_entry(case.package),
-            Some(deb) if deb.has_no_amd_code() => Contents::NoCode,
-            Some(_) => Contents::Code,
+    ) -> Result<Expected> {
+        let tree = self.tree_of(checked.package);
+        let upload = checked.deb.and_then(|deb| deb.upload.clone());
+        let is_deb_without_changes = checked.deb.is_some() && upload.is_none();
+        let suite = &match (upload, tree) {
+            (Some(suite), _) => SuiteSource::Named(suite),
+            (None, Some(_)) => SuiteSource::TreesChangelog,
+            (None, None) => match checked.deb.and_then(Deb::own_suite) {
+                Some(suite) => SuiteSource::Named(suite),
+                None => SuiteSource::BuildOnThisSystem,
+            },
         };
-        let wrapped = self
-            .set
-            .wrapped_by(id, contents, |other| self.built_for(other))?;
-        let mut findings = Vec::new();
-        if case.deb.is_some_and(Deb::has_no_amd_code) && wrapped.libraries.is_empty() {
-            if wrapped.absent.is_some() {
-                unjudged.push(format!("the libraries below {name}"));
-            } else {
-                let message = format!(
-                    "{name} declares GPU targets, but has no device code and depends on no \
-                     library that has; enable the GPU build, or remove {ARCHITECTURE_FIELD}"
-                );
-                findings.push(Code::FieldWithoutDeviceCode.at(case.place.clone(), message));
-            }
+        let mut provenance = Provenance { tree, suite };
+        if is_deb_without_changes
+            && lists.is_built_for_derivative(provenance, &recorded, &checked.built_for)?
+        {
+            provenance.suite = &SuiteSource::ThisDerivative;
+        }
+        lists.expected(provenance, recorded, notes)
+    }
+
+    /// Finds out whether the package is a wrapper, and compares it with its GPU libraries as they are now.
+    fn check_dependencies(&self, checked: &mut Checked, unchecked: &mut Vec<String>) -> Result<()> {
+        let (package, name) = (checked.package, checked.package.name());
+        if !package.declares_targets() {
+            return Ok(());
+        }
+        let code = match checked.deb {
+            None => OwnCode::of_entry(package),
+            Some(deb) if deb.has_no_amd_code() => OwnCode::Absent,
+            Some(_) => OwnCode::Present,
+        };
+        let targets_of = |other| Ok(Some(self.built_for(other)?).filter(|it| !it.is_empty()));
+        let libraries = self.set.libraries_of(checked.id, targets_of)?;
+        if !may_be_wrapper(package, code, &libraries)? {
+            let (declared, place) = (&checked.built_for, &checked.place);
+            let finding = device_code::narrower(&self.set, checked.id, &libraries, declared, place);
+            checked.findings.extend(finding);
+            return Ok(());
         }
 
-        if wrapped.libraries.is_empty() && has_field(case.package) {
-            findings.extend(device_code::narrower(
-                &self.set,
-                id,
-                &declared,
-                &case.place,
-            )?);
+        let absent = absent_library(package, code, &libraries);
+        if checked.deb.is_some() && libraries.is_empty() {
+            if absent.is_some() {
+                unchecked.push(format!("the GPU libraries that {name} depends on"));
+            } else {
+                let message = format!(
+                    "{name} declares GPU targets, but it has no GPU code and depends on no GPU \
+                     library; enable the GPU build, or remove {ARCHITECTURE_FIELD}"
+                );
+                let finding = Code::FieldWithoutDeviceCode.at(checked.place.clone(), message);
+                checked.findings.push(finding);
+            }
         }
-        if let Some((library, excess)) = wrapped.exceeded_by(&declared) {
-            let (library, source) = (self.set.name(library), source_of(case.package).0);
-            let message = format!(
-                "{name} declares {}, but its dependency {library} has no code for that; \
-                 rebuild source package {source}",
-                all_targets(&excess)
-            );
-            findings.push(Code::StaleTargets.at(case.place.clone(), message));
-        } else {
-            // A stale library is to be rebuilt, and then so are its wrappers.
-            let wrapped = wrapped.after(|other| cases.get(&other)?.after_rebuild());
-            findings.extend(case.shortfall(&declared, &wrapped, notes));
+        checked.wrapped = Some(Wrapped { libraries, absent });
+        Ok(())
+    }
+
+    fn without_excused(&self, checked: Checked, notes: &mut Notes) -> Vec<Finding> {
+        let mut findings = checked.findings;
+        let carried = checked.deb.map(|deb| Overrides::carried_by(&deb.container));
+        let carried = carried.and_then(|it| notes.recover(it)).unwrap_or_default();
+        let of_tree = self.tree_of(checked.package).map(|tree| &tree.overrides);
+        carried.drop_excused(&mut findings, of_tree, checked.package.name());
+        // If a kernel directory has lost all its GPU code, one finding is enough.
+        if findings.iter().any(|it| it.code == Code::MissingDeviceCode) {
+            findings.retain(|it| it.code != Code::FieldWithoutDeviceCode);
         }
-        Ok(findings)
+        findings
     }
 }
 
-impl Case<'_> {
-    /// The targets that a rebuild would give it, if those are certain.
-    fn after_rebuild(&self) -> Option<&TargetList> {
-        let expected = self.expected.as_ref()?;
-        (self.is_by_dh_rocm && expected.uncertainty.is_none()).then_some(&expected.required)
+/// Returns the targets that a rebuild would give each package, where those are certain. A wrapper's
+/// targets depend on those of its libraries, so each round settles one more link of a chain.
+fn targets_after_rebuilds(all: &[Checked]) -> HashMap<usize, TargetList> {
+    let mut planned = HashMap::new();
+    for _ in all {
+        let mut is_settled = true;
+        for checked in all.iter().filter(|it| it.records_options) {
+            if let Some(expected) = checked
+                .expected
+                .as_ref()
+                .filter(|it| it.uncertainty.is_none())
+            {
+                let targets = checked.wanted(expected, &planned);
+                is_settled &= planned.insert(checked.id, targets.clone()) == Some(targets);
+            }
+        }
+        if is_settled {
+            break;
+        }
+    }
+    planned
+}
+
+impl Checked<'_> {
+    /// Returns the targets that the package should have once its libraries have the `planned` ones.
+    fn wanted(&self, expected: &Expected, planned: &HashMap<usize, TargetList>) -> TargetList {
+        let list = expected.required.of_vendor(Vendor::Amd);
+        match &self.wrapped {
+            Some(it) => it
+                .libraries
+                .after_rebuilds(|id| planned.get(&id))
+                .limit(&list),
+            None => list,
+        }
     }
 
-    fn shortfall(
+    fn stale_targets(
         &self,
-        declared: &TargetList,
-        wrapped: &Wrapped,
+        planned: &HashMap<usize, TargetList>,
         notes: &mut Notes,
     ) -> Option<Finding> {
+        let (name, source) = (self.package.name(), self.package.source_name());
+        let mut lacking = self
+            .wrapped
+            .iter()
+            .flat_map(|it| it.libraries.lacking(&self.built_for));
+        if let Some((library, targets)) = lacking.next() {
+            let message = format!(
+                "{name} declares {targets}, for which its dependency {} has no GPU code; \
+                 rebuild source package {source}",
+                library.name
+            );
+            return Some(Code::StaleTargets.at(self.place.clone(), message));
+        }
+
         let expected = self.expected.as_ref()?;
-        let missing = unserved(
-            &wrapped.limit(&expected.required.of_vendor(Vendor::Amd)),
-            declared,
-        );
-        if missing.is_empty() {
+        let missing = unserved(&self.wanted(expected, planned), &self.built_for);
+        if missing.is_empty() || self.built_for.is_empty() {
             return None;
         }
-        let (package, title) = (self.package, &expected.title);
-        let fault = format!(
-            "{} lacks {}, which {title} has",
-            package.name(),
-            all_targets(&lacking_states(&missing, declared))
-        );
-        // dh_rocm records no options for a wrapper if the packaging has chosen the list.
-        let is_own_wrapper = self.deb.is_some_and(Deb::has_no_amd_code)
-            && package
-                .dependencies()
-                .any(|entry| is_tied_to(package, entry));
-        let uncertainty = match &wrapped.absent {
-            Some(name) if self.is_by_dh_rocm || is_own_wrapper => Some(format!(
-                "its targets follow those of {name}, which is neither named nor installed"
-            )),
-            _ => expected.uncertainty.clone(),
-        };
-        if let Some(reason) = uncertainty {
+        let missing = lacking_states(&missing, &self.built_for);
+        let fault = format!("{name} lacks {missing}, which {} has", expected.title);
+        if let Some(reason) = self.uncertainty(expected) {
             notes.remark(format!(
-                "{}: {fault}; that is not judged, as {reason}",
+                "{}: {fault}; this may be right, because {reason}",
                 self.place
             ));
             return None;
         }
         let mut message = format!(
-            "{fault}; rebuild source package {} or, if that is meant, \
-             build it with --exclude and dh_rocm",
-            source_of(package).0
+            "{fault}; rebuild source package {source}, or use --exclude and dh_rocm \
+             to record that the difference is meant"
         );
-        // The changelogs of stable's packages say unstable too.
+        // The changelog in a package from stable says unstable too.
         if self.deb.is_some_and(|deb| deb.upload.is_none()) {
-            message += "; if it is from another suite, name that with --dist";
+            message += "; if the package is from another suite, pass that suite with --dist";
         }
         Some(Code::StaleTargets.at(self.place.clone(), message))
+    }
+
+    /// Returns the reason why the package may rightly lack a target of its list, if there is one.
+    fn uncertainty(&self, expected: &Expected) -> Option<String> {
+        // dh_rocm records no options for a wrapper if the packaging chose the list by itself.
+        let mut dependencies = self.package.dependencies();
+        let is_known_wrapper = self.records_options
+            || self.deb.is_some() && dependencies.any(|it| may_have_same_source(self.package, it));
+        match self.wrapped.as_ref().and_then(|it| it.absent.as_ref()) {
+            Some(name) if is_known_wrapper => Some(format!(
+                "its targets depend on those of {name}, which is neither named nor installed"
+            )),
+            _ => expected.uncertainty.clone(),
+        }
     }
 }
