@@ -1,4 +1,4 @@
-//! What a walk finds.
+//! The result of walking a path: containers, and the files, links and damage in them.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
@@ -12,7 +12,10 @@ use crate::debian::Control;
 use crate::diagnostic::{Error, Note, Notes};
 use crate::targets::Vendor;
 
-/// Files that are installed together.
+/// Files that are installed together: a directory, an archive or a binary package.
+///
+/// A file in a container has two paths. Its *path* is the one that messages show, such as
+/// `a.deb:usr/lib/liba.so`. Its *inner path* is relative to the container: `usr/lib/liba.so`.
 #[derive(Debug, Default)]
 pub struct Container {
     pub path: String,
@@ -21,23 +24,24 @@ pub struct Container {
     pub members: Vec<Member>,
     /// The inner paths of all the other files that are not empty.
     pub other_files: Vec<String>,
-    /// The inner paths of its directories, each with a final slash. An archive need not list them.
+    /// The inner paths of the directories, each with a final slash. The list may be incomplete,
+    /// because an archive need not have entries for its directories.
     pub directories: Vec<String>,
     pub links: Vec<Link>,
-    /// The files that the walk was told to exclude: each inner path, and what that file holds.
+    /// The files that the walk was told to exclude: the inner path of each, and what it contains.
     pub hidden: Vec<(String, Container)>,
-    /// Whether any file is a program, a library or an object.
+    /// True if any file is a program, a library or an object file.
     pub has_compiled_files: bool,
-    /// What was left out as damaged.
+    /// The damaged files, which are not among `members`.
     pub errors: Vec<Damage>,
     pub tensile: TensileParts,
-    /// The Debian packages within, whose files are not among `files`.
+    /// The .deb files inside this container. Their files are not among `members`.
     pub packages: Vec<Container>,
 }
 
 #[derive(Debug, Default)]
 pub enum Shape {
-    /// A single file of no kind that can hold device code.
+    /// A single file in a format that cannot contain GPU code.
     #[default]
     Unrelated,
     File,
@@ -47,22 +51,23 @@ pub enum Shape {
     Directory,
     Archive,
     Package(Control),
-    /// A package in its build directory.
+    /// A binary package that is still a directory under debian/, as dh_rocm sees it.
     Staged(Control),
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Member {
-    /// What messages call it: `directory/file`, `package.deb:file` or `archive.a(member)`.
+    /// The path that messages show: `directory/file`, `package.deb:file` or `archive.a(member)`.
     pub path: String,
-    /// The end of `path` that lies within its container.
+    /// The path relative to the file's container.
     pub inner_path: String,
     pub code: DeviceCode,
-    /// For a file with no device code, what the walk's reader made of it, or why it failed.
+    /// The result of the parser that the caller gave to the walk, if that parser handles this file.
+    /// Such a file has no GPU code.
     pub parsed: Option<Result<Vec<String>, String>>,
 }
 
-/// A file that could not be read.
+/// A file that is damaged, or that exceeds one of this program's limits.
 #[derive(Clone, Debug)]
 pub struct Damage {
     pub path: String,
@@ -133,13 +138,13 @@ pub struct KernelDirectory {
 pub struct Link {
     pub path: String,
     pub inner_path: String,
-    /// The inner path that it leads to.
+    /// The inner path that the link points to.
     pub target: String,
 }
 
 impl Member {
-    /// The same file, as a link with these paths shows it. `rest` is its path below what the link
-    /// leads to.
+    /// Returns this file as it appears through the link at `path` and `inner_path`. If the link
+    /// points to a directory, `rest` is the file's path within that directory.
     pub fn behind_link(&self, path: &str, inner_path: &str, rest: &str) -> Self {
         Self {
             path: format!("{path}{rest}"),
@@ -150,8 +155,8 @@ impl Member {
 }
 
 impl Link {
-    /// `name` is the end of `inner_path` that lies in the link's own directory or archive, which is the
-    /// root for `written`.
+    /// `written` is the link's target as stored, and `name` is the link's path in the innermost
+    /// directory or archive. An absolute target starts at the top of that directory or archive.
     fn new(path: String, inner_path: String, name: &str, written: &str) -> Self {
         let directory = if written.starts_with('/') {
             ""
@@ -232,34 +237,35 @@ impl Container {
         }
     }
 
-    /// The files that hold device code, or may.
+    /// Returns the files that contain GPU code, and the files that were not examined.
     pub fn files(&self) -> impl Iterator<Item = &Member> + Clone {
         self.members.iter().filter(|file| file.parsed.is_none())
     }
 
-    /// The files that the walk was given a reader for.
+    /// Returns the files that were read by the parser that the caller gave to the walk.
     pub fn parsed_files(&self) -> impl Iterator<Item = &Member> {
         self.members.iter().filter(|file| file.parsed.is_some())
     }
 
-    /// Itself, and then each package within it.
+    /// Returns this container, followed by each binary package inside it.
     pub fn flatten(mut self) -> Vec<Self> {
         let packages = std::mem::take(&mut self.packages);
         let inner = packages.into_iter().flat_map(Self::flatten);
         [self].into_iter().chain(inner).collect()
     }
 
-    /// Whether some file that could not be read may have code of this vendor.
+    /// True if a file that was not examined may contain code for this vendor's GPUs.
     pub fn has_unread(&self, vendor: Vendor) -> bool {
         self.files()
             .any(|file| file.code.has_unread(vendor) || file.code.is_unopened())
     }
 
+    /// True if code for this vendor's GPUs was found in any file.
     pub fn holds(&self, vendor: Vendor) -> bool {
         self.files().any(|file| file.code.holds(vendor))
     }
 
-    /// What messages call something within it.
+    /// Returns the path that messages show for a file or directory in this container.
     pub fn path_of(&self, inner_path: &str) -> String {
         match self.shape {
             _ if inner_path.is_empty() => self.path.clone(),
@@ -271,6 +277,7 @@ impl Container {
         }
     }
 
+    /// True if the container has code for this vendor's GPUs, or if such code cannot be ruled out.
     pub fn may_hold(&self, vendor: Vendor) -> bool {
         let loads_kernels = vendor == Vendor::Amd && !self.tensile.loaders.is_empty();
         let mut hidden = self.hidden.iter();
@@ -279,7 +286,8 @@ impl Container {
             || hidden.any(|(_, found)| found.may_hold(vendor))
     }
 
-    /// Makes the run fail if any file is damaged. Files of one directory with one problem share a line.
+    /// Reports each damaged file as an error. Files that are in the same directory and have the
+    /// same problem share one line.
     pub fn note_damage(&self, notes: &mut Notes) {
         let groups = first_of_each(&self.errors, |damage| {
             (directory_of(&damage.path), &damage.problem)
@@ -290,7 +298,7 @@ impl Container {
         }
     }
 
-    /// Takes in what was found in one of its members.
+    /// Adds to this container everything that was found in one of its members.
     pub fn absorb(&mut self, member: Self) {
         self.members.extend(member.members);
         self.other_files.extend(member.other_files);
@@ -304,7 +312,7 @@ impl Container {
     }
 }
 
-/// Warns of the files that could not be read whole, and returns their number.
+/// Warns about the files that were not examined in full, and returns their number.
 pub fn note_unread<'a>(files: impl IntoIterator<Item = &'a Member>, notes: &mut Notes) -> usize {
     let unread = files
         .into_iter()

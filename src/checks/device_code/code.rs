@@ -1,4 +1,5 @@
-//! What the readers find, and how they step through a section of bundles.
+//! The GPU code that the readers find in a file, and the loop over a section's bundles that the
+//! readers share.
 
 use std::io;
 
@@ -14,20 +15,20 @@ pub const TARGET_LIMIT: usize = 256;
 /// The libraries that load kernels from a directory of Tensile's files.
 pub const TENSILE_LIBRARIES: [&str; 3] = ["rocblas", "hipblaslt", "hipsparselt"];
 
-/// The device code of one file.
+/// The GPU code of one file.
 #[derive(Clone, Debug, Default)]
 pub struct DeviceCode {
-    /// Each set of images that some bundle or fatbin holds, with the number that hold it. The
-    /// runtime loads them one by one, so each must be complete by itself.
+    /// Each distinct set of images, with the number of bundles or fatbins that have that set. The
+    /// runtime loads each bundle separately, so each bundle needs its own code for a GPU.
     pub bundles: IndexMap<Vec<Image>, usize>,
-    /// Cubins that hold no kernel. nvcc's link step adds them, and they do not count as code.
+    /// Cubins without any kernel. nvcc's link step adds them, and they do not count as GPU code.
     pub stubs: IndexSet<Image>,
     pub unread: Option<Unread>,
     /// The release of the libcudart that the file links, if it has fatbins.
     pub cuda_runtime: Option<Release>,
-    /// The major release of the libamdhip64 that it links.
+    /// The major release of the libamdhip64 that the file links.
     pub hip_runtime: Option<u16>,
-    /// Whether any of its bundles is compressed.
+    /// True if any bundle in the file is compressed.
     pub is_compressed: bool,
     pub tensile_needs: Option<Box<TensileNeeds>>,
 }
@@ -45,11 +46,12 @@ pub struct TensileNeeds {
     pub mapping: Option<String>,
 }
 
-/// Why a file may hold more than was read.
+/// Why a file, or a part of it, was not examined.
 #[derive(Clone, Debug)]
 pub struct Unread {
     pub reason: String,
-    /// Whose code it seems to be. An archive that could not be opened gives no such sign.
+    /// The vendors whose GPU code the file may contain. It is empty for an archive that could not
+    /// be opened, because nothing suggests that such an archive has GPU code at all.
     pub vendors: &'static [Vendor],
 }
 
@@ -84,7 +86,8 @@ impl DeviceCode {
         self.bundles.keys().flatten()
     }
 
-    /// Each bundle with code of this vendor, and the number that are like it.
+    /// Returns the images of each distinct bundle that has code for this vendor's GPUs, with the
+    /// number of bundles that have those images.
     pub fn bundles_of(&self, vendor: Vendor) -> impl Iterator<Item = (&[Image], usize)> {
         let bundles = self
             .bundles
@@ -104,7 +107,7 @@ impl DeviceCode {
             .is_some_and(|unread| unread.vendors.contains(&vendor))
     }
 
-    /// Whether it is an archive that could not be looked into.
+    /// True if the file is an archive whose members could not be listed.
     pub fn is_unopened(&self) -> bool {
         self.unread
             .as_ref()
@@ -135,7 +138,8 @@ impl DeviceCode {
         Ok(())
     }
 
-    /// The image that LLVM built for `triple` and the target `id`, unless it is the host's.
+    /// Returns the image that LLVM's `triple` and target `id` describe. Returns `None` for the
+    /// host's code, and for GPU code whose target is not known.
     pub(super) fn image(&mut self, triple: &str, id: &str) -> io::Result<Option<Image>> {
         if triple.starts_with("nvptx") {
             return Ok(id.parse().ok().map(Image::Object));
@@ -152,7 +156,8 @@ impl DeviceCode {
     }
 }
 
-/// What AMD's newer builds leave in a library after they move its code to an archive.
+/// AMD's newer builds move a library's GPU code to a kpack archive, and leave only a reference in
+/// the library. Returns the reason why such a library is not examined.
 pub fn split_by_kpack() -> Unread {
     Unread::amd("its device code was moved to a kpack archive")
 }
@@ -160,19 +165,21 @@ pub fn split_by_kpack() -> Unread {
 /// The most bundles, or offloading images, in one file.
 pub const BUNDLE_LIMIT: usize = 20_000;
 
-/// Bundles start at multiples of this, so fewer zeros lie between them.
+/// Bundles start at multiples of this size, so the padding between two bundles is shorter.
 const PADDING: usize = 4096;
 
-/// Calls `read` with each bundle in `section` and its first bytes. It returns the bundle's size.
-/// Zeros lie between bundles. How many depends on the compiler, so they are skipped rather than
-/// computed from an alignment.
+/// Calls `read` for each bundle in `section`. `read` gets the rest of the section and the bundle's
+/// first bytes, and returns the bundle's size.
+///
+/// Bundles are padded with zeros. The alignment depends on the compiler, so this function skips the
+/// zeros and does not compute their number.
 pub fn each_bundle(
     mut section: Region,
     mut read: impl FnMut(Region, &[u8]) -> io::Result<u64>,
 ) -> io::Result<()> {
     let (mut count, size) = (0, section.len());
     while section.len() > 0 {
-        // One read takes in the usual zeros and the table after them.
+        // A single read usually gets both the padding and the next bundle's table.
         let head = section.head(PADDING + 1024)?;
         let zeros = leading_zeros(&head[..head.len().min(PADDING)]);
         section = section.after(zeros as u64)?;

@@ -1,4 +1,5 @@
-//! ELF files: a host's, with device code in its sections, or a bare code object or cubin.
+//! Reads ELF files. A file for the CPU keeps its GPU code in special sections. An AMD code object
+//! and an NVIDIA cubin are themselves ELF files for a GPU.
 
 use std::io;
 
@@ -30,7 +31,7 @@ const CONSTANTS: &[u8] = b".rodata";
 const STRINGS: &[u8] = b".strtab";
 const NV_COMPAT: &[u8] = b".nv.compat";
 
-/// How the names of the sections that matter start.
+/// The prefixes of the names of the sections that this module reads.
 const SECTIONS: [&[u8]; 11] = [
     GCC_OFFLOAD,
     DYNAMIC,
@@ -45,7 +46,8 @@ const SECTIONS: [&[u8]; 11] = [
     bundle::MAGIC,
 ];
 
-/// No name that matters is longer, and a table without terminators is not searched further.
+/// The most bytes that are read of a section's name. All the names above are shorter, and the limit
+/// keeps a table without terminators from being searched to its end for every section.
 const NAME_LIMIT: usize = 256;
 
 /// The real libraries that load Tensile's kernels have up to 1.1 MB of constants.
@@ -73,7 +75,7 @@ fn read_class<Elf: FileHeader<Endian = Endianness>>(
     let tables = &file.tables();
     let header = Elf::parse(tables).map_err(broken)?;
     let endian = header.endian().map_err(broken)?;
-    // They lie at the end, so this also finds a truncated file.
+    // The section headers are at the end of the file, so this also detects a truncated file.
     let headers = header.section_headers(endian, tables).map_err(broken)?;
     if header.e_machine(endian) == elf::EM_AMDGPU && headers.is_empty() {
         return read_code_object(header.e_ident(), header.e_flags(endian), &[], code);
@@ -129,7 +131,7 @@ fn contents_of<'a>(sections: &[Section<'a>], name: &[u8]) -> Option<Region<'a>> 
         .contents
 }
 
-/// Notes the runtimes that a file needs, and whether it loads Tensile's kernels.
+/// Records which GPU runtimes the file links, and whether the file loads Tensile's kernels.
 fn read_linking(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
     let [Some(dynamic), Some(strings)] =
         [DYNAMIC, DYNAMIC_STRINGS].map(|name| contents_of(sections, name))
@@ -209,7 +211,8 @@ fn read_host(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
     } else {
         NV_RELOCATABLE
     };
-    // Relocatable device code has a section or an image for each target: together, one bundle.
+    // Relocatable GPU code has a section or an image for each target. Together they count as one
+    // bundle.
     let mut relocatable = Vec::new();
     for &Section { name, contents } in sections {
         let Some(contents) = contents.filter(|contents| contents.len() > 0) else {
@@ -239,7 +242,8 @@ fn read_host(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
     code.add_bundle(relocatable)
 }
 
-/// The target of a bare cubin. Nothing in one tells sm_100f from sm_100, and they run alike.
+/// Reads the target of a cubin that is a file of its own. A cubin for sm_100f looks the same as one
+/// for sm_100, and both run on the same GPUs.
 fn read_cubin(
     ident: &elf::Ident,
     flags: u32,
@@ -267,7 +271,7 @@ fn read_cubin(
     Ok(())
 }
 
-/// The target in a code object's `e_flags` (AMDGPUUsage, "ELF Code Object").
+/// Reads the target from a code object's `e_flags` (LLVM's AMDGPUUsage, "ELF Code Object").
 fn read_code_object(
     ident: &elf::Ident,
     flags: u32,

@@ -82,12 +82,12 @@ impl Gpu {
     }
 
     /// The same GPU, if the runtime took it for another processor.
-    pub fn taken_for(&self, processor: &Target) -> Self {
+    pub fn treated_as(&self, processor: &Target) -> Self {
         let (sramecc, xnack) = features(&self.device);
-        self.as_device(processor.with_features(sramecc, xnack))
+        self.with_device(processor.with_features(sramecc, xnack))
     }
 
-    pub fn as_device(&self, device: Target) -> Self {
+    pub fn with_device(&self, device: Target) -> Self {
         Self {
             device,
             ..self.clone()

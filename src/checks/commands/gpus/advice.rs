@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::runtime::OLDEST;
+use super::runtime::OLDEST_HIP;
 use super::verdict::{Reason, Subject, Verdict};
 use crate::checks::machine::Gpu;
 use crate::checks::targets::{Image, can_stand_in_for, each_state, features};
@@ -54,7 +54,7 @@ fn other_xnack(subject: &Subject, gpu: &Gpu) -> Option<String> {
     let (sramecc, xnack) = features(&gpu.device);
     let device = gpu.device.with_features(sramecc, Some(!xnack?));
     let hint = setting_for(gpu, &device);
-    (gpu.may_have_xnack() && subject.verdict(&gpu.as_device(device)).runs()).then_some(hint)
+    (gpu.may_have_xnack() && subject.verdict(&gpu.with_device(device)).runs()).then_some(hint)
 }
 
 /// The oldest driver that would do, for a GPU that runs the code and whose driver is not known. A
@@ -94,13 +94,13 @@ fn stand_in(subject: &Subject, gpu: &Gpu) -> Option<Target> {
         .map(Image::target)
         .filter(|code| can_stand_in_for(code, hardware));
     candidates
-        .find(|code| subject.verdict(&gpu.taken_for(code)).runs())
+        .find(|code| subject.verdict(&gpu.treated_as(code)).runs())
         .cloned()
 }
 
 fn other_gfx_version(subject: &Subject, gpu: &Gpu, all: &[Gpu]) -> Option<Hint> {
     if let (Some((variable, _)), Some(hardware)) = (gpu.gfx_version(), &gpu.hardware)
-        && subject.verdict(&gpu.taken_for(hardware)).runs()
+        && subject.verdict(&gpu.treated_as(hardware)).runs()
     {
         return Some(Hint::Plain(format!("unset {variable}")));
     }
@@ -124,16 +124,16 @@ pub fn differing_release(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Opt
     {
         return Some(refusal);
     }
-    let could_fall_back = subject.list.is_none()
+    let could_fall_back = subject.list_title.is_none()
         && gpu.gfx_version().is_none()
-        && subject.runtimes.possible().contains(&OLDEST);
+        && subject.runtimes.possible().contains(&OLDEST_HIP);
     if !could_fall_back || !matches!(verdict, Verdict::No(_)) {
         return None;
     }
     let mut states = each_state(&gpu.device).into_iter();
-    let relative = states.find_map(|device| subject.relative_for(&gpu.as_device(device)))?;
+    let relative = states.find_map(|device| subject.fallback_for(&gpu.with_device(device)))?;
     let relative = relative.processor();
     Some(format!(
-        "Debian's HIP {OLDEST} would take the code for {relative}"
+        "Debian's HIP {OLDEST_HIP} would take the code for {relative}"
     ))
 }

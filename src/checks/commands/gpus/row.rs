@@ -49,7 +49,7 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
         let mut hint = hint(subject, gpu, verdict, gpus);
         if let (Some(spoiler), Some(setting)) = (spoiler, &gpu.alone_with)
             && verdict.runs()
-            && subject.list.is_none()
+            && subject.list_title.is_none()
         {
             clauses.push(format!(
                 "GPU {spoiler} lacks code, which may break this one too"
@@ -71,7 +71,7 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
             (Some((name, value)), None) => format!(" (under {name}={value})"),
             (None, _) => String::new(),
         };
-        let is_decided = subject.list.is_none() && (verdict.runs() || verdict.lacks_code());
+        let is_decided = subject.list_title.is_none() && (verdict.runs() || verdict.lacks_code());
         rows.push(GpuRow {
             index,
             target: gpu.processor(),
@@ -94,7 +94,7 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
 /// Built code must run on at least one GPU. A list need not, if it is all for the other vendor.
 fn is_negative(subject: &Subject, verdicts: &[Verdict]) -> bool {
     let is_of_use = |verdict: &Verdict| match verdict {
-        Verdict::Unused => subject.list.is_some(),
+        Verdict::Unused => subject.list_title.is_some(),
         _ => verdict.runs(),
     };
     let is_bad = |verdict: &Verdict| verdict.lacks_code() || matches!(verdict, Verdict::Unknown(_));
@@ -103,7 +103,7 @@ fn is_negative(subject: &Subject, verdicts: &[Verdict]) -> bool {
 
 fn lacking(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Vec<String> {
     match verdict {
-        _ if subject.list.is_some() || gpu.empty_gfx_version().is_some() => Vec::new(),
+        _ if subject.list_title.is_some() || gpu.empty_gfx_version().is_some() => Vec::new(),
         // Files that are each named for another GPU are not at fault, yet nothing runs.
         Verdict::No(coverage) if coverage.gaps.is_empty() => {
             let files = subject
@@ -120,7 +120,7 @@ fn lacking(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Vec<String> {
 
 fn verdict_text(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> String {
     let vendor = gpu.device.vendor();
-    match (verdict, &subject.list) {
+    match (verdict, &subject.list_title) {
         (Verdict::Hidden, _) => {
             format!("hidden by {}", gpu.hidden_by.as_deref().unwrap_or_default())
         }

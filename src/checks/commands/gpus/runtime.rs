@@ -11,12 +11,12 @@ use crate::targets::Target;
 const RELEASES: [&str; 3] = ["5.7", "6.4", "7.2"];
 
 /// The release that loads a relative's code unasked, and cannot read a compressed bundle.
-pub const OLDEST: &str = RELEASES[0];
+pub const OLDEST_HIP: &str = RELEASES[0];
 
 #[derive(Debug, Default)]
 pub struct Runtimes {
     /// The releases that its packages depend on. These decide the verdict.
-    pub own: Vec<&'static str>,
+    pub from_depends: Vec<&'static str>,
     /// The major releases that its files link. Another build than Debian's may load more.
     linked: BTreeSet<u16>,
 }
@@ -28,14 +28,14 @@ impl Runtimes {
         // libamdhip64-5 is the package of HIP 5.
         let is_needed = |release: &&str| names.contains(&*format!("libamdhip64-{}", &release[..1]));
         Self {
-            own: RELEASES.into_iter().filter(is_needed).collect(),
+            from_depends: RELEASES.into_iter().filter(is_needed).collect(),
             linked: files.filter_map(|file| file.code.hip_runtime).collect(),
         }
     }
 
     /// Whether the code names the one release that it is for.
     pub fn is_known(&self) -> bool {
-        !self.own.is_empty() || self.linked.len() == 1
+        !self.from_depends.is_empty() || self.linked.len() == 1
     }
 
     /// The releases that the code could be used with.
@@ -45,9 +45,9 @@ impl Runtimes {
                 .iter()
                 .any(|major| release.starts_with(&format!("{major}.")))
         };
-        let is_possible = |release: &&str| match self.own.is_empty() {
+        let is_possible = |release: &&str| match self.from_depends.is_empty() {
             true => self.linked.is_empty() || is_linked(release),
-            false => self.own.contains(release),
+            false => self.from_depends.contains(release),
         };
         RELEASES.into_iter().filter(is_possible).collect()
     }

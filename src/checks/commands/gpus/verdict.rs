@@ -1,8 +1,8 @@
-//! Whether a list or some code serves one GPU.
+//! The verdict for one GPU: does the list include the GPU, or does the given GPU code run on it?
 
 use std::path::PathBuf;
 
-use super::runtime::{OLDEST, Runtimes, refuses};
+use super::runtime::{OLDEST_HIP, Runtimes, refuses};
 use crate::checks::container::{Container, Member, Shape, Walk, note_unread};
 use crate::checks::debian::package_of;
 use crate::checks::lint::built::{needed_variables, unread_kernels};
@@ -15,43 +15,51 @@ use crate::checks::verify::{
 use crate::diagnostic::Notes;
 use crate::targets::{Target, TargetList, Vendor, refusing_release};
 
-/// What the GPUs are held against.
+/// What `gpus` was asked about: either a list of targets, or the built files at some paths.
 #[derive(Default)]
 pub struct Subject {
-    /// What a sentence calls the list, if it is a list.
-    pub list: Option<String>,
+    /// The name of the list in messages, such as "sid's list". It is `None` for built files.
+    pub list_title: Option<String>,
     containers: Vec<Container>,
     pub runtimes: Runtimes,
 }
 
 #[derive(Debug)]
 pub enum Verdict {
-    /// By this image, for one.
+    /// The code runs. The image is the best one that the runtime would load for the GPU.
     Runs(Image),
+    /// Some files have code for the GPU, and others do not.
     Partly(Coverage),
+    /// No file has code for the GPU.
     No(Coverage),
+    /// There is no code at all for the GPU's vendor.
     Unused,
     Unknown(Reason),
+    /// An environment variable hides the GPU from programs.
     Hidden,
 }
 
-/// Why it cannot be told.
+/// Why the verdict is "cannot tell".
 #[derive(Debug)]
 pub enum Reason {
-    /// All the code that may be its vendor's is unread.
+    /// The only files that may contain code for the GPU's vendor were not examined.
     Unread,
     Damaged,
+    /// Only SPIR-V would run on the GPU, and not every build of HIP can translate SPIR-V.
     Spirv,
-    /// It links a release of HIP, of which Debian's build refuses it.
+    /// The files link to a release of HIP whose Debian build refuses the code. Another build of
+    /// that release may accept the code.
     Runtime,
-    /// `HSA_OVERRIDE_GFX_VERSION` names a processor that may have other instructions.
+    /// `HSA_OVERRIDE_GFX_VERSION` selects a processor whose instructions the GPU may lack.
     GfxVersion,
-    /// It runs only if the GPU has these features, whose state is not known.
+    /// The code runs only if the GPU has the features of this target, and the state of those
+    /// features is not known.
     Features(Target),
 }
 
 impl Subject {
-    /// A list is judged as a file with code for all of it would be.
+    /// Represents a list as one file that has code for every target of the list, so that lists and
+    /// built files share one set of rules.
     pub fn of_list(list: &TargetList, title: String) -> Self {
         let mut file = Member::default();
         for vendor in Vendor::BOTH {
@@ -65,7 +73,7 @@ impl Subject {
             );
         }
         Self {
-            list: Some(title),
+            list_title: Some(title),
             containers: vec![Container {
                 members: vec![file],
                 ..Container::default()
@@ -93,7 +101,7 @@ impl Subject {
         note_unread(files.clone(), notes);
 
         Self {
-            list: None,
+            list_title: None,
             runtimes: Runtimes::new(&packages, files),
             containers,
         }
@@ -107,15 +115,17 @@ impl Subject {
         self.containers.iter().flat_map(needed_variables)
     }
 
-    /// A processor whose code `gpu` runs under Debian's HIP 5.7, in place of its own.
-    pub fn relative_for(&self, gpu: &Gpu) -> Option<Target> {
+    /// Returns the related processor whose code Debian's HIP 5.7 would load for `gpu`, as it loads
+    /// gfx1030 code for a gfx1035.
+    pub fn fallback_for(&self, gpu: &Gpu) -> Option<Target> {
         let mut images = self.images(Vendor::Amd).into_iter();
         images.find_map(|image| {
-            let relative = Some(image.target()).filter(|code| {
-                is_fallback_for(code, &gpu.device) && !refuses(OLDEST, code, &gpu.device)
-            })?;
-            let runs = !self.is_compressed() && self.judged(&gpu.taken_for(relative), &[]).runs();
-            runs.then(|| relative.clone())
+            let code = image.target();
+            let runs = is_fallback_for(code, &gpu.device)
+                && !refuses(OLDEST_HIP, code, &gpu.device)
+                && !self.is_compressed()
+                && self.verdict_under(&gpu.treated_as(code), &[]).runs();
+            runs.then(|| code.clone())
         })
     }
 
@@ -133,7 +143,7 @@ impl Subject {
         Image::of_vendor(vendor, self.files().flat_map(|file| file.code.images()))
     }
 
-    /// Whether it is compiled code with no device code at all, as a wrapper is.
+    /// True if there are compiled files and none of them has GPU code, as in a wrapper.
     pub fn may_be_wrapper(&self) -> bool {
         self.files().next().is_none()
             && self
@@ -169,43 +179,50 @@ impl Subject {
             return Verdict::No(Coverage::default());
         }
 
+        // The state of xnack or sramecc may be unknown, so each possible state gets a verdict.
         let in_state = |device: Target| {
-            let gpu = gpu.as_device(device);
-            let verdict = self.under(&gpu);
-            let relative =
-                (self.runtimes.own == [OLDEST] && !verdict.runs()).then(|| self.relative_for(&gpu));
-            match relative.flatten() {
-                Some(relative) => (gpu.device, Verdict::Runs(Image::Object(relative))),
-                None => (gpu.device, verdict),
+            let gpu = gpu.with_device(device);
+            let verdict = self.verdict_under_depends(&gpu);
+            if self.runtimes.from_depends == [OLDEST_HIP]
+                && !verdict.runs()
+                && let Some(fallback) = self.fallback_for(&gpu)
+            {
+                return (gpu.device, Verdict::Runs(Image::Object(fallback)));
             }
+            (gpu.device, verdict)
         };
         let verdicts = each_state(&gpu.device).into_iter().map(in_state);
-        let (mut good, mut bad): (Vec<_>, Vec<_>) =
+        let (mut running, mut failing): (Vec<_>, Vec<_>) =
             verdicts.partition(|(_, verdict)| verdict.runs());
         let with_spirv = Gpu {
             compiles_portable_code: true,
             ..gpu.clone()
         };
         let may_be_refused = || {
-            self.runtimes.own.is_empty() && self.runtimes.is_known() && self.refusal(gpu).is_some()
+            self.runtimes.from_depends.is_empty()
+                && self.runtimes.is_known()
+                && self.refusal(gpu).is_some()
         };
-        match (good.pop(), bad.pop()) {
+        match (running.pop(), failing.pop()) {
             (Some(_), _) if is_damaged => Verdict::Unknown(Reason::Damaged),
             (Some(_), _) if gpu.has_doubtful_gfx_version() => Verdict::Unknown(Reason::GfxVersion),
             (Some((device, _)), Some(_)) => Verdict::Unknown(Reason::Features(device)),
             (Some(_), None) if may_be_refused() => Verdict::Unknown(Reason::Runtime),
             (None, Some(_))
                 if vendor == Vendor::Amd
-                    && self.runtimes.own.is_empty()
-                    && self.under(&with_spirv).runs() =>
+                    && self.runtimes.from_depends.is_empty()
+                    && self.verdict_under_depends(&with_spirv).runs() =>
             {
                 Verdict::Unknown(Reason::Spirv)
             }
-            (good, bad) => good.or(bad).map_or(Verdict::Unused, |(_, verdict)| verdict),
+            (running, failing) => running
+                .or(failing)
+                .map_or(Verdict::Unused, |(_, verdict)| verdict),
         }
     }
 
-    /// A clause on a release of Debian's HIP that refuses the code, though LLVM's rules would run it.
+    /// Returns a remark for the GPU's line if LLVM's rules say that the code runs, but a release of
+    /// Debian's HIP refuses the code.
     pub fn refusal(&self, gpu: &Gpu) -> Option<String> {
         let images = self.images(Vendor::Amd);
         let loaded = Vec::from_iter(
@@ -214,35 +231,37 @@ impl Subject {
                 .filter(|image| gpu.loads(image))
                 .map(Image::target),
         );
-        let mut releases = self
-            .runtimes
-            .possible()
-            .into_iter()
-            .filter(|_| !loaded.is_empty());
-        releases.find_map(|release| {
-            // Of code that names no runtime, nobody expects that an old one knows a new GPU.
+        if loaded.is_empty() {
+            return None;
+        }
+        self.runtimes.possible().into_iter().find_map(|release| {
+            // If the files do not say which release of HIP they need, the remark would be noise for
+            // an old release that merely predates the GPU. Only the refusals in the processor table
+            // count then.
             let is_refused = |code: &&&Target| match self.runtimes.is_known() {
                 true => refuses(release, code, &gpu.device),
                 false => refusing_release(code, &gpu.device) == Some(release),
             };
             let is_compressed =
-                release == OLDEST && self.runtimes.is_known() && self.is_compressed();
+                release == OLDEST_HIP && self.runtimes.is_known() && self.is_compressed();
             let code = loaded
                 .iter()
                 .find(is_refused)
                 .map(|code| format!("{code} on it"));
             let code = code.or(is_compressed.then(|| "compressed bundles".to_owned()))?;
-            (self.judged(gpu, &[]).runs() && !self.judged(gpu, &[release]).runs())
+            (self.verdict_under(gpu, &[]).runs() && !self.verdict_under(gpu, &[release]).runs())
                 .then(|| format!("Debian's HIP {release} refuses {code}"))
         })
     }
 
-    fn under(&self, gpu: &Gpu) -> Verdict {
-        self.judged(gpu, &self.runtimes.own)
+    /// Returns the verdict under the releases of HIP that the given packages depend on.
+    fn verdict_under_depends(&self, gpu: &Gpu) -> Verdict {
+        self.verdict_under(gpu, &self.runtimes.from_depends)
     }
 
-    /// The verdict by the rules of the loader, and of these releases of Debian's HIP.
-    fn judged(&self, gpu: &Gpu, releases: &[&str]) -> Verdict {
+    /// Returns the verdict by LLVM's and CUDA's rules, leaving out the code that any of these
+    /// `releases` of Debian's HIP refuses.
+    fn verdict_under(&self, gpu: &Gpu, releases: &[&str]) -> Verdict {
         let loads = |image: &Image| {
             gpu.loads(image)
                 && !releases
@@ -251,7 +270,7 @@ impl Subject {
         };
         let can_load = |file: &Member| {
             gpu.has_driver_for(file.code.cuda_runtime)
-                && !(file.code.is_compressed && releases.contains(&OLDEST))
+                && !(file.code.is_compressed && releases.contains(&OLDEST_HIP))
         };
         let coverage = self.coverage(gpu, &loads, &can_load);
         let images = self
@@ -265,7 +284,8 @@ impl Subject {
         }
     }
 
-    /// The gaps are the files and directories in which the runtime would find nothing that it `loads`.
+    /// Finds the files and directories that have no code for `gpu`. `loads` says which images the
+    /// runtime would load, and `can_load` says which files it can open at all.
     fn coverage(
         &self,
         gpu: &Gpu,
@@ -288,7 +308,7 @@ impl Subject {
             all.parts += coverage.parts;
             all.gaps.extend(coverage.gaps);
         }
-        // A fault in the files for another GPU is not this one's.
+        // A fault in the per-GPU files of another GPU does not affect this GPU.
         all.gaps.retain(|gap| match &gap.fault {
             Fault::Misnamed { named } | Fault::Libraries { named, .. } => named
                 .iter()
@@ -311,7 +331,7 @@ impl Verdict {
         matches!(self, Self::Partly(_) | Self::No(_))
     }
 
-    /// Its name in JSON.
+    /// Returns the verdict's name in JSON.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Runs(_) => "runs",
