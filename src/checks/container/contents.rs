@@ -322,7 +322,7 @@ pub fn note_unread<'a>(files: impl IntoIterator<Item = &'a Member>, notes: &mut 
         first_of_each(unread, |(path, reason)| (directory_of(path), *reason))
     {
         notes.warn(format!(
-            "{path}: not checked, as it could not be read: {reason}{}",
+            "{path}: not examined: {reason}{}",
             likewise(number)
         ));
         total += number;

@@ -126,7 +126,7 @@ impl DeviceCode {
         let images: IndexSet<Image> = images.into_iter().collect();
         if images.len() > TARGET_LIMIT || self.bundles.len() > TARGET_LIMIT {
             return Err(refused(format!(
-                "past the limit of {TARGET_LIMIT} targets, or sets of targets"
+                "the file exceeds the limit of {TARGET_LIMIT} targets, or different sets of targets"
             )));
         }
         if !images.is_empty() {
@@ -148,7 +148,9 @@ impl DeviceCode {
             return Ok(None);
         }
         if matches!(id, "" | "generic") {
-            self.unread = Some(Unread::amd("AMD code that names no processor"));
+            self.unread = Some(Unread::amd(
+                "the AMD GPU code does not say which processor it is for",
+            ));
             return Ok(None);
         }
         let target: Target = id.parse().map_err(damaged)?;
@@ -159,7 +161,7 @@ impl DeviceCode {
 /// AMD's newer builds move a library's GPU code to a kpack archive, and leave only a reference in
 /// the library. Returns the reason why such a library is not examined.
 pub fn split_by_kpack() -> Unread {
-    Unread::amd("its device code was moved to a kpack archive")
+    Unread::amd("the GPU code is in a separate kpack archive, which is not supported")
 }
 
 /// The most bundles, or offloading images, in one file.
@@ -186,7 +188,9 @@ pub fn each_bundle(
         if head.get(zeros).is_some_and(|byte| *byte != 0) {
             count += 1;
             if count > BUNDLE_LIMIT {
-                return Err(refused(format!("past the limit of {BUNDLE_LIMIT} bundles")));
+                return Err(refused(format!(
+                    "the section exceeds the limit of {BUNDLE_LIMIT} bundles"
+                )));
             }
             let size =
                 read(section, &head[zeros..]).map_err(|e| within(format!("bundle {count}"), e))?;
@@ -194,7 +198,7 @@ pub fn each_bundle(
         }
     }
     if count == 0 && size > 0 {
-        return Err(damaged("it holds nothing but zeros"));
+        return Err(damaged("the section contains only zeros"));
     }
     Ok(())
 }

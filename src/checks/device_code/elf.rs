@@ -83,7 +83,7 @@ fn read_class<Elf: FileHeader<Endian = Endianness>>(
     if headers.is_empty() {
         code.unread = Some(Unread::new(
             &Vendor::BOTH,
-            "an ELF file without section headers",
+            "an ELF file without section headers is not supported",
         ));
         return Ok(());
     }
@@ -228,7 +228,7 @@ fn read_host(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
             } else if name == GCC_OFFLOAD {
                 code.unread = Some(Unread::new(
                     &Vendor::BOTH,
-                    "GCC's offloading, whose code lies among the data",
+                    "GPU code from GCC's offloading is not supported",
                 ));
             } else if name.starts_with(OFFLOADING) {
                 relocatable.extend(offloading::read_all(contents, code)?);
@@ -264,7 +264,7 @@ fn read_cubin(
         Err(_) => {
             code.unread = Some(Unread::new(
                 &[Vendor::Nvidia],
-                format!("a cubin for {name}"),
+                format!("a cubin for {name} is not supported"),
             ))
         }
     }
@@ -280,7 +280,7 @@ fn read_code_object(
 ) -> io::Result<()> {
     if contents_of(sections, DYNAMIC).is_some() && contents_of(sections, STRINGS).is_none() {
         return Err(refused(
-            "it has no .strtab, without which AMD's runtime refuses a code object; do not strip it",
+            "this code object has no .strtab section, so AMD's runtime will refuse it; do not strip it",
         ));
     }
     let feature = |shift: u32| match flags >> shift & 3 {
@@ -290,14 +290,19 @@ fn read_code_object(
     };
     let mach = flags as u8;
     let reason = if ident.os_abi != ELFOSABI_AMDGPU_HSA {
-        "an AMDGPU object that is not for the HSA runtime".to_owned()
+        "an AMDGPU object for a runtime other than ROCm's (HSA) is not supported".to_owned()
     } else if ident.abi_version < CODE_OBJECT_V4 {
-        format!("code object v{}, older than v4", ident.abi_version + 2)
+        format!(
+            "code object v{} is not supported, only v4 and later",
+            ident.abi_version + 2
+        )
     } else if let Some(processor) = from_elf_mach(mach) {
         let target = processor.with_features(feature(10), feature(8));
         return code.add_bundle(vec![Image::Object(target)]);
     } else {
-        format!("a code object for machine {mach:#x}, which the processor table lacks")
+        format!(
+            "a code object for machine {mach:#x} is not supported, because that processor is unknown"
+        )
     };
     code.unread = Some(Unread::amd(reason));
     Ok(())

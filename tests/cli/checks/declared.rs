@@ -79,7 +79,7 @@ fn bitcode_counts_only_for_whom_it_can_be() {
     }
     for unread in [sample("lto.o"), elf(".gnu.offload_funcs", b"12345678")] {
         let tree = staged(&[("a.o", unread)]);
-        assert_declares(dh_rocm(&tree).says(&["a.o: not checked"]), LIST);
+        assert_declares(dh_rocm(&tree).says(&["a.o: not examined"]), LIST);
         tree.run("lint --targets gfx900 debian/a")
             .finds(&["debian/a unread-device-code"]);
     }

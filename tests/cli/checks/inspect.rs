@@ -175,7 +175,7 @@ fn json_has_every_path_and_plain_has_the_union() {
     );
     tree.run("inspect --format plain a b d")
         .gives(0, "gfx900 gfx906 gfx1030")
-        .says(&["b: not checked"]);
+        .says(&["b: not examined"]);
     tree.run("inspect --format plain c").is_silent();
     tree.run("inspect --format plain a gone")
         .fails(2, &["gone"]);

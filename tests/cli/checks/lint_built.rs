@@ -106,7 +106,7 @@ fn a_field_needs_code_or_a_library_to_wrap() {
     }
     lint_deb(FIELD, &[("lto.o", sample("lto.o"))])
         .finds(&["p.deb unread-device-code"])
-        .says(&["p.deb:lto.o: not checked"]);
+        .says(&["p.deb:lto.o: not examined"]);
 }
 
 #[test]
@@ -266,7 +266,7 @@ fn the_closing_line_says_what_was_checked_and_what_was_not() {
     ];
     let outcome = lint_deb(FIELD, &files);
     outcome.finds(&[]).says(&[
-        "p.deb:d/a.bc: not checked, as it could not be read: LLVM bitcode (the first of 2 such files)\n",
+        "p.deb:d/a.bc: not examined: LLVM bitcode (the first of 2 such files)\n",
         "checked 0 source trees, 1 package and 1 file with device code against",
         "; could not read 2 files\n",
     ]);

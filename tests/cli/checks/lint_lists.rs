@@ -178,7 +178,7 @@ fn what_could_not_be_read_is_never_said_to_hold_no_code() {
     lint("cpu.o gone.so").fails(2, &["gone.so"]);
     lint("cpu.o a.rpm")
         .finds(&["a.rpm unread-device-code"])
-        .says(&["a.rpm: not checked"]);
+        .says(&["a.rpm: not examined"]);
 }
 
 #[test]

@@ -117,7 +117,7 @@ fn a_damaged_or_unread_file_is_not_also_called_absent() {
     with_gfx1030(bundle("gfx1030")[..50].to_vec()).fails(2, &["k-gfx1030.co", "truncated"]);
     with_gfx1030(sample("lto.o"))
         .finds(&[])
-        .says(&["k-gfx1030.co: not checked"]);
+        .says(&["k-gfx1030.co: not examined"]);
 }
 
 #[test]

@@ -20,7 +20,7 @@ use crate::targets::{Target, TargetList, Vendor, refusing_release};
 pub struct Subject {
     /// The name of the list in messages, such as "sid's list". It is `None` for built files.
     pub list_title: Option<String>,
-    containers: Vec<Container>,
+    pub containers: Vec<Container>,
     pub runtimes: Runtimes,
 }
 
@@ -247,7 +247,7 @@ impl Subject {
             let code = loaded
                 .iter()
                 .find(is_refused)
-                .map(|code| format!("{code} on it"));
+                .map(|code| format!("{code} code on this GPU"));
             let code = code.or(is_compressed.then(|| "compressed bundles".to_owned()))?;
             (self.verdict_under(gpu, &[]).runs() && !self.verdict_under(gpu, &[release]).runs())
                 .then(|| format!("Debian's HIP {release} refuses {code}"))
