@@ -1,11 +1,13 @@
-//! Paths as a walk writes them: `directory/file`, `package.deb:file` or `archive.a(member)`.
+//! Takes apart the paths that messages show: `directory/file`, `package.deb:file` or
+//! `archive.a(member)`.
 
-/// The directory or archive that a file lies in, or that its static library does.
+/// Returns the directory or archive that contains a file. For a member of a static library, it is
+/// the one that contains the library.
 pub fn directory_of(path: &str) -> &str {
     split_path(without_member(path)).0
 }
 
-/// `libc.a` for `libc.a(exit.o)`.
+/// Returns `libc.a` for `libc.a(exit.o)`.
 pub fn without_member(path: &str) -> &str {
     let archive = path
         .strip_suffix(')')
@@ -13,7 +15,7 @@ pub fn without_member(path: &str) -> &str {
     archive.map_or(path, |(archive, _)| archive)
 }
 
-/// A path's directory or archive, with its separator, and its name.
+/// Splits a path into its directory or archive, including the separator, and its file name.
 pub fn split_path(path: &str) -> (&str, &str) {
     path.split_at(path.rfind(['/', ':']).map_or(0, |at| at + 1))
 }
@@ -22,7 +24,7 @@ pub fn file_name(path: &str) -> &str {
     split_path(path).1
 }
 
-/// A path without its `.` and `..`, and with no slash at either end.
+/// Returns a path with its `.` and `..` resolved, and with no slash at either end.
 pub fn resolved_dots(path: &str) -> String {
     let mut parts = Vec::new();
     for part in path.split('/') {

@@ -1,4 +1,4 @@
-//! One GPU, and the processor that AMD's runtime is told to take it for.
+//! One GPU, and the effect of `HSA_OVERRIDE_GFX_VERSION` on it.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -6,37 +6,43 @@ use std::fmt;
 use crate::diagnostic::{Error, Result, join, quote};
 use crate::targets::{Target, Vendor};
 
-/// Makes AMD's runtime take every GPU for another processor. With `_N` appended, only node N.
+/// This variable makes AMD's runtime treat every GPU as another processor. With `_N` appended to
+/// its name, the variable applies only to node N.
 pub const GFX_VERSION: &str = "HSA_OVERRIDE_GFX_VERSION";
 
-/// The environment, in which the runtimes find their settings.
+/// The environment variables, from which the GPU runtimes read their settings.
 pub type RuntimeSettings = HashMap<String, String>;
 
 #[derive(Clone, Debug)]
 pub struct Card {
-    /// The processor that the runtime takes it for.
+    /// The processor that the runtime treats the GPU as.
     pub target: Target,
-    /// Its real processor, with the features whose state is known. An old kernel does not tell it.
+    /// The real processor, with the features whose state is known. An old kernel does not report
+    /// it.
     pub hardware: Option<Target>,
-    /// The form of `GFX_VERSION` that applies to it, and its value.
+    /// The name and value of the `GFX_VERSION` variable that applies to this GPU.
     pub setting: Option<(String, String)>,
-    /// The number by which AMD's runtime knows it.
+    /// The GPU's node number in AMD's runtime.
     pub node: Option<usize>,
-    /// AMD's kernel driver tells this.
+    /// The UUID, if AMD's kernel driver reports one.
     pub uuid: Option<String>,
-    /// nvidia-smi tells this.
+    /// The product's name, from nvidia-smi or from `--gpu`.
     pub product: Option<String>,
 }
 
 impl Card {
-    /// `None` if neither `hardware` nor a setting names a processor.
+    /// Returns `None` if neither `hardware` nor `GFX_VERSION` says which processor the GPU has.
     pub fn new(
         hardware: Option<Target>,
         node: Option<usize>,
         settings: &RuntimeSettings,
     ) -> Result<Option<Self>> {
         let is_nvidia = hardware.as_ref().map(Target::vendor) == Some(Vendor::Nvidia);
-        let setting = gfx_version_for(node, settings).filter(|_| !is_nvidia);
+        let setting = if is_nvidia {
+            None
+        } else {
+            gfx_version_for(node, settings)
+        };
         let target = match (setting, &hardware) {
             (Some((variable, value)), _) if !value.is_empty() => processor_of(variable, value)?,
             (_, Some(hardware)) => hardware.with_features(None, None),
@@ -52,7 +58,7 @@ impl Card {
         }))
     }
 
-    /// What someone who builds for it should know of its setting.
+    /// Returns a warning for `--native` if `GFX_VERSION` is empty or changes this GPU's target.
     pub fn warning(&self) -> Option<String> {
         let ((variable, value), target) = (self.setting.as_ref()?, &self.target);
         let real = self.hardware.as_ref()?.processor();
@@ -66,7 +72,7 @@ impl Card {
     }
 }
 
-/// Its target, and whatever tells it from other GPUs of that target.
+/// Shows the target, with the details that distinguish this GPU from others of the same target.
 impl fmt::Display for Card {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let node = self.node.map(|node| format!("node {node}"));
@@ -75,7 +81,8 @@ impl fmt::Display for Card {
     }
 }
 
-/// The form of `GFX_VERSION` that applies to a node, and its value. The node's own wins.
+/// Returns the name and value of the `GFX_VERSION` variable that applies to `node`. The variable
+/// with the node's number takes precedence over the plain one.
 fn gfx_version_for(node: Option<usize>, settings: &RuntimeSettings) -> Option<(&String, &String)> {
     let own = node.and_then(|node| settings.get_key_value(&format!("{GFX_VERSION}_{node}")));
     own.or(settings.get_key_value(GFX_VERSION))

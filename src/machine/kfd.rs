@@ -1,4 +1,5 @@
-//! AMD GPUs, from the kernel's KFD topology (kfd_topology.c), so no ROCm install is needed.
+//! Finds AMD GPUs in sysfs, where the kernel's compute driver (KFD) describes each CPU and GPU as a
+//! node. ROCm need not be installed. The format is defined by Linux's kfd_topology.c.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -11,17 +12,18 @@ use crate::targets::Target;
 /// The bit of `capability` that is set while sramecc is on.
 const SRAMECC_ON: u64 = 0x0400_0000;
 
-/// A sysfs attribute holds one page at most.
+/// A sysfs attribute is at most one memory page long.
 const ATTRIBUTE_LIMIT: u64 = 64 << 10;
 
-/// What a GPU node's `properties` say.
+/// The values from a GPU node's `properties` file.
 struct KfdNode {
     version: Option<u64>,
     sramecc: Option<bool>,
     unique_id: Option<u64>,
 }
 
-/// `problems` gets the reason for each GPU that cannot be identified.
+/// Returns the GPUs in the directory `nodes`. For each GPU that cannot be identified, the reason is
+/// added to `problems`.
 pub fn cards(
     nodes: &Path,
     settings: &RuntimeSettings,
@@ -69,7 +71,7 @@ pub fn cards(
     Ok(cards)
 }
 
-/// `None` for a CPU's node.
+/// Returns `None` if the node is a CPU.
 fn read_node(path: &Path) -> io::Result<Option<KfdNode>> {
     let mut text = String::with_capacity(4096);
     File::open(path)?
@@ -102,7 +104,8 @@ fn processor(version: u64) -> Option<Target> {
     Target::from_amd_version([major, (version / 100 % 100) as u8, (version % 100) as u8])
 }
 
-/// `None` if neither the kernel nor HSA_OVERRIDE_GFX_VERSION names the processor.
+/// Returns `None` if neither the kernel nor `HSA_OVERRIDE_GFX_VERSION` says which processor the GPU
+/// has.
 fn describe(node: &KfdNode, number: usize, settings: &RuntimeSettings) -> Result<Option<Card>> {
     let hardware = node
         .version

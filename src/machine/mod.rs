@@ -1,4 +1,4 @@
-//! The GPUs of this machine, for `--native`.
+//! The GPUs of this machine, for `--native` and `gpus`.
 
 pub mod card;
 mod kfd;

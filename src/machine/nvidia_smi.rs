@@ -10,10 +10,12 @@ use crate::diagnostic::quote;
 use crate::input::{MIB, text_within};
 use crate::targets::Target;
 
-/// Without persistence mode, nvidia-smi takes up to 3 s for each GPU. It hangs when the driver does.
-const PATIENCE: Duration = Duration::from_secs(30);
+/// Without persistence mode, nvidia-smi takes up to 3 s for each GPU. If the driver hangs,
+/// nvidia-smi never returns.
+const TIMEOUT: Duration = Duration::from_secs(30);
 
-/// `problems` gets the reason if some GPU may not have been listed.
+/// Returns the GPUs that nvidia-smi lists. If the list may be incomplete, the reason is added to
+/// `problems`.
 pub fn cards(settings: &RuntimeSettings, problems: &mut Vec<String>) -> Vec<Card> {
     let mut complain = |problem: String| problems.push(format!("nvidia-smi: {problem}"));
     let (status, output) = match ask_nvidia_smi(&[
@@ -30,8 +32,8 @@ pub fn cards(settings: &RuntimeSettings, problems: &mut Vec<String>) -> Vec<Card
     };
     let parse = |line| parse(line, settings);
 
-    // One failed GPU does not stop it listing the others, and old drivers complain on
-    // standard output, so each line is judged by itself.
+    // nvidia-smi still lists the other GPUs when one has failed, and old drivers print errors on
+    // standard output. So each line is parsed separately.
     let lines = || output.lines().filter(|line| !line.trim().is_empty());
     match (status.success(), lines().find(|line| parse(line).is_none())) {
         (true, None) => {}
@@ -42,7 +44,7 @@ pub fn cards(settings: &RuntimeSettings, problems: &mut Vec<String>) -> Vec<Card
     lines().filter_map(parse).collect()
 }
 
-/// `0, 9.0, NVIDIA H100 80GB HBM3`
+/// Parses a line such as `0, 9.0, NVIDIA H100 80GB HBM3`.
 fn parse(line: &str, settings: &RuntimeSettings) -> Option<Card> {
     let mut cells = line.splitn(3, ',').map(str::trim);
     let _index: u32 = cells.next()?.parse().ok()?;
@@ -56,9 +58,9 @@ fn parse(line: &str, settings: &RuntimeSettings) -> Option<Card> {
     })
 }
 
-/// Its status, and its standard output and error together.
+/// Runs nvidia-smi, and returns its exit status and its combined standard output and error.
 pub fn ask_nvidia_smi(arguments: &[&str]) -> io::Result<(ExitStatus, String)> {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     let (reader, writer) = io::pipe()?;
     let mut child = Command::new("nvidia-smi")
         .args(arguments)
@@ -69,7 +71,7 @@ pub fn ask_nvidia_smi(arguments: &[&str]) -> io::Result<(ExitStatus, String)> {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || sender.send(text_within(reader, MIB)));
 
-    let output = receiver.recv_timeout(PATIENCE);
+    let output = receiver.recv_timeout(TIMEOUT);
     if let Ok(output) = output {
         while Instant::now() < deadline {
             if let Some(status) = child.try_wait()? {
@@ -78,10 +80,11 @@ pub fn ask_nvidia_smi(arguments: &[&str]) -> io::Result<(ExitStatus, String)> {
             thread::sleep(Duration::from_millis(1));
         }
     }
-    // It is not waited for: a process that is stuck in the driver outlives even SIGKILL.
+    // Waiting for the child could hang, because a process that is stuck in the driver survives even
+    // SIGKILL.
     child.kill()?;
     Err(io::Error::other(format!(
         "no answer in {} s, which persistence mode (nvidia-smi -pm 1) may cure",
-        PATIENCE.as_secs()
+        TIMEOUT.as_secs()
     )))
 }

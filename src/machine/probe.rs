@@ -7,7 +7,7 @@ use super::{kfd, nvidia_smi};
 use crate::diagnostic::{Error, Notes, Result};
 use crate::targets::Vendor;
 
-/// Where to look.
+/// The place of sysfs and the environment variables, which together describe a machine.
 #[derive(Clone, Debug, Default)]
 pub struct Machine {
     pub sysfs: PathBuf,
@@ -15,9 +15,11 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// At least one GPU, AMD's first. One that cannot be identified is an error if its vendor
-    /// `is_needed`, and is otherwise left out with a warning. `option` is the one by which the user
-    /// could name a GPU instead.
+    /// Returns the GPUs, with AMD's first. It is an error if there is none.
+    ///
+    /// A GPU that cannot be identified is an error if `is_needed` is true for its vendor. Otherwise
+    /// that GPU is left out with a warning. The errors suggest `option` as the way to give the GPUs
+    /// by hand.
     pub fn cards(
         &self,
         option: &str,

@@ -1,4 +1,4 @@
-//! `--native`, on a made-up sysfs and nvidia-smi.
+//! Tests of `--native` on a simulated sysfs and nvidia-smi.
 
 use crate::support::machine::{H100, machine};
 
@@ -24,7 +24,7 @@ fn gpus_are_numbered_by_node_with_amd_first() {
 }
 
 #[test]
-fn the_override_is_followed_as_the_runtime_follows_it() {
+fn hsa_override_gfx_version_has_the_same_effect_as_in_the_runtime() {
     let machine = machine(&[100301, 110003], H100);
     let native = |settings| machine.sh(&format!("{settings} rocm-target-archs --native"));
     native("HSA_OVERRIDE_GFX_VERSION=9.0.10")

@@ -1,4 +1,4 @@
-//! `inspect`: the targets of each built file, as rows to print.
+//! The `inspect` subcommand, which prints the targets of each built file.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -11,14 +11,15 @@ use crate::targets::{Release, TargetList, Vendor};
 #[derive(Debug, Default, serde::Serialize)]
 pub struct FileRow {
     path: String,
-    /// AMD's.
+    /// The AMD targets.
     targets: TargetList,
     cubin: TargetList,
     ptx: Vec<String>,
     unread: Option<String>,
 }
 
-/// The files that hold device code or may. A path that has none stands for itself.
+/// Returns the files that contain GPU code or were not examined. A path without any such file gets
+/// an empty entry, so that the output mentions every path.
 pub fn files(paths: &[PathBuf], walk: Walk, notes: &mut Notes) -> Vec<Member> {
     let mut files = Vec::new();
     for path in paths {
@@ -40,8 +41,9 @@ pub fn files(paths: &[PathBuf], walk: Walk, notes: &mut Notes) -> Vec<Member> {
     files
 }
 
-/// A list to build for: the AMD targets of all the files, or else those of their cubins. It has no
-/// place for unread files, so they are noted.
+/// Returns the list for `--format plain`: the AMD targets of all the files or, if there are none,
+/// the targets of their cubins. A list cannot show the files that were not examined, so those files
+/// get a warning.
 pub fn union(files: &[Member], notes: &mut Notes) -> TargetList {
     note_unread(files, notes);
     let objects = files
@@ -51,7 +53,8 @@ pub fn union(files: &[Member], notes: &mut Notes) -> TargetList {
     let all: TargetList = objects.map(Image::target).cloned().collect();
     let amd = TargetList::buildable(all.of_vendor(Vendor::Amd).iter().cloned().collect());
     let mut union = if amd.is_empty() { all } else { amd };
-    // A cubin for sm_100f serves all that one for sm_100 does, and nvcc refuses the pair.
+    // A cubin for sm_100f runs wherever a cubin for sm_100 does, and nvcc refuses a list that has
+    // both.
     while let Some(twin) = union.family_twin().cloned() {
         union =
             union.filtered(|target| Some(target.processor()) != twin.processor().strip_suffix('f'));

@@ -31,10 +31,10 @@ pub fn members(archive: Region) -> io::Result<Vec<(String, Region)>> {
     Ok(members)
 }
 
-/// A package is a tar archive with the control file, and one with the rest.
+/// The two parts of a .deb: the control file, and the tar archive of the files to install.
 pub struct DebParts<'a> {
     pub control: Vec<u8>,
-    /// The tar archive of its files, as it is stored.
+    /// The data.tar member, still compressed.
     pub data: Region<'a>,
 }
 

@@ -1,4 +1,5 @@
-//! How much an archive may unpack to, with all the archives inside it.
+//! Limits on how much an archive may unpack to, counting the archives inside it. They keep a small
+//! hostile file from using all the time or disk space.
 
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,7 +19,7 @@ const UNPACKED_LIMIT: u64 = 64 * GIB;
 /// How many times its own size an archive may unpack to, beyond the first GiB.
 const RATIO_LIMIT: u64 = 200;
 
-/// Shared between the threads that read one archive.
+/// What one archive has used of the limits. The threads that read the archive share one budget.
 #[derive(Debug, Default)]
 pub struct Budget {
     byte_limit: u64,
@@ -29,7 +30,8 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// A Debian package may be compressed at any ratio, as a real one must never be refused.
+    /// Returns the budget for a .deb. It has no limit on the compression ratio, because a real
+    /// package must never be refused.
     pub fn for_package() -> Self {
         Self {
             byte_limit: UNPACKED_LIMIT,

@@ -1,4 +1,4 @@
-//! Directories.
+//! Lists the members of a directory.
 
 use std::collections::HashSet;
 use std::fs;
@@ -8,15 +8,16 @@ use walkdir::WalkDir;
 
 pub struct DirectoryMember {
     pub path: PathBuf,
-    /// Its path below the directory.
+    /// The path relative to the directory.
     pub inner_path: String,
-    /// What a symbolic link holds. `None` for a regular file, and for a link that stands for one.
+    /// The target of a symbolic link. It is `None` for a regular file, and for a link that is read
+    /// as the file that it points to.
     pub link: Option<String>,
     pub is_directory: bool,
 }
 
-/// The files, directories and links below `directory`, in the order of their names. If it `follows_links`, one that
-/// leads out of the directory stands for what is there.
+/// Returns the files, directories and links under `directory`, sorted by name. With
+/// `follows_links`, a link that points out of the directory is replaced by what it points to.
 pub fn members(directory: &Path, follows_links: bool) -> Vec<walkdir::Result<DirectoryMember>> {
     let root = directory
         .canonicalize()
@@ -38,7 +39,12 @@ pub fn members(directory: &Path, follows_links: bool) -> Vec<walkdir::Result<Dir
             };
             let mut link = None;
             if kind.is_symlink() {
-                match outside(&root, &path).filter(|_| follows_links) {
+                let followed_target = if follows_links {
+                    target_outside(&root, &path)
+                } else {
+                    None
+                };
+                match followed_target {
                     Some(target) if target.is_dir() => {
                         if followed.insert(target) {
                             pending.push(path);
@@ -74,9 +80,11 @@ pub fn members(directory: &Path, follows_links: bool) -> Vec<walkdir::Result<Dir
     members
 }
 
-/// Where `link` leads, if that is neither in `root` nor a directory above it. An absolute link is
-/// first tried as in a package that was unpacked there.
-fn outside(root: &Path, link: &Path) -> Option<PathBuf> {
+/// Returns the target of `link`, if the target is outside `root` and is not a parent of `root`.
+///
+/// `root` may be an unpacked package. So an absolute link counts as inside if its target exists
+/// under `root`.
+fn target_outside(root: &Path, link: &Path) -> Option<PathBuf> {
     let written = fs::read_link(link).ok()?;
     if written
         .strip_prefix("/")

@@ -1,4 +1,4 @@
-//! What a file is, by its first bytes.
+//! Recognises the kind of a file by its first bytes.
 
 use crate::checks::device_code::Form;
 use crate::checks::input::Codec;
@@ -11,8 +11,8 @@ pub enum Kind {
     Tar,
     Zip,
     Compressed,
-    /// An archive that is known and not read, with the reason.
-    Closed(&'static str),
+    /// An archive format that is recognised but not supported. The text is the reason to show.
+    Unsupported(&'static str),
 }
 
 const THIN: &str = "a thin archive, which holds only paths";
@@ -29,10 +29,10 @@ impl Kind {
         (b"!<arch>\n", Self::Ar),
         (b"PK\x03\x04", Self::Zip),
         (b"PK\x05\x06", Self::Zip),
-        (b"!<thin>\n", Self::Closed(THIN)),
-        (b"\xed\xab\xee\xdb", Self::Closed(RPM)),
-        (b"7z\xbc\xaf\x27\x1c", Self::Closed(SEVEN_ZIP)),
-        (b"hsqs", Self::Closed(SQUASHFS)),
+        (b"!<thin>\n", Self::Unsupported(THIN)),
+        (b"\xed\xab\xee\xdb", Self::Unsupported(RPM)),
+        (b"7z\xbc\xaf\x27\x1c", Self::Unsupported(SEVEN_ZIP)),
+        (b"hsqs", Self::Unsupported(SQUASHFS)),
     ];
 
     pub fn of(head: &[u8]) -> Option<Self> {
@@ -49,8 +49,8 @@ impl Kind {
             .or_else(|| Codec::of(head).map(|_| Self::Compressed))
     }
 
-    /// Whether a whole file ends inside a magic number, and is not so short that it could be
-    /// text.
+    /// True if the file ends in the middle of a magic number. One to three printable characters do
+    /// not count, because they could be text.
     pub fn is_cut_short(file: &[u8]) -> bool {
         let could_be_text = file.len() < 4 && file.iter().all(u8::is_ascii_graphic);
         let archives = Self::MAGICS.into_iter().map(|(magic, _)| magic);
@@ -58,8 +58,9 @@ impl Kind {
         !could_be_text && magics.any(|magic| magic.starts_with(file))
     }
 
-    /// Whether a damaged file that starts with `head` may be somebody's test data, and is only unread.
-    /// Damage to anything that a build makes is an error.
+    /// True if a damaged file that starts with `head` may be test data that is broken on purpose.
+    /// Such a file is reported as not examined. Damage to anything that a build produces is an
+    /// error.
     pub fn may_be_test_data(head: &[u8], path: &str) -> bool {
         match Self::of(head) {
             Some(Self::Zip | Self::Tar | Self::Compressed) => {

@@ -1,4 +1,4 @@
-//! Where a file lies: what it is called, and what it is inside.
+//! Where a file is: its paths, and the archives around it.
 
 use std::path::Path;
 
@@ -7,30 +7,30 @@ use super::kind::Kind;
 
 #[derive(Clone)]
 pub struct Location<'a> {
-    /// What messages call it.
+    /// The path that messages show.
     pub path: String,
-    /// The end of `path` that lies within its package, or within what the user named.
+    /// The path relative to the file's binary package, or to the path on the command line.
     pub inner_path: String,
-    /// Whether the user named this very file.
+    /// True if this file itself was given on the command line.
     pub is_named: bool,
-    /// The layers of archive and of compression around it.
+    /// The number of layers of archive and compression around the file.
     pub depth: usize,
-    /// That of the outermost zip, tar or compressed file around it.
+    /// The budget of the outermost zip, tar or compressed file around the file.
     pub budget: Option<&'a Budget>,
 }
 
 impl Location<'_> {
-    /// A file that the user named.
+    /// Returns the location of a file that was given on the command line.
     pub fn named(path: &Path) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         Self {
             is_named: true,
-            ..Self::shipped(path, &name)
+            ..Self::in_directory(path, &name)
         }
     }
 
-    /// A file in a directory.
-    pub fn shipped(path: &Path, inner_path: &str) -> Self {
+    /// Returns the location of a file that was found in a directory.
+    pub fn in_directory(path: &Path, inner_path: &str) -> Self {
         Self {
             path: path.display().to_string(),
             inner_path: inner_path.to_owned(),
@@ -40,16 +40,16 @@ impl Location<'_> {
         }
     }
 
-    /// The location of a member of the archive that is here.
+    /// Returns the location of a member of the archive at this location.
     pub fn member(&self, archive: Kind, name: &str) -> Self {
         let suffix = match archive {
             Kind::Ar => format!("({name})"),
             _ => format!(":{name}"),
         };
-        let starts_afresh = archive == Kind::Deb || self.is_named && archive != Kind::Ar;
+        let starts_container = archive == Kind::Deb || self.is_named && archive != Kind::Ar;
         Self {
             path: format!("{}{suffix}", self.path),
-            inner_path: if starts_afresh {
+            inner_path: if starts_container {
                 name.to_owned()
             } else {
                 format!("{}{suffix}", self.inner_path)
@@ -60,7 +60,7 @@ impl Location<'_> {
         }
     }
 
-    /// Whether a limit has been passed, which ends the whole archive.
+    /// True if a limit has been exceeded, which stops the reading of the whole archive.
     pub fn is_spent(&self) -> bool {
         self.budget.is_some_and(Budget::is_spent)
     }

@@ -1,4 +1,5 @@
-//! A path into its built files. `walk` recurses, and each format has a file that lists members.
+//! Finds the built files at a path. `walk` descends through directories and archives, and each
+//! archive format has a module that lists its members.
 
 mod ar;
 mod budget;

@@ -7,7 +7,7 @@ use std::thread;
 /// Each thread may hold a member of 16 MiB in memory.
 const THREAD_LIMIT: usize = 4;
 
-/// What `read` makes of each of `items`. They are started in order, and the results keep it.
+/// Returns the result of `read` for each of `items`, in order. The items are also started in order.
 pub fn map<T: Sync, R: Send>(
     items: &[T],
     is_worth_threads: bool,

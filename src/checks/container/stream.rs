@@ -8,7 +8,7 @@ use crate::input::MIB;
 
 pub enum FileContents<'a, 'b> {
     Region(Region<'a>),
-    /// With its size, or zero if that is not known.
+    /// A stream and its size. The size is zero if it is not known.
     Stream(&'a mut (dyn Read + 'b), u64),
 }
 
@@ -37,16 +37,16 @@ impl FileContents<'_, '_> {
 
 const IN_MEMORY: u64 = 16 * MIB;
 
-/// A stream, kept so that it can be read in any order: an ELF file's section headers come after its
-/// sections, and a zip's directory after its members.
+/// A copy of a stream that can be read in any order. The readers need that, because an ELF file's
+/// section headers come after its sections, and a zip's directory comes after its members.
 enum Spool {
     Memory(Vec<u8>),
-    /// It has no name, so nothing outlives the run, however that ends.
+    /// The temporary file has no name, so it disappears even if the program is killed.
     File(File, u64),
 }
 
 impl Spool {
-    /// `size` is what the stream is said to hold, or zero if that is not known.
+    /// `size` is the size that the archive states for the stream, or zero if the size is not known.
     pub fn fill(mut stream: impl Read, size: u64) -> io::Result<Self> {
         let first = if size > IN_MEMORY { MIB } else { IN_MEMORY };
         let mut bytes = Vec::with_capacity(size.min(first) as usize + 1);
@@ -78,8 +78,8 @@ impl Spool {
     }
 }
 
-/// A reader that shows each read to a function, which counts or refuses it. What that returns is
-/// the result of the read.
+/// A reader that passes the result of each read through a function. The function can count the
+/// bytes, or replace the result with an error.
 pub struct Inspected<R, F>(pub R, pub F);
 
 impl<R: Read, F: FnMut(io::Result<usize>) -> io::Result<usize>> Read for Inspected<R, F> {

@@ -1,4 +1,4 @@
-//! tar archives, read as a stream. Nothing is unpacked by name.
+//! Reads tar archives as streams. No member is written to disk under its own name.
 
 use std::cell::Cell;
 use std::io::{self, Read};
@@ -8,7 +8,8 @@ use super::stream::Inspected;
 use crate::checks::input::{damaged, refused, within};
 use crate::input::MIB;
 
-/// The tar crate loads long names and pax records whole, so they are limited from outside.
+/// The tar crate loads long names and pax records into memory without a limit, so the stream that
+/// the crate reads enforces this one.
 const HEADER_LIMIT: u64 = MIB;
 
 pub enum TarMember<'a> {
@@ -18,7 +19,7 @@ pub enum TarMember<'a> {
     },
     /// Another name for the earlier member with this path.
     HardLink(String),
-    /// With what it holds.
+    /// A symbolic link, with its target.
     SymbolicLink(String),
     Directory,
 }
@@ -39,7 +40,7 @@ pub fn each_member(
 
     for entry in archive.entries()? {
         let mut entry = entry?;
-        let path = tidy(&entry.path_bytes());
+        let path = without_dot_slash(&entry.path_bytes());
         let (size, kind) = (entry.size(), entry.header().entry_type());
         let mut read_entry = || {
             budget.spend_member(&path, size)?;
@@ -47,7 +48,7 @@ pub fn each_member(
             if kind.is_dir() {
                 visit(&path, TarMember::Directory)?;
             } else if kind.is_hard_link() {
-                let target = tidy(&entry.link_name_bytes().unwrap_or_default());
+                let target = without_dot_slash(&entry.link_name_bytes().unwrap_or_default());
                 visit(&path, TarMember::HardLink(target))?;
             } else if kind.is_symlink() {
                 let target = entry.link_name_bytes().unwrap_or_default();
@@ -76,13 +77,14 @@ pub fn each_member(
     Ok(())
 }
 
-fn tidy(path: &[u8]) -> String {
+fn without_dot_slash(path: &[u8]) -> String {
     String::from_utf8_lossy(path)
         .trim_start_matches("./")
         .to_owned()
 }
 
-/// The tar crate ends a member quietly where the archive is cut off.
+/// A reader that fails if a member is shorter than its stated size. The tar crate reports no error
+/// when the archive is cut off inside a member.
 struct Exactly<R>(io::Take<R>);
 
 impl<R: Read> Read for Exactly<R> {

@@ -1,4 +1,4 @@
-//! The one recursive walk from a path to its built files.
+//! The recursive walk from a path to its built files. Every command that reads built files uses it.
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -23,34 +23,36 @@ use crate::input::{MIB, open_regular};
 /// Smaller packages are read too quickly to need a progress line.
 const SHOW_PROGRESS_FROM: u64 = 8 * MIB;
 
-/// A directory's files are read this many at a time, as what is found in each takes memory.
+/// A directory's files are read in batches of this size, to limit the memory for results that are
+/// not yet merged.
 const BATCH: usize = 4096;
 
 const LINK_LIMIT: u64 = 4096;
 
-/// A named file with one of these extensions must be an archive. A failed download is not.
+/// A file on the command line with one of these extensions must be an archive. This catches failed
+/// downloads, such as an HTML error page.
 const ARCHIVE_EXTENSIONS: [&str; 11] = [
     "deb", "ddeb", "udeb", "whl", "conda", "zip", "tgz", "gz", "xz", "zst", "bz2",
 ];
 
-/// Told a package's name and the percentage of it that has been read.
+/// A callback that gets a package's path and the percentage of the package that has been read.
 pub type Progress<'a> = &'a (dyn Fn(&str, u64) + Sync);
 
 #[derive(Clone, Copy)]
 pub struct Walk<'a> {
     pub progress: Progress<'a>,
-    /// A file in a directory is set aside as hidden if its path holds any of these.
+    /// A file in a directory goes to `Container::hidden` if its path contains any of these strings.
     pub excluded: &'a [String],
-    /// What the caller wants of the file with this inner path.
+    /// Says, for an inner path, what the caller wants to know about that file.
     pub interest: fn(&str) -> Interest,
-    /// Whether a link that leads out of a directory stands for what is there.
+    /// True if a link that points out of a directory is replaced by what it points to.
     pub follows_links: bool,
 }
 
 pub enum Interest {
     DeviceCode,
     Nothing,
-    /// If it holds no device code, it is given to this reader with its inner path.
+    /// If the file is in no known format, this parser gets its inner path and its contents.
     Contents(fn(&str, &mut dyn Read) -> io::Result<Vec<String>>),
 }
 
@@ -67,9 +69,9 @@ impl Walk<'_> {
         }
     }
 
-    /// One file of an installed package.
+    /// Reads one file of an installed package.
     pub fn installed_file(&self, path: &Path) -> Container {
-        self.on_disk(path, &Location::shipped(path, ""))
+        self.on_disk(path, &Location::in_directory(path, ""))
     }
 
     fn directory(&self, path: &Path) -> Container {
@@ -78,7 +80,7 @@ impl Walk<'_> {
             self.excluded.iter().any(|part| path.contains(part))
         };
         let read_file = |member: &DirectoryMember| {
-            let at = Location::shipped(&member.path, &member.inner_path);
+            let at = Location::in_directory(&member.path, &member.inner_path);
             match &member.link {
                 Some(written) => Container::of_link(at, &member.inner_path, written),
                 None => self.on_disk(&member.path, &at),
@@ -108,7 +110,8 @@ impl Walk<'_> {
 
     fn on_disk(&self, path: &Path, at: &Location) -> Container {
         let read = || {
-            // A directory's walk gives only regular files, but a named one may be a FIFO.
+            // Listing a directory gives only regular files, but a path on the command line may be a
+            // FIFO.
             let file = if at.is_named {
                 open_regular(path)?
             } else {
@@ -116,15 +119,16 @@ impl Walk<'_> {
             };
             let region = Region::of_file(&file, file.metadata()?.len());
             if at.is_named {
-                refuse_impostor(path, &region.head(Kind::HEAD)?)?;
+                check_expected_kind(path, &region.head(Kind::HEAD)?)?;
             }
             self.file(at, FileContents::Region(region))
         };
         read().unwrap_or_else(|e| Container::of_damage(&at.path, e))
     }
 
-    /// What one file holds. Damage within it is part of that answer. The error is for what ends
-    /// the archive around it too: a broken stream, or a limit.
+    /// Returns what one file contains. Damage inside the file is recorded in the result. An error
+    /// is returned only if the archive around the file cannot be read any further, because its
+    /// stream is broken or a limit is exceeded.
     fn file(&self, at: &Location, source: FileContents) -> io::Result<Container> {
         if let Interest::Nothing = (self.interest)(&at.inner_path) {
             return Ok(Container::default());
@@ -132,7 +136,7 @@ impl Walk<'_> {
         match source {
             FileContents::Region(region) => {
                 let head = region.head(Kind::HEAD)?;
-                settle(
+                classify_error(
                     at,
                     &head,
                     self.open(at, &head, FileContents::Region(region)),
@@ -142,7 +146,8 @@ impl Walk<'_> {
         }
     }
 
-    /// An error from `stream` itself is the fault of the archive around the file.
+    /// Reads a file that is a member of an archive. An error from `stream` itself is the fault of
+    /// the archive, and is not recorded as damage to the file.
     fn stream(&self, at: &Location, stream: &mut dyn Read, size: u64) -> io::Result<Container> {
         let mut head = Vec::with_capacity(Kind::HEAD);
         stream.take(Kind::HEAD as u64).read_to_end(&mut head)?;
@@ -158,18 +163,19 @@ impl Walk<'_> {
             // A checksum at the end may show that the fault is the outer archive's.
             io::copy(&mut whole, &mut io::sink())?;
         }
-        settle(at, &head, result)
+        classify_error(at, &head, result)
     }
 
     fn open(&self, at: &Location, head: &[u8], source: FileContents) -> io::Result<Container> {
-        // An empty file counts as absent. Otherwise its name alone would count as a GPU's kernels.
+        // An empty file counts as absent. Otherwise an empty per-GPU file would count as code for
+        // the GPU in its name.
         if head.is_empty() {
             return Ok(Container::default());
         }
         let Some(kind) = Kind::of(head) else {
             return self.unrelated(at, source);
         };
-        if let Kind::Closed(reason) = kind {
+        if let Kind::Unsupported(reason) = kind {
             return Ok(Container::of_file(at, Unread::new(&[], reason).into()));
         }
         if let Kind::Code(form) = kind {
@@ -182,15 +188,20 @@ impl Walk<'_> {
             });
         }
 
-        let is_foreign = !matches!(kind, Kind::Ar | Kind::Deb);
-        let own = match is_foreign {
+        // Static libraries and .deb files have no limit on their compression ratio.
+        let has_ratio_limit = !matches!(kind, Kind::Ar | Kind::Deb);
+        let own = match has_ratio_limit {
             true => Budget::for_archive(source.size()),
             false => Budget::for_package(),
         };
         let budget = at.budget.unwrap_or(&own);
         budget.check_depth(at.depth + 1)?;
         let at = &Location {
-            budget: if is_foreign { Some(budget) } else { at.budget },
+            budget: if has_ratio_limit {
+                Some(budget)
+            } else {
+                at.budget
+            },
             ..at.clone()
         };
         match kind {
@@ -270,7 +281,8 @@ impl Walk<'_> {
         budget: &Budget,
     ) -> io::Result<Container> {
         let mut found = Container::of_shape(Shape::Archive);
-        // Which of `found.members` came from each file, for the hard links to it.
+        // For each file, the range of `found.members` that came from it. A hard link to the file
+        // copies that range.
         let mut ranges = HashMap::new();
         tar::each_member(stream, budget, |name, member| {
             let here = at.member(kind, name);
@@ -287,9 +299,9 @@ impl Walk<'_> {
                     for index in ranges.get(&target).cloned().unwrap_or_default() {
                         let file = &found.members[index];
                         let rest = file.path.strip_prefix(&there).unwrap_or_default();
-                        let twin = file.behind_link(&here.path, &here.inner_path, rest);
-                        budget.spend_member(&twin.path, 0)?;
-                        found.members.push(twin);
+                        let linked = file.behind_link(&here.path, &here.inner_path, rest);
+                        budget.spend_member(&linked.path, 0)?;
+                        found.members.push(linked);
                     }
                     found.other_files.push(here.inner_path);
                 }
@@ -308,7 +320,7 @@ impl Walk<'_> {
     fn zip(&self, at: &Location, archive: Region, budget: &Budget) -> io::Result<Container> {
         let zip = Zip::open(archive, budget)?;
         let members = zip.map(at.depth == 0 && archive.len() > MIB, |member| {
-            // Once a limit is passed, the member that passed it has the error to report.
+            // After a limit is exceeded, only the member that exceeded the limit reports an error.
             if budget.is_spent() {
                 return Ok(Container::default());
             }
@@ -336,7 +348,7 @@ impl Walk<'_> {
         Ok(found)
     }
 
-    /// A compressed file keeps its name, and counts as what it holds.
+    /// Reads a compressed file as if it were its own contents, under the same path.
     fn compressed(
         &self,
         at: &Location,
@@ -355,7 +367,8 @@ impl Walk<'_> {
             ..at.clone()
         };
         let found = self.file(&inside, FileContents::Stream(&mut contents, 0))?;
-        // A damaged bzip2 block comes out as noise of no known kind, before its checksum is reached.
+        // A damaged bzip2 block decompresses to noise, which looks like a file of no known kind.
+        // Reading to the end verifies the checksum.
         if at.is_named || at.path.contains(".tar.") {
             io::copy(&mut contents, &mut io::sink())?;
         }
@@ -363,8 +376,13 @@ impl Walk<'_> {
     }
 }
 
-/// Decides what it means that the file which starts with `head` could not be read.
-fn settle(at: &Location, head: &[u8], result: io::Result<Container>) -> io::Result<Container> {
+/// Decides how to report an error in the file that starts with `head`: as an error for the whole
+/// archive, as a file that was not examined, or as a damaged file.
+fn classify_error(
+    at: &Location,
+    head: &[u8],
+    result: io::Result<Container>,
+) -> io::Result<Container> {
     match result {
         Err(e) if at.is_spent() => Err(e),
         Err(e) if !at.is_named && Kind::may_be_test_data(head, &at.path) => Ok(Container::of_file(
@@ -376,11 +394,13 @@ fn settle(at: &Location, head: &[u8], result: io::Result<Container>) -> io::Resu
             &at.path,
             format!("{e}; build or fetch the file again"),
         )),
-        sound => sound,
+        Ok(found) => Ok(found),
     }
 }
 
-fn refuse_impostor(path: &Path, head: &[u8]) -> io::Result<()> {
+/// Fails if a file on the command line is not what its extension says, or is cut off in its magic
+/// number. Otherwise a failed download would pass as a file without GPU code.
+fn check_expected_kind(path: &Path, head: &[u8]) -> io::Result<()> {
     let extension = path.extension().unwrap_or_default().to_string_lossy();
     let problem = match Kind::of(head) {
         kind if extension.ends_with("deb") && kind != Some(Kind::Deb) => "not a Debian package",

@@ -14,15 +14,15 @@ use crate::checks::input::{Cores, Region, damaged, decompress, refused};
 
 pub struct Zip<'a> {
     archive: ZipArchive<Region<'a>>,
-    /// In the order in which a walk of the unpacked directory would meet them.
+    /// The members, in the order in which a walk of the unpacked directory would find them.
     members: Vec<ZipMember>,
 }
 
 pub struct ZipMember {
-    /// That of a directory ends with a slash.
+    /// The path of a directory ends with a slash.
     pub path: String,
     pub size: u64,
-    /// Its contents are then the path that it leads to.
+    /// True for a symbolic link. The member's contents are then the link's target.
     pub is_link: bool,
     method: CompressionMethod,
     entry: ZipArchiveEntryWayfinder,
@@ -56,7 +56,7 @@ impl<'a> Zip<'a> {
         Ok(Self { archive, members })
     }
 
-    /// The contents of a member. Its checksum is verified once all of it has been read.
+    /// Returns a reader of a member's contents. The checksum is verified at the end of the member.
     pub fn contents(&self, member: &ZipMember) -> io::Result<impl Read> {
         let entry = self.archive.get_entry(member.entry).map_err(damaged)?;
         let stored = BufReader::with_capacity(32 << 10, entry.reader());
@@ -74,13 +74,14 @@ impl<'a> Zip<'a> {
         Ok(entry.verifying_reader(contents))
     }
 
-    /// What `read` makes of each member, in order.
+    /// Returns the result of `read` for each member, in order.
     pub fn map<T: Send>(
         &self,
         is_worth_threads: bool,
         read: impl Fn(&ZipMember) -> T + Sync,
     ) -> Vec<T> {
-        // The largest go first, so that no thread is left with one at the end.
+        // The largest members are started first, so that no thread is still busy with a large
+        // member when the others have finished.
         let mut order: Vec<usize> = (0..self.members.len()).collect();
         order.sort_by_key(|&index| Reverse(self.members[index].size));
         let mut results = parallel::map(&order, is_worth_threads, |&index| {

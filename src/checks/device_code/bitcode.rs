@@ -1,4 +1,5 @@
-//! LLVM bitcode. Its code is not read, but its triple tells whose it can be (LLVM's BitCodeFormat).
+//! LLVM bitcode is not examined. This module reads only the target triple, to learn whether the
+//! file may contain GPU code and for which vendor. The format is in LLVM's BitCodeFormat.
 
 use std::io;
 
@@ -8,7 +9,7 @@ use crate::input::MIB;
 use crate::targets::Vendor;
 
 pub const MAGIC: &[u8] = b"BC\xc0\xde";
-/// A header of Apple's, which holds the offset of the bitcode.
+/// The magic number of Apple's wrapper header, which gives the offset of the bitcode.
 pub const WRAPPER_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
 
 const ENTER_BLOCK: u64 = 1;
@@ -16,17 +17,18 @@ const PLAIN_RECORD: u64 = 3;
 const MODULE_BLOCK: u64 = 8;
 const TRIPLE_RECORD: u64 = 2;
 
-/// How much of the start is searched for the triple, and of the end for the names of symbols.
+/// How many bytes are searched: at the start of the file for the triple, and at the end for symbol
+/// names.
 const SEARCHED: u64 = 8 * MIB;
 
-/// The names by which a host's bitcode shows that device code is embedded in it, as under `-flto`.
+/// The symbols which show that bitcode for a CPU has GPU code embedded in it, as under `-flto`.
 const EMBEDDED: [(&str, &[Vendor]); 3] = [
     ("llvm.embedded.object", &Vendor::BOTH),
     ("__hip_fatbin", &[Vendor::Amd]),
     ("__cudaRegisterFatBinary", &[Vendor::Nvidia]),
 ];
 
-/// `None` for code that is for a CPU alone.
+/// Returns `None` if the bitcode is only for a CPU.
 pub fn read(mut file: Region) -> io::Result<Option<Unread>> {
     if file.head(MAGIC.len())? == WRAPPER_MAGIC {
         file = file.after(file.integer(8, 4)?)?;
@@ -52,7 +54,8 @@ pub fn read(mut file: Region) -> io::Result<Option<Unread>> {
     Ok(vendors.map(|vendors| Unread::new(vendors, "LLVM bitcode")))
 }
 
-/// LLVM writes the triple, and the few records of the module before it, with no abbreviation.
+/// Returns the module's triple. LLVM uses no abbreviations for the triple's record or for the
+/// records before it, so this reader needs no support for abbreviations.
 fn triple(bytes: &[u8]) -> Option<String> {
     let mut bits = Bits {
         bytes,
@@ -98,7 +101,8 @@ impl Bits<'_> {
         Some(value)
     }
 
-    /// Pieces of `width` bits, whose top bit says that another follows.
+    /// Reads a number that is stored in pieces of `width` bits. The top bit of a piece is set if
+    /// another piece follows.
     fn variable(&mut self, width: u64) -> Option<u64> {
         let (mut value, more) = (0, 1 << (width - 1));
         for shift in (0..64).step_by(width as usize - 1) {

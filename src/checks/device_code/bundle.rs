@@ -11,7 +11,8 @@ pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 
 const ID_LIMIT: u64 = 1024;
 
-/// The image of each entry ID that has been met. A library has the same few in hundreds of bundles.
+/// A cache of the image for each entry ID. A library repeats the same few IDs in hundreds of
+/// bundles.
 type KnownIds = Vec<(Vec<u8>, Option<Image>)>;
 
 /// Reads the bundles of a `.hip_fatbin` section or of a bundle file, plain or compressed.
@@ -35,7 +36,8 @@ pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<()> {
     })
 }
 
-/// Reads the table of a plain bundle that has `room` bytes, and returns the bundle's size.
+/// Reads the table of an uncompressed bundle, and returns the bundle's size. The bundle must fit in
+/// `room` bytes.
 fn read_table(
     mut table: impl Read,
     room: u64,
@@ -53,7 +55,7 @@ fn read_table(
         )));
     }
 
-    // No total is recorded: the bundle ends with its table or with its last code object.
+    // A bundle does not record its size. It ends with its table or with its last code object.
     let (mut table_end, mut code_end) = (MAGIC.len() as u64 + 8, 0);
     let mut images = Vec::with_capacity(count as usize);
     for _ in 0..count {
@@ -87,8 +89,8 @@ fn read_table(
     Ok(table_end.max(code_end))
 }
 
-/// The image named by `<kind>-<arch>-<vendor>-<os>[-<environment>]-<target ID>`. Target IDs hold
-/// dashes themselves, so the fields are counted from the left.
+/// Returns the image for an entry ID, which is `<kind>-<arch>-<vendor>-<os>[-<environment>]-<target
+/// ID>`. A target ID may contain dashes, so the fields are counted from the left.
 pub fn entry_image(id: &[u8], code: &mut DeviceCode) -> io::Result<Option<Image>> {
     let id = String::from_utf8_lossy(id);
     let (_kind, triple) = id.split_once('-').unwrap_or_default();

@@ -1,5 +1,5 @@
-//! Windows programs, DLLs and objects. Their sections hold the same bundles as on Linux, under
-//! names that are cut to eight bytes.
+//! Reads Windows programs, DLLs and object files. Their sections contain the same bundles as on
+//! Linux, but the sections' names are cut to eight bytes.
 
 use std::io;
 
@@ -12,7 +12,8 @@ use crate::checks::input::{Region, damaged};
 
 use object::LittleEndian as LE;
 
-/// Neither kind of file has much of a magic number, so more of the header is looked at.
+/// True if `head` starts a Windows program, DLL or object file. Their magic numbers are only two
+/// bytes long, so other fields of the header are checked too.
 pub fn is_coff(head: &[u8]) -> bool {
     let head = Region::of_bytes(head);
     let is_object = || -> io::Result<bool> {
@@ -24,7 +25,7 @@ pub fn is_coff(head: &[u8]) -> bool {
     image_header(head).is_some() || is_object().unwrap_or(false)
 }
 
-/// Where the COFF header of a program or a DLL is: behind a DOS program and a signature.
+/// Returns the offset of the COFF header in a program or DLL, after the DOS stub and the signature.
 fn image_header(file: Region) -> Option<u64> {
     let signature = file.integer(0x3c, 4).ok()?;
     let is_image = file.integer(0, 2).ok()? == u64::from(pe::IMAGE_DOS_SIGNATURE)
@@ -38,7 +39,7 @@ pub fn read(file: Region, code: &mut DeviceCode) -> io::Result<()> {
     let mut offset = image_header(file).unwrap_or(0);
     let header = ImageFileHeader::parse(tables, &mut offset).map_err(broken)?;
     let sections = header.sections(tables, offset).map_err(broken)?;
-    // Only an object has longer names, in a table of strings.
+    // Only an object file has longer section names, which are in its string table.
     let strings = header.symbols(tables).map(|symbols| symbols.strings());
     let named = |prefix: &'static str| {
         sections.iter().filter(move |section| {
@@ -48,6 +49,7 @@ pub fn read(file: Region, code: &mut DeviceCode) -> io::Result<()> {
         })
     };
 
+    // Checking the bounds of every section detects a truncated file.
     for section in sections.iter() {
         contents(file, section)?;
     }
@@ -71,7 +73,8 @@ pub fn read(file: Region, code: &mut DeviceCode) -> io::Result<()> {
 
 fn contents<'a>(file: Region<'a>, section: &ImageSectionHeader) -> io::Result<Region<'a>> {
     let (offset, raw_size) = section.coff_file_range().unwrap_or_default();
-    // The raw size is padded in a program. An object has no virtual size.
+    // In a program the raw size includes padding, so the virtual size is the exact one. An object
+    // file has no virtual size.
     let size = match section.virtual_size.get(LE) {
         0 => raw_size,
         virtual_size => virtual_size.min(raw_size),

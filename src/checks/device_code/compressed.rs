@@ -1,4 +1,4 @@
-//! LLVM's compression of a bundle (`CCOB`). This is only the codec: it does not look inside.
+//! Decompresses LLVM's compressed bundles (`CCOB`). `bundle` reads the result.
 
 use std::io::{self, BufReader, Read};
 
@@ -8,8 +8,8 @@ use crate::checks::input::{Codec, Region, damaged};
 
 pub const MAGIC: &[u8] = b"CCOB";
 
-/// LLVM's zstd frames are single segments, whose window is the whole bundle: up to 1 GiB.
-/// The decoder touches only as much of it as it fills.
+/// LLVM writes zstd frames whose window is the whole bundle, so a window of up to 1 GiB is allowed.
+/// The decoder uses memory only for the part of the window that it fills.
 const WINDOW_LOG_LIMIT: u32 = 30;
 
 /// Enough 128 KiB blocks for the 4 GiB that version 1 can describe, with room to spare.
@@ -22,7 +22,7 @@ pub enum Method {
 }
 
 impl Method {
-    /// zlib has no magic number.
+    /// Guesses the method from the first bytes. zlib has no magic number, so it is the default.
     pub fn of(head: &[u8]) -> Self {
         match Codec::of(head) {
             Some(Codec::Zstd) => Self::Zstd,
@@ -44,13 +44,14 @@ impl Method {
 }
 
 pub struct Compressed<'a> {
-    /// How many bytes it takes up, with its header.
+    /// The size of the compressed bundle, including its header.
     pub size: u64,
     pub raw_size: u64,
     pub contents: Box<dyn Read + 'a>,
 }
 
-/// The compressed bundle at the start of `data`, unless its version or its method is unknown.
+/// Opens the compressed bundle at the start of `data`. Returns `None` if its version or its
+/// compression method is unknown.
 pub fn open(data: Region) -> io::Result<Option<Compressed>> {
     let method = match data.integer(6, 2)? {
         0 => Method::Zlib,
@@ -77,8 +78,8 @@ pub fn open(data: Region) -> io::Result<Option<Compressed>> {
     }))
 }
 
-/// Walks the block headers of a frame (RFC 8878, 3.1.1). Searching for the next `CCOB`
-/// instead could find it inside compressed data.
+/// Returns the size of a zstd frame by adding up its blocks (RFC 8878, 3.1.1). A search for the
+/// next `CCOB` would be simpler, but could match inside compressed data.
 fn zstd_frame_size(frame: Region) -> io::Result<u64> {
     let descriptor = frame.integer(4, 1)? as usize;
     let single_segment = u64::from(descriptor & 0x20 != 0);
@@ -100,8 +101,9 @@ fn zstd_frame_size(frame: Region) -> io::Result<u64> {
 }
 
 fn zlib_stream_size(stream: Region, raw_size: u64) -> io::Result<u64> {
-    // flate2 1.1.9 takes the end of its input for the end of the stream. A truncated stream
-    // uses up this spare byte too, and so comes out longer than the file.
+    // flate2 1.1.9 mistakes the end of its input for the end of the stream, so one extra byte is
+    // appended. A truncated stream consumes that byte too. Its size then exceeds the file's, which
+    // the caller reports.
     let mut decoder = ZlibDecoder::new(BufReader::new(stream.chain(&[0][..])));
     if io::copy(&mut (&mut decoder).take(raw_size + 1), &mut io::sink())? != raw_size {
         return Err(damaged(format!(

@@ -20,21 +20,22 @@ const SUFFIX_F: u64 = 0x20_0000;
 const IN_LZ4: u64 = 0x2000;
 const IN_ZSTD: u64 = 0x8000;
 
-/// nvcc's link step adds a cubin with no kernel, for its own default architecture. Those have up to
-/// 1,816 bytes, and one with a kernel may have as few as 2,552. Only cubins of these sizes are opened.
+/// nvcc's link step adds a stub: a cubin without a kernel, for nvcc's default architecture. The
+/// stubs that were measured have up to 1,816 bytes, and a cubin with a kernel may have as few as
+/// 2,552. So size alone is a poor test, and cubins in this range are opened and searched.
 const STUB_SIZES: Range<u64> = 512..4096;
 
 struct FatbinEntry<'a> {
     payload: Region<'a>,
     kind: u64,
     header_size: u64,
-    /// Zero unless the payload is compressed, and then without its padding.
+    /// The size of a compressed payload without its padding. It is zero for a plain payload.
     compressed_size: u64,
-    /// For PTX, that of its language.
+    /// For PTX, the version of the PTX language.
     version: (u16, u16),
     architecture: u64,
     flags: u64,
-    /// Zero unless the payload is compressed.
+    /// The size of a compressed payload after decompression. It is zero for a plain payload.
     inflated_size: u64,
 }
 
@@ -71,7 +72,8 @@ impl<'a> FatbinEntry<'a> {
             .map_err(damaged)
     }
 
-    /// PTX 9.0 came with CUDA 13.0, and so on. CUDA 12.6 brought no new version.
+    /// Returns the release of CUDA that introduced this version of PTX: PTX 9.0 came with CUDA
+    /// 13.0, and so on. CUDA 12.6 had no new version, which shifts the later 12.x releases by one.
     fn cuda_release(&self) -> Release {
         let (major, minor) = self.version;
         Release {
@@ -80,7 +82,8 @@ impl<'a> FatbinEntry<'a> {
         }
     }
 
-    /// Each kernel has a section whose name starts with `.text.`.
+    /// True if this entry is a cubin without a kernel. Each kernel has a section whose name starts
+    /// with `.text.`.
     fn is_stub(&self) -> bool {
         let size = self.payload.len().max(self.inflated_size);
         let has_no_kernel = |cubin: Vec<u8>| memchr::memmem::find(&cubin, b".text.").is_none();

@@ -1,5 +1,5 @@
-//! The forms of file that can hold device code. They are told apart by their first bytes:
-//! names such as `.hsaco` and `.co` say nothing.
+//! The file formats that can contain GPU code. A format is recognised by the file's first bytes,
+//! because extensions such as `.hsaco` and `.co` are used for several formats.
 
 use std::io;
 

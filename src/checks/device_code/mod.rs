@@ -1,5 +1,5 @@
-//! Which targets a built file holds, read from its headers without touching the code itself.
-//! This module sees only bytes: it knows no path and nothing of Debian.
+//! Finds the targets of the GPU code in one built file. Only headers and tables are read, never the
+//! instructions. This module works on bytes, and knows nothing of paths or of Debian.
 
 mod bitcode;
 mod bundle;

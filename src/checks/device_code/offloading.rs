@@ -12,7 +12,7 @@ use crate::targets::Vendor;
 pub const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 
 const STRING_COUNT_LIMIT: u64 = 64;
-/// The tables of a compressed binary come before its images, and only this much is inflated.
+/// A compressed binary has its tables before its images, so only this many bytes are decompressed.
 const INFLATE_LIMIT: u64 = MIB;
 
 struct Header {
@@ -20,7 +20,8 @@ struct Header {
     size: u64,
     entries_offset: u64,
     entries_count: u64,
-    /// Zero unless all that follows the header is compressed.
+    /// The size after decompression of everything that follows the header. It is zero for a plain
+    /// binary.
     inflated_size: u64,
 }
 
@@ -66,7 +67,7 @@ impl OffloadingEntry {
         })
     }
 
-    /// The value for `key` in its map of strings.
+    /// Returns the value for `key` in this entry's map of strings.
     fn string(&self, binary: Region, header: &Header, key: &str) -> io::Result<String> {
         if self.num_strings > STRING_COUNT_LIMIT {
             let problem = format!("an image is past the limit of {STRING_COUNT_LIMIT} strings");
@@ -89,7 +90,7 @@ impl OffloadingEntry {
     }
 }
 
-/// All the images in a `.llvm.offloading` section.
+/// Returns all the images in a `.llvm.offloading` section.
 pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<Vec<Image>> {
     let mut images = Vec::new();
     let mut count = 0u64;
@@ -122,7 +123,8 @@ pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<Vec<Image>
     Ok(images)
 }
 
-/// The start of the binary as it was before compression. Its offsets count the header.
+/// Returns the start of the binary as it was before compression. The header is included, because
+/// the offsets in the tables count from the start of the header.
 fn inflate_tables(binary: Region) -> io::Result<Vec<u8>> {
     let mut tables = binary.head(Header::SIZE_V3 as usize)?;
     let payload = binary.after(Header::SIZE_V3)?;
@@ -131,7 +133,7 @@ fn inflate_tables(binary: Region) -> io::Result<Vec<u8>> {
     Ok(tables)
 }
 
-/// `tables` is the start of a binary of `room` bytes.
+/// Reads the images from `tables`, which is the start of a binary that has `room` bytes in all.
 fn read_images(
     tables: Region,
     room: u64,

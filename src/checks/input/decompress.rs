@@ -1,4 +1,4 @@
-//! Compressed streams, told apart by their first bytes.
+//! Decompresses streams. The compression format is recognised by the first bytes.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::num::NonZero;
@@ -11,11 +11,12 @@ use lz4_flex::frame::FrameDecoder;
 
 use crate::input::MIB;
 
-/// liblzma runs fewer threads rather than use more than this, and refuses a stream that
-/// needs more even on one. `xz -9` needs 65 MiB.
+/// The memory limit for xz. liblzma uses fewer threads to stay within the limit, and refuses a
+/// stream that exceeds the limit even on one thread. A stream from `xz -9` needs 65 MiB.
 const XZ_MEMORY: u64 = 192 * MIB;
 
-/// The most that `zstd --long` can ask for on this machine. The decoder touches only what it fills.
+/// The largest window that `zstd --long` can use on this architecture. The decoder uses memory only
+/// for the part of the window that it fills.
 const ZSTD_WINDOW_LOG: u32 = if usize::BITS > 32 { 31 } else { 30 };
 
 /// How many threads decode an xz stream. Each keeps a whole block in memory.
@@ -40,7 +41,8 @@ impl Codec {
 
     pub fn of(head: &[u8]) -> Option<Self> {
         match head {
-            // The magic is plain text, so the start of a block or of the trailer must follow.
+            // "BZh" could be the start of a text file, so the magic number of a block or of the
+            // trailer must follow.
             [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, ..]
             | [b'B', b'Z', b'h', b'1'..=b'9', 0x17, 0x72, ..] => Some(Self::Bzip2),
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
@@ -53,7 +55,7 @@ impl Codec {
     }
 }
 
-/// The contents of a compressed stream. Anything else is passed through.
+/// Returns a reader of the decompressed stream. A stream that is not compressed is passed through.
 pub fn decompress<'a>(mut reader: impl Read + 'a, cores: Cores) -> io::Result<Box<dyn Read + 'a>> {
     let mut head = Vec::new();
     (&mut reader).take(Codec::HEAD).read_to_end(&mut head)?;
@@ -84,7 +86,8 @@ fn xz_stream(cores: Cores) -> Result<Stream, liblzma::stream::Error> {
     }
 }
 
-/// lz4_flex reports the end of each frame as the end of the stream, which would cut an index short.
+/// Reads all the frames of an lz4 stream. lz4_flex reports the end of each frame as the end of the
+/// stream, which would silently drop the rest of a Packages file.
 struct Lz4Frames<R: Read>(FrameDecoder<R>);
 
 impl<R: BufRead> Read for Lz4Frames<R> {

@@ -10,19 +10,21 @@ use object::{ReadCache, ReadRef};
 
 use crate::input::MIB;
 
-/// The most that one table of sections or of names may hold.
+/// The largest size of one table of sections or of names.
 const TABLE_LIMIT: u64 = 64 * MIB;
 
+/// Returns an error that is reported with the advice to build or fetch the file again.
 pub fn damaged(problem: impl ToString) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, problem.to_string())
 }
 
-/// A limit, or a problem whose message has its own remedy. The file itself may be sound.
+/// Returns an error that is reported without the advice to build or fetch the file again. Use it
+/// when a limit is exceeded, or when the message has its own remedy.
 pub fn refused(problem: impl ToString) -> io::Error {
     io::Error::new(io::ErrorKind::Unsupported, problem.to_string())
 }
 
-/// The same error, with the part of a file in which it arose.
+/// Returns `error`, prefixed with the part of the file in which the error arose.
 pub fn within(part: impl std::fmt::Display, error: io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("{part}: {error}"))
 }
@@ -33,7 +35,7 @@ enum Store<'a> {
     Memory(&'a [u8]),
 }
 
-/// Reading takes bytes off its front, as it does from a slice.
+/// A range of bytes. As with a slice, `Read` advances the start of the range.
 #[derive(Clone, Copy)]
 pub struct Region<'a> {
     store: Store<'a>,
@@ -42,7 +44,7 @@ pub struct Region<'a> {
 }
 
 impl<'a> Region<'a> {
-    /// The first `len` bytes of `file`.
+    /// Returns the first `len` bytes of `file`.
     pub fn of_file(file: &'a File, len: u64) -> Self {
         Self {
             store: Store::File(file),
@@ -81,21 +83,22 @@ impl<'a> Region<'a> {
         self.slice(offset, self.len.saturating_sub(offset))
     }
 
-    /// Its first `most` bytes, or as many as it has.
+    /// Returns the first `most` bytes, or all the bytes if the region is shorter.
     pub fn head(self, most: usize) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; self.len.min(most as u64) as usize];
         { self }.read_exact(&mut bytes)?;
         Ok(bytes)
     }
 
-    /// The text up to its first NUL. Only names are read this way, so 256 bytes are enough.
+    /// Returns the text before the first NUL. Only names are read this way, so 256 bytes are
+    /// enough.
     pub fn string(self) -> io::Result<String> {
         let bytes = self.head(256)?;
         let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
         Ok(String::from_utf8_lossy(text).into_owned())
     }
 
-    /// The little-endian integer of `size` bytes, 8 at most, at `offset`.
+    /// Returns the little-endian integer at `offset`. Its `size` is at most 8 bytes.
     pub fn integer(self, offset: u64, size: usize) -> io::Result<u64> {
         let mut bytes = [0; 8];
         self.slice(offset, size as u64)?
@@ -103,7 +106,7 @@ impl<'a> Region<'a> {
         Ok(u64::from_le_bytes(bytes))
     }
 
-    /// The region as the object crate reads it.
+    /// Returns the region in the form that the `object` crate reads.
     pub fn tables(self) -> Tables<'a> {
         Tables(ReadCache::new(Cursor {
             region: self,

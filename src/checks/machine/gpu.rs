@@ -1,33 +1,34 @@
-//! A GPU as a program would see it, under the settings of the runtimes.
+//! A GPU as a program sees it, once the runtimes' environment variables are applied.
 
 use crate::checks::targets::{Image, can_stand_in_for, features};
 use crate::machine::Card;
 use crate::machine::card::RuntimeSettings;
 use crate::targets::{Release, Target, Vendor};
 
-/// The processors on which the kernel may turn xnack on unasked.
+/// The processors on which the kernel may turn xnack on even if HSA_XNACK is not set.
 const XNACK_BY_DEFAULT: [&str; 3] = ["gfx902", "gfx909", "gfx90c"];
 
 #[derive(Clone, Debug)]
 pub struct Gpu {
-    /// What the runtime takes it for, with the features whose state is known.
+    /// The processor that the runtime treats the GPU as, with the features whose state is known.
     pub device: Target,
-    /// Its real processor, which an old kernel does not tell.
+    /// The real processor. An old kernel does not report it.
     pub hardware: Option<Target>,
-    /// Its product or family.
+    /// The product's name, or else the processor's family with some examples of products.
     pub name: String,
-    /// The form of HSA_OVERRIDE_GFX_VERSION that is set for it, and its value, which may be empty.
+    /// The name and value of the `HSA_OVERRIDE_GFX_VERSION` variable that applies to this GPU. The
+    /// value may be empty.
     pub setting: Option<(String, String)>,
-    /// The number by which AMD's runtime knows it.
+    /// The GPU's node number in AMD's runtime.
     pub node: Option<usize>,
     pub uuid: Option<String>,
-    /// The setting that hides it, as `VARIABLE=value`.
+    /// The setting that hides the GPU from programs, as `VARIABLE=value`.
     pub hidden_by: Option<String>,
     /// A setting that would hide all other AMD GPUs.
-    pub alone_with: Option<String>,
-    /// Whether the runtime would compile PTX or SPIR-V for it.
+    pub setting_to_hide_others: Option<String>,
+    /// True if the runtime would compile PTX or SPIR-V for this GPU.
     pub compiles_portable_code: bool,
-    /// The release of CUDA that its driver is for, once that has been asked.
+    /// The newest release of CUDA that the driver supports, if nvidia-smi was asked for it.
     pub driver: Option<Release>,
 }
 
@@ -64,24 +65,25 @@ impl Gpu {
             node: card.node,
             uuid: card.uuid.clone(),
             hidden_by: None,
-            alone_with: None,
+            setting_to_hide_others: None,
             compiles_portable_code: is_nvidia && switch("CUDA_DISABLE_PTX_JIT") != Some(true),
             driver: None,
         }
     }
 
-    /// Its `setting`, if that has a value.
+    /// Returns the name and value of `HSA_OVERRIDE_GFX_VERSION`, if the value is not empty.
     pub fn gfx_version(&self) -> Option<&(String, String)> {
         self.setting.as_ref().filter(|(_, value)| !value.is_empty())
     }
 
-    /// The variable of its `setting`, if that is empty. AMD's runtime then refuses to start.
+    /// Returns the name of the `HSA_OVERRIDE_GFX_VERSION` variable if its value is empty. AMD's
+    /// runtime refuses to start in that case.
     pub fn empty_gfx_version(&self) -> Option<&String> {
         let (variable, value) = self.setting.as_ref()?;
         value.is_empty().then_some(variable)
     }
 
-    /// The same GPU, if the runtime took it for another processor.
+    /// Returns this GPU as it would be if the runtime treated it as `processor`.
     pub fn treated_as(&self, processor: &Target) -> Self {
         let (sramecc, xnack) = features(&self.device);
         self.with_device(processor.with_features(sramecc, xnack))
@@ -105,7 +107,7 @@ impl Gpu {
         self.device.with_features(None, None)
     }
 
-    /// Whether a process can have xnack on it.
+    /// True if a process can turn xnack on for this GPU.
     pub fn may_have_xnack(&self) -> bool {
         self.hardware
             .as_ref()
@@ -113,24 +115,24 @@ impl Gpu {
             .is_some_and(|row| !row.cell("family").starts_with("RDNA"))
     }
 
-    /// Whether the runtime would load `image` for it.
+    /// True if the runtime would load `image` for this GPU.
     pub fn loads(&self, image: &Image) -> bool {
         let is_compilable =
             self.compiles_portable_code && self.has_driver_for(image.needed_driver());
         image.runs_on(&self.device) && (!image.is_portable() || is_compilable)
     }
 
-    /// Whether its driver is for this release of CUDA or a later one, as far as is known.
+    /// True if the driver supports this release of CUDA, or if the driver is not known.
     pub fn has_driver_for(&self, release: Option<Release>) -> bool {
         self.driver.is_none_or(|driver| release <= Some(driver))
     }
 
-    /// Whether its `setting` passes it off as a processor whose instructions it may not have. The
-    /// runtime loads that code all the same.
+    /// True if `HSA_OVERRIDE_GFX_VERSION` selects a processor whose instructions this GPU may lack.
+    /// The runtime loads the code anyway, and the code may then crash.
     pub fn has_doubtful_gfx_version(&self) -> bool {
-        let taken_for = self.processor();
-        self.hardware.as_ref().is_some_and(|hardware| {
-            *hardware != taken_for && !can_stand_in_for(&taken_for, hardware)
-        })
+        let selected = self.processor();
+        self.hardware
+            .as_ref()
+            .is_some_and(|hardware| *hardware != selected && !can_stand_in_for(&selected, hardware))
     }
 }

@@ -1,4 +1,4 @@
-//! GPUs as a program would see them.
+//! The GPUs that `gpus` reports on, as a program would see them.
 
 mod gpu;
 mod named;

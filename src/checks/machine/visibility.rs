@@ -1,5 +1,6 @@
-//! The variables that hide GPUs from a program. Each lists those that stay, by number or by UUID.
-//! tests/fixtures/runtime-answers has what the real HIP and CUDA make of odd values.
+//! The environment variables that hide GPUs from a program. Each variable lists the GPUs that stay
+//! visible, by number or by UUID. tests/fixtures/runtime-answers records how the real HIP and CUDA
+//! treat unusual values.
 
 use indexmap::IndexSet;
 
@@ -13,14 +14,15 @@ const ROCR: &str = "ROCR_VISIBLE_DEVICES";
 const HIP: &str = "HIP_VISIBLE_DEVICES";
 const CUDA: &str = "CUDA_VISIBLE_DEVICES";
 
-/// The libraries that read such a list. For all three, an item that names no GPU ends it.
+/// The libraries that read such a variable. All three stop reading the value at the first item that
+/// matches no GPU.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Layer {
-    /// The layer below HIP. A repeated item ends the list.
+    /// ROCr is the runtime that HIP is built on. It stops reading at a repeated item.
     Rocr,
-    /// It takes a number only in its plainest form, and passes over a repeated one.
+    /// HIP accepts only plain decimal numbers, so not `00` or ` 1`. It skips a repeated item.
     Hip,
-    /// It takes the number with which an item starts. A repeated number hides every GPU.
+    /// CUDA reads the digits at the start of an item. A repeated number hides every GPU.
     Cuda,
 }
 
@@ -29,19 +31,21 @@ pub fn hide(gpus: &mut [Gpu], settings: &RuntimeSettings, notes: &mut Notes) {
         .iter_mut()
         .partition(|gpu| gpu.device.vendor() == Vendor::Amd);
 
-    // HIP counts what ROCr has left, and takes CUDA's variable if its own is not set.
+    // HIP numbers only the GPUs that ROCr leaves visible. HIP reads CUDA's variable if its own
+    // variable is not set.
     let mut amd = Layer::Rocr.keep_listed(amd, ROCR, settings);
-    let of_hip = [HIP, CUDA]
+    let hip_variable = [HIP, CUDA]
         .into_iter()
         .find(|name| settings.contains_key(*name));
-    let is_first_setting = of_hip.is_none() && !settings.contains_key(ROCR);
+    let is_first_setting = hip_variable.is_none() && !settings.contains_key(ROCR);
     for (number, gpu) in amd.iter_mut().enumerate() {
         let name = if is_first_setting { ROCR } else { HIP };
-        gpu.alone_with = Some(format!("{name}={number}"));
+        gpu.setting_to_hide_others = Some(format!("{name}={number}"));
     }
-    Layer::Hip.keep_listed(amd, of_hip.unwrap_or(HIP), settings);
+    Layer::Hip.keep_listed(amd, hip_variable.unwrap_or(HIP), settings);
 
-    // A MIG instance is a part of one of the GPUs, and its name does not say of which.
+    // A MIG instance is a partition of one GPU. Its name does not say which GPU, so no GPU is
+    // marked as hidden.
     let Some(value) = settings
         .get(CUDA)
         .filter(|value| !value.starts_with("MIG-"))
@@ -65,7 +69,8 @@ pub fn hide(gpus: &mut [Gpu], settings: &RuntimeSettings, notes: &mut Notes) {
 }
 
 impl Layer {
-    /// The GPUs that the variable `name` leaves, in its order. The others are marked as hidden.
+    /// Returns the GPUs that the variable `name` leaves visible, in the variable's order, and marks
+    /// the other GPUs as hidden.
     fn keep_listed<'a>(
         self,
         gpus: Vec<&'a mut Gpu>,
@@ -108,23 +113,25 @@ impl Layer {
         listed
     }
 
-    /// The GPU whose UUID starts with `item`. ROCr trims that, ignores case, and wants only one.
+    /// Returns the number of the GPU whose UUID starts with `item`. ROCr trims the item, ignores
+    /// case, and rejects an item that matches two GPUs.
     fn with_uuid(self, item: &str, gpus: &[&mut Gpu]) -> Option<usize> {
         let read = |text: &str| match self {
             Self::Rocr => text.trim().to_ascii_uppercase(),
             _ => text.to_owned(),
         };
         let item = read(item);
-        let is_it = |number: &usize| {
+        let has_uuid = |number: &usize| {
             gpus[*number]
                 .uuid
                 .as_ref()
                 .is_some_and(|uuid| read(uuid).starts_with(&item))
         };
-        let mut numbers = (0..gpus.len()).filter(is_it);
-        numbers.next().filter(|_| {
-            item.len() > "GPU-".len() && (self != Self::Rocr || numbers.next().is_none())
-        })
+        let matching = Vec::from_iter((0..gpus.len()).filter(has_uuid));
+        if item.len() <= "GPU-".len() || self == Self::Rocr && matching.len() > 1 {
+            return None;
+        }
+        matching.first().copied()
     }
 
     fn number(self, item: &str) -> Option<usize> {

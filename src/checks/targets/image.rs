@@ -1,4 +1,4 @@
-//! Does this code run on that device? The rules of both vendors' runtimes.
+//! The rules by which AMD's and NVIDIA's runtimes decide whether GPU code runs on a GPU.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -7,12 +7,12 @@ use super::compare::sorted;
 use super::processor::sort_key;
 use crate::targets::{Devices, Release, Target, TargetList, Vendor};
 
-/// One piece of device code, by what it was compiled for.
+/// One piece of GPU code, described by the target that it was compiled for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Image {
     /// An AMD code object, SPIR-V or a cubin.
     Object(Target),
-    /// With the first release of CUDA whose driver can compile it.
+    /// PTX, with the first release of CUDA whose driver can compile it.
     Ptx(Target, Release),
 }
 
@@ -23,12 +23,12 @@ impl Image {
         }
     }
 
-    /// Whether the runtime compiles it for the GPU on first use.
+    /// True if the runtime must compile the image for the GPU on first use.
     pub fn is_portable(&self) -> bool {
         matches!(self, Self::Ptx(..)) || self.target().is_spirv()
     }
 
-    /// The release of CUDA whose driver it needs, if it is PTX.
+    /// For PTX, returns the release of CUDA that the driver must support.
     pub fn needed_driver(&self) -> Option<Release> {
         match self {
             Self::Object(_) => None,
@@ -36,7 +36,8 @@ impl Image {
         }
     }
 
-    /// Those of `images` that are this vendor's, once each: machine code in the table's order, then PTX.
+    /// Returns this vendor's images without duplicates. Machine code comes first, in the order of
+    /// the processor table, and then PTX or SPIR-V.
     pub fn of_vendor<'a>(vendor: Vendor, images: impl Iterator<Item = &'a Self>) -> Vec<Self> {
         let different: HashSet<&Self> = images
             .filter(|image| image.target().vendor() == vendor)
@@ -47,13 +48,13 @@ impl Image {
         images
     }
 
-    /// This vendor's targets among `images`, in the table's order.
+    /// Returns this vendor's targets among `images`, in the order of the processor table.
     pub fn targets<'a>(vendor: Vendor, images: impl Iterator<Item = &'a Self>) -> TargetList {
         let targets: TargetList = images.map(Self::target).cloned().collect();
         sorted(&targets.of_vendor(vendor))
     }
 
-    /// Whether it runs on any of the devices that `device` stands for.
+    /// True if the image runs on at least one of the GPUs that `device` stands for.
     pub fn runs_on(&self, device: &Target) -> bool {
         let code = self.target();
         if code.vendor() != device.vendor() {
@@ -83,12 +84,13 @@ impl fmt::Display for Image {
     }
 }
 
-/// Whether `images` together run on every device that `wanted` stands for.
+/// True if `images` together run on every GPU that `wanted` stands for.
 pub fn serves<'a>(images: impl IntoIterator<Item = &'a Image>, wanted: &Target) -> bool {
     let mut images = images.into_iter();
     match wanted.vendor() {
         Vendor::Amd => Devices::served_by(images.map(Image::target)).covers(wanted),
-        // Such a target is listed for the instructions that plain code cannot have.
+        // A list has a target such as sm_90a for its special instructions, which code for sm_90
+        // cannot use.
         Vendor::Nvidia if wanted.processor().ends_with('a') => {
             images.any(|image| image.target() == wanted)
         }
@@ -96,7 +98,7 @@ pub fn serves<'a>(images: impl IntoIterator<Item = &'a Image>, wanted: &Target) 
     }
 }
 
-/// The same under Debian's HIP runtime, which cannot translate SPIR-V.
+/// Like `serves`, but under Debian's HIP runtime, which cannot translate SPIR-V.
 pub fn serves_in_debian(images: &[Image], wanted: &Target) -> bool {
     serves(
         images
@@ -106,8 +108,9 @@ pub fn serves_in_debian(images: &[Image], wanted: &Target) -> bool {
     )
 }
 
-/// The image that the runtime would load: one that needs no compiling, and then the newest.
-/// A generic target has no version, and so comes after code for the very processor.
+/// Returns the image that the runtime would load. The runtime prefers an image that needs no
+/// compiling, and then the newest. A generic target has no version, so code for the exact processor
+/// wins over generic code.
 pub fn best_for<'a>(
     images: impl IntoIterator<Item = &'a Image>,
     device: &Target,

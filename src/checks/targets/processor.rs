@@ -1,9 +1,10 @@
-//! What the checks need to know of one processor.
+//! The facts about a processor that only the checks need.
 
 use crate::targets::Target;
 use crate::targets::table::PROCESSORS;
 
-/// The processor that a code object's `e_flags` name, if the table has it.
+/// Returns the processor for the machine number in a code object's `e_flags`, if the processor
+/// table has that number.
 pub fn from_elf_mach(mach: u8) -> Option<Target> {
     let row = PROCESSORS
         .iter()
@@ -11,12 +12,13 @@ pub fn from_elf_mach(mach: u8) -> Option<Target> {
     Some(Target::named(row.name))
 }
 
-/// Whether `HSA_OVERRIDE_GFX_VERSION` lets `gpu` run the code for a processor.
+/// True if `gpu` can safely run the code for the processor `code` under `HSA_OVERRIDE_GFX_VERSION`.
 pub fn can_stand_in_for(code: &Target, gpu: &Target) -> bool {
     is_named_in("override", code, gpu)
 }
 
-/// Whether Debian's HIP 5.7 loads that code for `gpu` unasked.
+/// True if Debian's HIP 5.7 falls back to the code for the processor `code` on `gpu`, without any
+/// variable.
 pub fn is_fallback_for(code: &Target, gpu: &Target) -> bool {
     is_named_in("fallback", code, gpu)
 }
@@ -26,12 +28,13 @@ fn is_named_in(column: &str, code: &Target, gpu: &Target) -> bool {
     gpus.split(',').any(|name| name == gpu.processor())
 }
 
-/// The states of sramecc and xnack.
+/// Returns the states of sramecc and xnack, in that order.
 pub fn features(target: &Target) -> (Option<bool>, Option<bool>) {
     (target.sramecc, target.xnack)
 }
 
-/// The devices that it stands for: each feature that it leaves open is on or off.
+/// Returns `target` in every state of its features. A feature that `target` leaves open is tried
+/// both on and off.
 pub fn each_state(target: &Target) -> indexmap::IndexSet<Target> {
     let states = |feature: Option<bool>| [false, true].map(|state| feature.or(Some(state)));
     let pairs = states(target.sramecc)
@@ -42,7 +45,7 @@ pub fn each_state(target: &Target) -> indexmap::IndexSet<Target> {
         .collect()
 }
 
-/// The processors of a family that a directory is named for, such as gfx9 or gfx110x.
+/// Returns the processors that a directory's name stands for, such as gfx9 or gfx110x.
 pub fn of_family(name: &str) -> Vec<Target> {
     let stem = name.trim_end_matches('x');
     let length = if stem == name {
@@ -56,7 +59,7 @@ pub fn of_family(name: &str) -> Vec<Target> {
     members.map(|row| Target::named(row.name)).collect()
 }
 
-/// Sorts by the table's order, with what the table lacks at the end.
+/// Returns a key that sorts targets in the order of the processor table, with unknown targets last.
 pub fn sort_key(target: &Target) -> impl Ord + use<> {
     let rank = PROCESSORS
         .iter()

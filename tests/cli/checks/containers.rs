@@ -1,4 +1,4 @@
-//! Wheels, tarballs and compressed files, through `inspect`.
+//! Tests of wheels, tarballs and compressed files, which are read through `inspect`.
 
 use crate::support::fixtures::{bundle, compress, cuda_library, deb, fatbin, library, tar, zip};
 use crate::support::sandbox::{Outcome, Sandbox};
@@ -119,7 +119,7 @@ fn an_archive_that_claims_too_much_is_refused_before_it_is_unpacked() {
 }
 
 #[test]
-fn nothing_is_unpacked_by_name() {
+fn no_member_is_written_to_disk_under_its_name() {
     let tree = Sandbox::new();
     tree.write("d/a.tar", tar(&[("../escaped", bundle("gfx900"))]))
         .sh("cd d && rocm-target-archs inspect --format plain a.tar && ls ..")

@@ -1,4 +1,5 @@
-//! Damaged and hostile input gets an answer or an error: never a panic, a hang or a loss.
+//! Damaged or hostile input must get an answer or an error. It must never cause a panic or a hang,
+//! and no file may be skipped silently.
 
 use std::io::Write;
 
@@ -10,7 +11,7 @@ use crate::support::packaging::installed;
 use crate::support::packaging::tree;
 use crate::support::sandbox::{Outcome, Sandbox};
 
-/// Every kind of built file that has a reader.
+/// Returns a sample of each kind of built file that the program can read.
 fn built_files() -> Vec<Vec<u8>> {
     let names = "bare.hsaco bundle.co ccob1.co ccob2.so ccob3.so mixed.so offloading1.o \
                  offloading2.o offloading3.o compressed3.offload rdc.o";
@@ -24,10 +25,11 @@ fn built_files() -> Vec<Vec<u8>> {
     files
 }
 
-/// `count` copies of `original`, each with a few bytes changed, inserted or removed.
+/// Returns `count` copies of `original`, each with a few bytes changed, inserted or removed.
 fn mutants(original: &[u8], count: usize) -> Vec<Vec<u8>> {
     let mut rng = fastrand::Rng::with_seed(original.len() as u64);
-    // Most of a built file is padding and code. Its numbers lie next to bytes that are set.
+    // Much of a built file is zero padding. The sizes and offsets that matter are next to bytes
+    // that are not zero, so the changes go there.
     let live: Vec<usize> = (0..original.len())
         .filter(|&at| original[at] != 0)
         .collect();
@@ -151,7 +153,7 @@ fn a_truncated_built_file_is_always_an_error() {
     }
 }
 
-/// A little of each kind of make and shell that lint reads.
+/// A debian/rules with one example of each make and shell construct that lint reads.
 const VARIED_RULES: &str = r#"-include /usr/share/rocm-target-archs/rocm-target-archs.mk
 space := $(null) $(null)
 LIST ?= $(sort gfx900 $(filter-out gfx803,$(shell rocm-target-arch))) # a note
@@ -341,9 +343,9 @@ fn odd_file_names_are_escaped() {
     }
 }
 
-/// Work that grew with the square of the size would not end within the sandbox's time. A quarter of
-/// the limit leaves a slow, busy builder time for the rest.
-/// tests/archive/benchmark shows that the time for these grows in step with their length.
+/// Checks that 16 KiB of each awkward construct gets an answer, and that debian/rules is refused
+/// above 1 MiB. This test does not measure time. tests/archive/benchmark compares the time for
+/// awkward rules with the time for a tenth of them.
 #[test]
 fn long_rules_of_any_shape_are_read_or_refused() {
     let size = 1 << 14;

@@ -1,4 +1,4 @@
-//! `gpus`, on a made-up sysfs and nvidia-smi.
+//! Tests of `gpus` on a simulated sysfs and nvidia-smi.
 
 use serde_json::json;
 
@@ -33,7 +33,7 @@ fn an_uncovered_gpu_gets_a_hint_where_an_override_would_serve() {
 }
 
 #[test]
-fn coverage_follows_each_vendors_rule() {
+fn a_list_covers_a_gpu_by_the_rule_of_its_vendor() {
     for (version, capability, list, entry) in [
         (110001, "", "gfx11-generic", Some("gfx11-generic")),
         (110001, "", "gfx11-generic gfx1101", Some("gfx1101")),
@@ -253,7 +253,7 @@ fn code_runs_as_the_runtime_would_load_it() {
 }
 
 #[test]
-fn a_wheel_is_judged_file_by_file_and_set_by_set() {
+fn each_file_and_each_set_of_per_gpu_files_in_a_wheel_needs_the_code() {
     let machine = machine(&[110000], H100);
     let mut files = vec![
         ("a/liba.so", library(&["gfx1100 gfx90a"])),
@@ -282,7 +282,7 @@ fn a_wheel_is_judged_file_by_file_and_set_by_set() {
 }
 
 #[test]
-fn wsl_is_named() {
+fn the_error_for_no_gpu_mentions_wsl() {
     machine(&[], "")
         .write("dev/dxg", "")
         .run("gpus")

@@ -1,4 +1,5 @@
-//! `gpus` for cards that are named or hidden, and what its lines advise.
+//! Tests of `gpus` for cards that are given with `--gpu` or hidden by a variable, and of the advice
+//! in its lines.
 
 use serde_json::json;
 
@@ -6,7 +7,7 @@ use crate::support::fixtures::{cuda_library, deb, elf_with, fatbin, library, sam
 use crate::support::machine::{H100, machine};
 use crate::support::sandbox::{Outcome, Sandbox, repository, run};
 
-/// The status, and then each GPU's verdict.
+/// Returns the exit status and each GPU's verdict, as in "1: runs no".
 fn verdicts(tree: &Sandbox, settings: &str, arguments: &str) -> String {
     let outcome = tree.sh(&format!(
         "{settings} rocm-target-archs gpus --format json {arguments}"
@@ -31,7 +32,7 @@ fn gpus_on(version: u32, settings: &str, code: &str) -> Outcome {
 }
 
 #[test]
-fn a_named_gpu_is_judged_without_a_look_at_the_hardware() {
+fn a_gpu_given_as_an_option_gets_a_verdict_without_probing_the_hardware() {
     let tree = machine(&[90010], "touch asked");
     tree.write("f", library(&["gfx1100"]))
         .write("g", cuda_library(&["sm_80 compute_80"]));
@@ -217,7 +218,7 @@ fn a_library_needs_a_driver_for_its_libcudart() {
 }
 
 #[test]
-fn a_wrapper_points_to_the_libraries_below() {
+fn the_line_for_a_wrapper_points_to_the_libraries_that_it_links() {
     Sandbox::new()
         .write("f", sample("nokernel.o"))
         .run("gpus --gpu gfx1100 f")
@@ -228,7 +229,7 @@ fn a_wrapper_points_to_the_libraries_below() {
 fn every_card_gives_its_target() {
     let table = std::fs::read_to_string(repository("data/cards.tsv")).unwrap();
     for (target, names) in table.lines().filter_map(|line| line.split_once('\t')) {
-        // That name has two targets.
+        // The name 840M is used for two processors, so it is refused.
         let names = Vec::from_iter(names.split(", ").filter(|name| *name != "840M"));
         let report = run(&format!(
             "gpus --dist sid --format json --gpu '{}'",
@@ -259,7 +260,7 @@ fn every_card_gives_its_target() {
 }
 
 #[test]
-fn a_verdict_follows_the_runtime_that_the_code_needs() {
+fn the_hip_release_that_a_package_depends_on_decides_the_verdict() {
     let ask = |runtime: &str, gpu: &str, code: &str| {
         let files = [("usr/lib/liba.so", library(&[code]))];
         let package = deb(&format!("Depends: libamdhip64-{runtime} (>= 5)"), &files);

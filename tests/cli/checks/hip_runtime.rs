@@ -1,5 +1,5 @@
-//! `gpus` against the recorded answers of Debian's real HIP runtimes. tests/chroots/hip-runtime/measure.py
-//! describes their rows.
+//! Compares `gpus` with the recorded answers of Debian's real HIP runtimes.
+//! tests/chroots/hip-runtime/measure.py describes the rows of those records.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -10,7 +10,7 @@ use crate::support::sandbox::{Sandbox, repository};
 /// Each suite, and its release of HIP.
 const SUITES: [(&str, &str); 3] = [("trixie", "5.7"), ("sid", "6.4"), ("experimental", "7.2")];
 
-/// The cells after the first, of the rows of one kind.
+/// Returns the rows whose first cell is `kind`, without that cell.
 fn rows(suite: &str, kind: &str) -> Vec<Vec<String>> {
     let path = repository(&format!("tests/fixtures/runtime-answers/{suite}.tsv"));
     let text = std::fs::read_to_string(path).unwrap();
@@ -22,7 +22,7 @@ fn rows(suite: &str, kind: &str) -> Vec<Vec<String>> {
     rows
 }
 
-/// Our line for each GPU and bundle that any suite has tried.
+/// Returns the line that `gpus` prints for each GPU and bundle that was measured in any suite.
 fn our_lines() -> HashMap<(String, String), String> {
     let (mut gpus, mut codes) = (BTreeSet::new(), BTreeSet::new());
     for (suite, _) in SUITES {
@@ -114,7 +114,7 @@ fn a_package_never_runs_where_its_own_runtime_said_no() {
 }
 
 #[test]
-fn a_gpu_that_its_neighbour_breaks_has_a_warning_and_a_cure() {
+fn a_gpu_that_another_gpu_can_break_gets_a_warning_and_a_hint() {
     let mut broken = 0;
     for row in SUITES.iter().flat_map(|(suite, _)| rows(suite, "pair")) {
         let (is_first, visible, answer) = (row[0].starts_with("gfx1100"), &row[1], &row[3]);
@@ -145,7 +145,7 @@ fn a_gpu_that_its_neighbour_breaks_has_a_warning_and_a_cure() {
     assert!(broken > 0);
 }
 
-/// The numbers of the GPUs that `gpus` does not call hidden, under the settings of a row.
+/// Returns the numbers of the GPUs that `gpus` does not report as hidden under `settings`.
 fn visible(tree: &Sandbox, settings: &[String], uuids: [&str; 2]) -> Vec<String> {
     let quoted = settings.iter().map(|setting| format!("'{setting}' "));
     let settings = String::from_iter(quoted)
@@ -162,7 +162,8 @@ fn visible(tree: &Sandbox, settings: &[String], uuids: [&str; 2]) -> Vec<String>
 fn assert_hides_as_recorded(name: &str, tree: &Sandbox, uuids: [&str; 2]) {
     for row in rows(&format!("{name}-visible"), "visible") {
         let (seen, settings) = row.split_last().unwrap();
-        // HIP 5.7 takes no UUID, as the manual says.
+        // HIP 5.7 does not accept UUIDs. The manual mentions that difference, and `gpus` does not
+        // model it.
         if name != "trixie" || !settings[0].contains("UUID") {
             let mut seen = Vec::from_iter(seen.split(',').filter(|number| *number != "-"));
             seen.sort_unstable();

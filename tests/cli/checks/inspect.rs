@@ -1,4 +1,4 @@
-//! `inspect` on sound files. damage.rs has the others.
+//! Tests of `inspect` on undamaged files. damage.rs has the tests for damaged files.
 
 use serde_json::json;
 
@@ -12,7 +12,7 @@ fn inspect(contents: &[u8]) -> Outcome {
 }
 
 #[test]
-fn every_sample_holds_what_its_compiler_was_told() {
+fn every_sample_has_the_targets_that_it_was_compiled_for() {
     let table = String::from_utf8(sample("samples.tsv")).unwrap();
     assert!(table.lines().count() > 10);
     for row in table.lines().skip(1) {
@@ -50,7 +50,7 @@ fn a_code_object_gives_its_features() {
 }
 
 #[test]
-fn what_cannot_be_read_is_unread_and_never_empty() {
+fn an_unsupported_format_is_reported_as_not_examined() {
     let patched = |name, at: usize, bytes: &[u8]| {
         let mut file = sample(name);
         file[at..at + bytes.len()].copy_from_slice(bytes);
@@ -215,13 +215,13 @@ fn plain_is_always_a_valid_list() {
 #[test]
 fn an_empty_entry_is_not_code() {
     let mut bytes = bundle("gfx1030 gfx900");
-    // The size of the first entry.
+    // These bytes are the size of the first entry.
     bytes[40..48].fill(0);
     inspect(&bytes).prints("f: gfx900");
 }
 
 #[test]
-fn a_cubin_too_small_for_a_kernel_is_shown_but_not_judged() {
+fn a_cubin_too_small_for_a_kernel_is_shown_but_does_not_count_as_gpu_code() {
     let mut stub = fatbin("sm_75");
     stub.truncate(16 + 64 + 1024);
     stub[8..16].copy_from_slice(&(64 + 1024u64).to_le_bytes());

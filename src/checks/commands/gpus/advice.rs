@@ -1,4 +1,5 @@
-//! What a user can do about a verdict, and where a real runtime does otherwise.
+//! Advice for a GPU's line: what the user can try, and where Debian's HIP runtime behaves
+//! differently from the verdict.
 
 use std::collections::BTreeSet;
 
@@ -20,7 +21,8 @@ pub enum Hint {
     GfxVersion(String),
 }
 
-/// Each hint is tried before it is given.
+/// Returns what the user can try if the code does not run on `gpu`. A hint is given only if the
+/// verdict with that hint applied would be "runs".
 pub fn hint(subject: &Subject, gpu: &Gpu, verdict: &Verdict, all: &[Gpu]) -> Option<Hint> {
     if let Some(variable) = gpu.empty_gfx_version() {
         return verdict
@@ -42,7 +44,8 @@ pub fn hint(subject: &Subject, gpu: &Gpu, verdict: &Verdict, all: &[Gpu]) -> Opt
     }
 }
 
-/// The setting that gives `gpu` the features of `device`. No setting changes the hardware's sramecc.
+/// Returns the setting that gives `gpu` the features of `device`. No variable changes the
+/// hardware's sramecc, so for sramecc the user can only describe the GPU more exactly.
 fn setting_for(gpu: &Gpu, device: &Target) -> String {
     match (features(&gpu.device), features(device)) {
         ((None, _), (Some(_), _)) => format!("--gpu {device}, if that is how rocminfo names it"),
@@ -57,8 +60,9 @@ fn other_xnack(subject: &Subject, gpu: &Gpu) -> Option<String> {
     (gpu.may_have_xnack() && subject.verdict(&gpu.with_device(device)).runs()).then_some(hint)
 }
 
-/// The oldest driver that would do, for a GPU that runs the code and whose driver is not known. A
-/// wheel may have a library for each release of CUDA and load one, so any one of them is enough.
+/// Returns the oldest NVIDIA driver that the code needs, if the code runs on `gpu` and the driver
+/// is not known. A wheel may have a library for each release of CUDA and load only one, so a driver
+/// that can load any of the libraries is enough.
 pub fn needed_driver(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Option<String> {
     if gpu.driver.is_some() || gpu.device.vendor() == Vendor::Amd || !verdict.runs() {
         return None;
@@ -71,7 +75,8 @@ pub fn needed_driver(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Option<
     newer_driver(subject, &with_oldest, runs_some)
 }
 
-/// The oldest driver after that of `gpu` with which the verdict `is_good`.
+/// Returns the oldest driver that is newer than the driver of `gpu`, and that gives a verdict for
+/// which `is_good` is true.
 fn newer_driver(subject: &Subject, gpu: &Gpu, is_good: fn(&Verdict) -> bool) -> Option<String> {
     let for_ptx = subject
         .files()
@@ -81,13 +86,13 @@ fn newer_driver(subject: &Subject, gpu: &Gpu, is_good: fn(&Verdict) -> bool) -> 
     let newer: BTreeSet<_> = needs
         .filter(|release| !gpu.has_driver_for(*release))
         .collect();
-    let does = |&driver: &Option<Release>| is_good(&subject.verdict(&gpu.with_driver(driver)));
-    let release = newer.into_iter().find(does)??;
+    let is_enough = |&driver: &Option<Release>| is_good(&subject.verdict(&gpu.with_driver(driver)));
+    let release = newer.into_iter().find(is_enough)??;
     Some(format!("a driver for CUDA {release} or later"))
 }
 
-/// A processor that HSA_OVERRIDE_GFX_VERSION could name for the verdict to be "runs".
-fn stand_in(subject: &Subject, gpu: &Gpu) -> Option<Target> {
+/// Returns a processor that `HSA_OVERRIDE_GFX_VERSION` could select to make the verdict "runs".
+fn override_processor(subject: &Subject, gpu: &Gpu) -> Option<Target> {
     let (hardware, images) = (gpu.hardware.as_ref()?, subject.images(Vendor::Amd));
     let mut candidates = images
         .iter()
@@ -104,8 +109,9 @@ fn other_gfx_version(subject: &Subject, gpu: &Gpu, all: &[Gpu]) -> Option<Hint> 
     {
         return Some(Hint::Plain(format!("unset {variable}")));
     }
-    let version = join(stand_in(subject, gpu)?.version()?, ".");
-    // The plain variable holds for every AMD GPU, and loses to one for a node.
+    let version = join(override_processor(subject, gpu)?.version()?, ".");
+    // The plain variable applies to every AMD GPU, so it could break a different GPU. It also has
+    // no effect on a GPU whose own variable, with the node's number, is set.
     let differs =
         |other: &Gpu| other.device.vendor() == Vendor::Amd && other.hardware != gpu.hardware;
     let is_by_node = |(variable, _): &(String, String)| variable != GFX_VERSION;
@@ -117,8 +123,9 @@ fn other_gfx_version(subject: &Subject, gpu: &Gpu, all: &[Gpu]) -> Option<Hint> 
     }))
 }
 
-/// The release of Debian's HIP that does otherwise than the verdict says, and what it does.
-pub fn differing_release(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Option<String> {
+/// Returns a remark if a release of Debian's HIP refuses code that should run, or loads code that
+/// should not.
+pub fn remark_on_debian_hip(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Option<String> {
     if !matches!(verdict, Verdict::Hidden)
         && let Some(refusal) = subject.refusal(gpu)
     {
@@ -131,9 +138,9 @@ pub fn differing_release(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Opt
         return None;
     }
     let mut states = each_state(&gpu.device).into_iter();
-    let relative = states.find_map(|device| subject.fallback_for(&gpu.with_device(device)))?;
-    let relative = relative.processor();
+    let fallback = states.find_map(|device| subject.fallback_for(&gpu.with_device(device)))?;
+    let fallback = fallback.processor();
     Some(format!(
-        "Debian's HIP {OLDEST_HIP} would take the code for {relative}"
+        "Debian's HIP {OLDEST_HIP} would take the code for {fallback}"
     ))
 }

@@ -1,4 +1,5 @@
-//! `gpus`: for each GPU, whether a list covers it or whether some code runs on it.
+//! The `gpus` subcommand. It says for each GPU whether built files run on that GPU, or whether a
+//! list includes that GPU.
 
 mod advice;
 mod row;

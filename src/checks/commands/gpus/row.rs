@@ -1,8 +1,8 @@
-//! A GPU's line of the report.
+//! The wording of one GPU's line in the report, and the same facts for JSON.
 
 use std::fmt;
 
-use super::advice::{HIP_WITHOUT_SPIRV, Hint, differing_release, hint, needed_driver};
+use super::advice::{HIP_WITHOUT_SPIRV, Hint, hint, needed_driver, remark_on_debian_hip};
 use super::verdict::{Reason, Subject, Verdict};
 use crate::checks::machine::Gpu;
 use crate::checks::messages::all_targets;
@@ -15,44 +15,45 @@ use crate::targets::{Target, Vendor};
 #[derive(Debug, serde::Serialize)]
 pub struct GpuRow {
     index: usize,
-    /// The processor that the runtime takes it for.
+    /// The processor that the runtime treats the GPU as.
     target: Target,
     hardware: Option<Target>,
     name: String,
     verdict: &'static str,
     covered_by: Option<Target>,
-    /// A setting or a driver under which it would run the code.
+    /// A setting or a driver with which the code would run.
     hint: Option<String>,
     runs: Option<bool>,
     lacking: Vec<String>,
-    /// The line from its name on.
+    /// The text of the line after the target.
     #[serde(skip)]
     text: String,
 }
 
-/// A row for each GPU, and whether the answer is no.
+/// Returns a row for each GPU, and true if the exit status should be 1.
 pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
     let verdicts: Vec<Verdict> = gpus.iter().map(|gpu| subject.verdict(gpu)).collect();
-    // HIP may fail on every GPU if one that it sees has no code.
-    let spoiler = gpus
+    // If one visible GPU has no code, HIP may fail on the other GPUs too.
+    let gpu_without_code = gpus
         .iter()
         .zip(&verdicts)
-        .position(|(gpu, verdict)| gpu.alone_with.is_some() && verdict.lacks_code());
+        .position(|(gpu, verdict)| gpu.setting_to_hide_others.is_some() && verdict.lacks_code());
 
     let mut rows = Vec::new();
     for (index, (gpu, verdict)) in gpus.iter().zip(&verdicts).enumerate() {
         let mut clauses = vec![verdict_text(subject, gpu, verdict)];
-        clauses.extend(differing_release(subject, gpu, verdict));
+        clauses.extend(remark_on_debian_hip(subject, gpu, verdict));
         clauses.extend(
             needed_driver(subject, gpu, verdict).map(|driver| format!("it needs {driver}")),
         );
         let mut hint = hint(subject, gpu, verdict, gpus);
-        if let (Some(spoiler), Some(setting)) = (spoiler, &gpu.alone_with)
+        if let (Some(gpu_without_code), Some(setting)) =
+            (gpu_without_code, &gpu.setting_to_hide_others)
             && verdict.runs()
             && subject.list_title.is_none()
         {
             clauses.push(format!(
-                "GPU {spoiler} lacks code, which may break this one too"
+                "GPU {gpu_without_code} lacks code, which may break this one too"
             ));
             hint = Some(Hint::Plain(setting.clone()));
         }
@@ -91,20 +92,22 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
     (rows, is_negative(subject, &verdicts))
 }
 
-/// Built code must run on at least one GPU. A list need not, if it is all for the other vendor.
+/// True if the exit status should be 1. Built files must run on at least one GPU. A list passes
+/// even if all its targets are for the other vendor.
 fn is_negative(subject: &Subject, verdicts: &[Verdict]) -> bool {
-    let is_of_use = |verdict: &Verdict| match verdict {
+    let passes = |verdict: &Verdict| match verdict {
         Verdict::Unused => subject.list_title.is_some(),
         _ => verdict.runs(),
     };
-    let is_bad = |verdict: &Verdict| verdict.lacks_code() || matches!(verdict, Verdict::Unknown(_));
-    verdicts.iter().any(is_bad) || !verdicts.iter().any(is_of_use)
+    let fails = |verdict: &Verdict| verdict.lacks_code() || matches!(verdict, Verdict::Unknown(_));
+    verdicts.iter().any(fails) || !verdicts.iter().any(passes)
 }
 
 fn lacking(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Vec<String> {
     match verdict {
         _ if subject.list_title.is_some() || gpu.empty_gfx_version().is_some() => Vec::new(),
-        // Files that are each named for another GPU are not at fault, yet nothing runs.
+        // If every file is a per-GPU file for another GPU, no single file is at fault, so all of
+        // them are listed.
         Verdict::No(coverage) if coverage.gaps.is_empty() => {
             let files = subject
                 .files()
@@ -236,9 +239,10 @@ fn runs_text(subject: &Subject, gpu: &Gpu, image: &Image) -> String {
     text
 }
 
-/// `--format json` has all the paths.
+/// Names only the first file that lacks code. `--format json` lists all of them.
 fn partly_text(Coverage { parts, gaps }: &Coverage) -> String {
-    // A set of per-GPU files is known by the end of its directory's path, as in rocblas/library.
+    // A directory of per-GPU files needs more than its last component to be recognised, as in
+    // rocblas/library.
     let names = if matches!(gaps[0].fault, Fault::Set { .. }) {
         3
     } else {

@@ -1,4 +1,5 @@
-//! The releases of HIP that some code may meet, and what Debian's builds of them refuse to load.
+//! Which releases of HIP may load the given files, and which code Debian's builds of those releases
+//! refuse.
 
 use std::collections::BTreeSet;
 
@@ -7,17 +8,19 @@ use crate::debian::package::Package;
 use crate::debian::relation::name_in;
 use crate::targets::Target;
 
-/// Those of trixie, sid and experimental, which have been measured.
+/// The releases of HIP in trixie, sid and experimental. tests/chroots/hip-runtime measures them.
 const RELEASES: [&str; 3] = ["5.7", "6.4", "7.2"];
 
-/// The release that loads a relative's code unasked, and cannot read a compressed bundle.
+/// The release that falls back to the code of a related processor, and that cannot read compressed
+/// bundles.
 pub const OLDEST_HIP: &str = RELEASES[0];
 
 #[derive(Debug, Default)]
 pub struct Runtimes {
-    /// The releases that its packages depend on. These decide the verdict.
+    /// The releases that the given binary packages depend on. These releases decide the verdict.
     pub from_depends: Vec<&'static str>,
-    /// The major releases that its files link. Another build than Debian's may load more.
+    /// The major releases of libamdhip64 that the files link. These only add a remark or a doubt,
+    /// because a build other than Debian's may accept more code.
     linked: BTreeSet<u16>,
 }
 
@@ -33,12 +36,12 @@ impl Runtimes {
         }
     }
 
-    /// Whether the code names the one release that it is for.
+    /// True if the dependencies or the linked libraries show which release the code is for.
     pub fn is_known(&self) -> bool {
         !self.from_depends.is_empty() || self.linked.len() == 1
     }
 
-    /// The releases that the code could be used with.
+    /// Returns the releases that might load the code.
     pub fn possible(&self) -> Vec<&'static str> {
         let is_linked = |release: &str| {
             self.linked
@@ -53,7 +56,7 @@ impl Runtimes {
     }
 }
 
-/// Whether a release refuses `code` on `gpu`, which LLVM's rules would let it run.
+/// True if data/hip-refusals.tsv says that `release` refuses to load `code` for `gpu`.
 pub fn refuses(release: &str, code: &Target, gpu: &Target) -> bool {
     let rows = include_str!("../../../../data/hip-refusals.tsv").lines();
     let mut rows = rows.filter_map(|row| row.strip_suffix(release)?.trim_end().split_once('\t'));
