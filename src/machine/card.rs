@@ -68,7 +68,7 @@ impl Card {
             ));
         }
         (real != target.processor())
-            .then(|| format!("{variable}={value} makes a {real} count as {target}"))
+            .then(|| format!("{variable}={value} is set, so the {real} GPU is treated as {target}"))
     }
 }
 

@@ -60,9 +60,11 @@ pub fn cards(
         if let Some(node) = node {
             match (describe(&node, readable, settings)?, node.version) {
                 (Some(card), _) => cards.push(card),
-                (None, Some(_)) => problems.push(left_out("gfx_target_version names no processor")),
+                (None, Some(_)) => {
+                    problems.push(left_out("gfx_target_version is not a valid GPU version"))
+                }
                 (None, None) => problems.push(left_out(
-                    "no gfx_target_version, which needs a newer kernel",
+                    "no gfx_target_version, because the kernel is too old to report it",
                 )),
             }
         }

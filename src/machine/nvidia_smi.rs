@@ -84,7 +84,7 @@ pub fn ask_nvidia_smi(arguments: &[&str]) -> io::Result<(ExitStatus, String)> {
     // SIGKILL.
     child.kill()?;
     Err(io::Error::other(format!(
-        "no answer in {} s, which persistence mode (nvidia-smi -pm 1) may cure",
+        "no answer in {} s (turning on persistence mode with 'nvidia-smi -pm 1' may help)",
         TIMEOUT.as_secs()
     )))
 }

@@ -35,11 +35,13 @@ impl Machine {
                 if is_needed(vendor) && !cards.is_empty() {
                     return Err(Error::Invalid(format!(
                         "{problem}, so an {vendor} GPU may be missing from the list; \
-                         name the GPUs with {option}, or pass --exclude {}",
+                         give the GPUs with {option}, or pass --exclude {}",
                         vendor.to_string().to_lowercase()
                     )));
                 }
-                notes.warn(format!("{problem}; an {vendor} GPU may be left out"));
+                notes.warn(format!(
+                    "{problem}, so an {vendor} GPU may have been missed"
+                ));
             }
         }
         if !cards.is_empty() {
@@ -49,12 +51,12 @@ impl Machine {
         Err(Error::Negative(if is_wsl {
             format!(
                 "no GPU found: this is WSL, where the kernel does not describe AMD GPUs; \
-                 name yours with {option}"
+                 give your GPU's target with {option}"
             )
         } else {
             format!(
                 "no GPU found in {} or by nvidia-smi; \
-                 check the driver, or name the GPUs of another machine with {option}",
+                 check the driver, or give the GPUs of another machine with {option}",
                 nodes.display()
             )
         }))

@@ -62,5 +62,5 @@ fn a_gpu_that_cannot_be_identified_stops_a_list_that_may_need_it() {
     }
     machine(&[90010, 1], H100)
         .run("--native")
-        .fails(2, &["names no processor"]);
+        .fails(2, &["not a valid GPU version"]);
 }

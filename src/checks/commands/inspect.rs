@@ -96,9 +96,11 @@ impl fmt::Display for FileRow {
         let code = join(objects.chain(self.ptx.iter().cloned()), " ");
         let text = match (code.is_empty(), &self.unread) {
             (true, None) => "no device code".to_owned(),
-            (true, Some(reason)) => format!("unread: {reason}"),
+            (true, Some(reason)) => format!("not examined: {reason}"),
             (false, None) => code,
-            (false, Some(reason)) => format!("{code}; partly unread: {reason}"),
+            (false, Some(reason)) => {
+                format!("{code}; a part of the file was not examined: {reason}")
+            }
         };
         f.write_str(&printable(&format!("{}: {text}", self.path)))
     }

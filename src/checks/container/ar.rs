@@ -20,7 +20,7 @@ pub fn members(archive: Region) -> io::Result<Vec<(String, Region)>> {
         let member = member.map_err(damaged)?;
         if members.len() as u64 == MEMBER_LIMIT || member.name().len() > NAME_LIMIT {
             return Err(refused(format!(
-                "past the limit of {MEMBER_LIMIT} members, or of {NAME_LIMIT} bytes in a name"
+                "the archive exceeds the limit of {MEMBER_LIMIT} members, or of {NAME_LIMIT} bytes in a name"
             )));
         }
         let name = String::from_utf8_lossy(member.name()).into_owned();
@@ -50,18 +50,19 @@ impl<'a> DebParts<'a> {
             }
             Ok(())
         })?;
-        let control = control.ok_or_else(|| damaged("no control file"))?;
+        let control = control.ok_or_else(|| damaged("the package has no control file"))?;
         Ok(Self { control, data })
     }
 }
 
 fn tarball<'a>(members: &[(String, Region<'a>)], stem: &str) -> io::Result<Region<'a>> {
     let member = members.iter().find(|(name, _)| name.starts_with(stem));
-    let (name, contents) = member.ok_or_else(|| damaged(format!("no {stem} member")))?;
+    let (name, contents) =
+        member.ok_or_else(|| damaged(format!("the package has no {stem} member")))?;
     match &name[stem.len()..] {
         "" | ".xz" | ".zst" | ".gz" | ".bz2" if contents.len() > 0 => Ok(*contents),
         _ => Err(damaged(format!(
-            "{name}: not a tar archive that is plain, xz, zstd, gzip or bzip2"
+            "{name}: expected a tar archive, either plain or compressed with xz, zstd, gzip or bzip2"
         ))),
     }
 }

@@ -53,13 +53,13 @@ impl Budget {
 
     pub fn spend_member(&self, path: &str, size: u64) -> io::Result<()> {
         if size > FILE_LIMIT {
-            return self.refuse("16 GiB a file".to_owned());
+            return self.refuse("16 GiB for one file".to_owned());
         }
         if self.members.fetch_add(1, Relaxed) >= MEMBER_LIMIT {
             return self.refuse(format!("{MEMBER_LIMIT} members"));
         }
         if self.names.fetch_add(path.len() as u64, Relaxed) > NAMES_LIMIT {
-            return self.refuse("64 MiB of names".to_owned());
+            return self.refuse("64 MiB of file names".to_owned());
         }
         self.spend_bytes(size)
     }
@@ -81,6 +81,6 @@ impl Budget {
 
     fn refuse(&self, limit: String) -> io::Result<()> {
         self.is_spent.store(true, Relaxed);
-        Err(refused(format!("past the limit of {limit}")))
+        Err(refused(format!("the archive exceeds the limit of {limit}")))
     }
 }

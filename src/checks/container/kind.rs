@@ -15,10 +15,10 @@ pub enum Kind {
     Unsupported(&'static str),
 }
 
-const THIN: &str = "a thin archive, which holds only paths";
-const RPM: &str = "an RPM package; unpack it with 'rpm2cpio FILE | cpio -id'";
-const SEVEN_ZIP: &str = "a 7z archive; unpack it with '7z x FILE'";
-const SQUASHFS: &str = "a squashfs image; unpack it with 'unsquashfs FILE'";
+const THIN: &str = "a thin archive is not supported; give the object files that it refers to";
+const RPM: &str = "an RPM package is not supported; unpack it with 'rpm2cpio FILE | cpio -id'";
+const SEVEN_ZIP: &str = "a 7z archive is not supported; unpack it with '7z x FILE'";
+const SQUASHFS: &str = "a squashfs image is not supported; unpack it with 'unsquashfs FILE'";
 
 impl Kind {
     /// How many bytes `of` needs.

@@ -56,7 +56,7 @@ impl Spool {
 
         let unwritable = |e| {
             refused(format!(
-                "temporary file: {e}; set TMPDIR to a directory with room"
+                "cannot write a temporary file: {e}; set TMPDIR to a directory with enough free space"
             ))
         };
         let mut file = tempfile::tempfile().map_err(unwritable)?;

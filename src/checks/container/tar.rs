@@ -34,7 +34,7 @@ pub fn each_member(
     let mut archive = tar::Archive::new(Inspected(stream, |read: io::Result<usize>| {
         let read = read?;
         let left = allowance.get().checked_sub(read as u64);
-        allowance.set(left.ok_or_else(|| refused("a tar header is past the limit of 1 MiB"))?);
+        allowance.set(left.ok_or_else(|| refused("a tar header exceeds the limit of 1 MiB"))?);
         Ok(read)
     }));
 

@@ -404,7 +404,9 @@ fn check_expected_kind(path: &Path, head: &[u8]) -> io::Result<()> {
     let extension = path.extension().unwrap_or_default().to_string_lossy();
     let problem = match Kind::of(head) {
         kind if extension.ends_with("deb") && kind != Some(Kind::Deb) => "not a Debian package",
-        None if ARCHIVE_EXTENSIONS.contains(&&*extension) => "not the archive that its name says",
+        None if ARCHIVE_EXTENSIONS.contains(&&*extension) => {
+            "not an archive, although its extension says so"
+        }
         None if Kind::is_cut_short(head) => "truncated",
         _ => return Ok(()),
     };

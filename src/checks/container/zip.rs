@@ -50,7 +50,9 @@ impl<'a> Zip<'a> {
             });
         }
         if (members.len() as u64) < archive.entries_hint() {
-            return Err(damaged("its zip directory lacks some of its members"));
+            return Err(damaged(
+                "the zip archive's index lists fewer members than it should",
+            ));
         }
         members.sort_by(|a, b| Path::new(&a.path).cmp(Path::new(&b.path)));
         Ok(Self { archive, members })
@@ -67,7 +69,9 @@ impl<'a> Zip<'a> {
                 decompress(stored, Cores::One)?
             }
             method => {
-                let problem = format!("the zip method {method:?} is not read; unpack the archive");
+                let problem = format!(
+                    "the zip compression method {method:?} is not supported; unpack the archive first"
+                );
                 return Err(refused(problem));
             }
         };

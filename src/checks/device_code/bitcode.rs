@@ -51,7 +51,7 @@ pub fn read(mut file: Region) -> io::Result<Option<Unread>> {
                 .map(|(_, vendors)| vendors)
         }
     };
-    Ok(vendors.map(|vendors| Unread::new(vendors, "LLVM bitcode")))
+    Ok(vendors.map(|vendors| Unread::new(vendors, "LLVM bitcode is not supported")))
 }
 
 /// Returns the module's triple. LLVM uses no abbreviations for the triple's record or for the

@@ -25,7 +25,9 @@ pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<()> {
         }
         let Some(compressed) = compressed::open(bundle)? else {
             let (version, method) = (bundle.integer(4, 2)?, bundle.integer(6, 2)?);
-            let reason = format!("a compressed bundle of version {version}, method {method}");
+            let reason = format!(
+                "a compressed bundle of version {version} with method {method} is not supported"
+            );
             code.unread = Some(Unread::amd(reason));
             return Ok(bundle.len());
         };
@@ -51,7 +53,7 @@ fn read_table(
     let count = take_u64(&mut table)?;
     if count > TARGET_LIMIT as u64 {
         return Err(refused(format!(
-            "{count} entries, past the limit of {TARGET_LIMIT}"
+            "the bundle has {count} entries, which exceeds the limit of {TARGET_LIMIT}"
         )));
     }
 
@@ -63,7 +65,7 @@ fn read_table(
         let id_length = take_u64(&mut table)?;
         if id_length > ID_LIMIT {
             return Err(refused(format!(
-                "an entry ID is past the limit of {ID_LIMIT} bytes"
+                "an entry ID exceeds the limit of {ID_LIMIT} bytes"
             )));
         }
         let id = take(&mut table, &mut buffer[..id_length as usize])?;
@@ -82,7 +84,7 @@ fn read_table(
     }
     if code_end > room {
         return Err(damaged(format!(
-            "truncated: its code ends at byte {code_end} of {room}"
+            "truncated: the bundle's code needs {code_end} bytes, but only {room} are there"
         )));
     }
     code.add_bundle(images)?;
@@ -105,7 +107,7 @@ pub fn entry_image(id: &[u8], code: &mut DeviceCode) -> io::Result<Option<Image>
 fn take<'a>(table: &mut impl Read, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
     match table.read_exact(buffer) {
         Err(e) if e.kind() == io::ErrorKind::UnexpectedEof => {
-            Err(damaged("truncated inside its table"))
+            Err(damaged("truncated inside the bundle's table"))
         }
         result => result.map(|()| &*buffer),
     }

@@ -97,7 +97,7 @@ fn zstd_frame_size(frame: Region) -> io::Result<u64> {
             return Ok(size + checksum);
         }
     }
-    Err(damaged("its zstd frame has no last block"))
+    Err(damaged("the zstd frame has no last block"))
 }
 
 fn zlib_stream_size(stream: Region, raw_size: u64) -> io::Result<u64> {
@@ -107,7 +107,7 @@ fn zlib_stream_size(stream: Region, raw_size: u64) -> io::Result<u64> {
     let mut decoder = ZlibDecoder::new(BufReader::new(stream.chain(&[0][..])));
     if io::copy(&mut (&mut decoder).take(raw_size + 1), &mut io::sink())? != raw_size {
         return Err(damaged(format!(
-            "its zlib stream does not hold the stated {raw_size} bytes"
+            "the zlib stream does not decompress to the stated {raw_size} bytes"
         )));
     }
     Ok(decoder.total_in())

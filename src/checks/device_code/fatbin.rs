@@ -114,7 +114,9 @@ pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<()> {
         }
         let version = fatbin.integer(4, 2)?;
         if version != 1 {
-            code.unread = Some(unread(format!("a fatbin of version {version}")));
+            code.unread = Some(unread(format!(
+                "a fatbin of version {version} is not supported"
+            )));
             return Ok(fatbin.len());
         }
         let (header_size, size) = (fatbin.integer(6, 2)?.max(16), fatbin.integer(8, 8)?);
@@ -127,7 +129,9 @@ fn read_entries(mut rest: Region, code: &mut DeviceCode) -> io::Result<()> {
     let mut entries = Vec::new();
     while rest.len() > 0 {
         if entries.len() == TARGET_LIMIT {
-            return Err(refused(format!("past the limit of {TARGET_LIMIT} entries")));
+            return Err(refused(format!(
+                "the fatbin exceeds the limit of {TARGET_LIMIT} entries"
+            )));
         }
         let entry = FatbinEntry::read(rest)?;
         rest = rest.after(entry.header_size)?.after(entry.payload.len())?;
@@ -144,7 +148,7 @@ fn read_entries(mut rest: Region, code: &mut DeviceCode) -> io::Result<()> {
     }
     if images.is_empty() && entries.iter().any(|entry| entry.payload.len() > 0) {
         code.unread = Some(unread(
-            "a fatbin with neither cubin nor PTX, such as LTO IR".into(),
+            "a fatbin with neither cubin nor PTX, such as LTO IR, is not supported".into(),
         ));
     }
     if entries.iter().all(FatbinEntry::is_stub) {

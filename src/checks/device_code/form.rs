@@ -54,8 +54,8 @@ impl Form {
             }
             Self::Fatbin => fatbin::read_all(file, &mut code)?,
             Self::Bitcode => code.unread = bitcode::read(file)?,
-            Self::Kpack => code = Unread::amd("a kpack archive").into(),
-            Self::Aotriton => code = Unread::amd("an AOTriton image").into(),
+            Self::Kpack => code = Unread::amd("a kpack archive is not supported").into(),
+            Self::Aotriton => code = Unread::amd("an AOTriton image is not supported").into(),
         }
         Ok(code)
     }

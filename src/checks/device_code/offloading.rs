@@ -70,7 +70,7 @@ impl OffloadingEntry {
     /// Returns the value for `key` in this entry's map of strings.
     fn string(&self, binary: Region, header: &Header, key: &str) -> io::Result<String> {
         if self.num_strings > STRING_COUNT_LIMIT {
-            let problem = format!("an image is past the limit of {STRING_COUNT_LIMIT} strings");
+            let problem = format!("an image exceeds the limit of {STRING_COUNT_LIMIT} strings");
             return Err(refused(problem));
         }
         let has_value_size = header.version >= 2;
@@ -100,14 +100,16 @@ pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<Vec<Image>
         }
         let version = binary.integer(4, 4)?;
         if !(1..=3).contains(&version) {
-            let reason = format!("an offload binary of version {version}");
+            let reason = format!("an offload binary of version {version} is not supported");
             code.unread = Some(Unread::new(&Vendor::BOTH, reason));
             return Ok(binary.len());
         }
         let header = Header::read(binary, version)?;
         count = count.saturating_add(header.entries_count);
         if count > BUNDLE_LIMIT as u64 {
-            return Err(refused(format!("past the limit of {BUNDLE_LIMIT} images")));
+            return Err(refused(format!(
+                "the section exceeds the limit of {BUNDLE_LIMIT} images"
+            )));
         }
 
         let binary = binary.slice(0, header.size)?;
@@ -148,7 +150,9 @@ fn read_images(
     for index in 0..header.entries_count {
         let entry = OffloadingEntry::read(entries.after(index * OffloadingEntry::SIZE)?)?;
         if entry.image_offset.saturating_add(entry.image_size) > room {
-            return Err(damaged("truncated: an image lies beyond its end"));
+            return Err(damaged(
+                "truncated: an image extends past the end of the offload binary",
+            ));
         }
         if entry.image_size > 0 {
             let triple = entry.string(tables, header, "triple")?;

@@ -61,8 +61,8 @@ pub fn hide(gpus: &mut [Gpu], settings: &RuntimeSettings, notes: &mut Notes) {
         }
     } else if !is_in_bus_order && nvidia.iter().any(|gpu| gpu.name != nvidia[0].name) {
         notes.warn(format!(
-            "{CUDA} is read in nvidia-smi's order, which CUDA may not follow; \
-             set CUDA_DEVICE_ORDER=PCI_BUS_ID"
+            "CUDA may number these GPUs differently from nvidia-smi, so {CUDA} may hide other GPUs \
+             than the ones shown; set CUDA_DEVICE_ORDER=PCI_BUS_ID to make the numbers agree"
         ));
     }
     Layer::Cuda.keep_listed(nvidia, CUDA, settings);

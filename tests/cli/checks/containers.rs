@@ -69,11 +69,15 @@ fn a_damaged_archive_is_an_error_only_if_it_is_named_or_is_a_wheel() {
             if name == "a.whl" {
                 outcome.fails(2, &[name]);
             } else {
-                assert_eq!(outcome.shows(&[&format!("{name}: unread")]).status, Some(0));
+                assert_eq!(
+                    outcome.shows(&[&format!("{name}: not examined")]).status,
+                    Some(0)
+                );
             }
         }
     }
-    inspect("a.whl", b"<html>".into()).fails(2, &["not the archive that its name says"]);
+    inspect("a.whl", b"<html>".into())
+        .fails(2, &["not an archive, although its extension says so"]);
 }
 
 #[test]

@@ -88,7 +88,7 @@ fn a_bad_node_is_named_and_the_others_are_listed() {
         ("simd_count 256\n", "no gfx_target_version"),
         (
             "simd_count 256\ngfx_target_version 0\n",
-            "names no processor",
+            "not a valid GPU version",
         ),
         ("simd_count many\n", "not a number"),
         ("", "no simd_count"),
@@ -154,7 +154,7 @@ fn a_hint_names_the_nodes_variable_if_that_one_would_win() {
 fn an_override_across_a_major_version_is_shown_and_covers_nothing() {
     let outcome = machine(&[110501], "")
         .sh("HSA_OVERRIDE_GFX_VERSION=12.0.1 rocm-target-archs gpus --targets gfx1201");
-    outcome.shows(&["(a gfx1151 under HSA_OVERRIDE_GFX_VERSION=12.0.1)  cannot tell"]);
+    outcome.shows(&["(really a gfx1151, but HSA_OVERRIDE_GFX_VERSION=12.0.1 is set)  cannot tell"]);
     assert!(!outcome.stdout.contains("9070"));
     assert_eq!(outcome.status, Some(1));
 }
@@ -193,25 +193,25 @@ fn code_runs_as_the_runtime_would_load_it() {
             110001,
             "",
             sample("spirv.o"),
-            "cannot tell: its only code is SPIR-V",
+            "cannot tell: the only code for this GPU is SPIR-V",
         ),
         (
             110001,
             "",
             library(&["gfx1101", "gfx1100"]),
-            "partly: some of its code is missing from f (1 of 2 bundles have it)",
+            "partly: code for this GPU is missing from f (in 1 of its 2 bundles)",
         ),
         (
             0,
             "9.0",
             cuda_library(&["sm_80 compute_80"]),
-            "runs, with code for compute_80, compiled on first use",
+            "runs, with code for compute_80, which the driver compiles on first use",
         ),
         (
             0,
             "9.0",
             cuda_library(&["sm_90a", "compute_75"]),
-            "sm_90a, and some that is compiled",
+            "sm_90a, and some PTX that the driver compiles",
         ),
         (
             0,
@@ -245,7 +245,7 @@ fn code_runs_as_the_runtime_would_load_it() {
     }
     machine(&[110001], "")
         .run("gpus --targets amdgcnspirv")
-        .shows(&["cannot tell: its only code is SPIR-V"]);
+        .shows(&["cannot tell: the only code for this GPU is SPIR-V"]);
     machine(&[], H100)
         .write("f", cuda_library(&["compute_80"]))
         .sh("CUDA_DISABLE_PTX_JIT=1 rocm-target-archs gpus f")

@@ -94,7 +94,7 @@ fn some_files_of_many_are_partly_in_a_short_line() {
     outcome.shows(&[
         "partly",
         "10 of 30 files",
-        "libbitsandbytes_cuda0.so and 19 more",
+        "libbitsandbytes_cuda0.so and from 19 more files",
     ]);
     assert_eq!(outcome.status, Some(1));
     assert!(outcome.stdout.len() < 200, "{outcome:#?}");
@@ -106,7 +106,7 @@ fn a_library_with_fatbins_for_single_gpus_runs_and_shows_the_count() {
     tree.write("f", cuda_library(&["sm_80", "sm_90", "sm_90", "sm_100"]));
     assert_eq!(verdicts(&tree, "", "--gpu sm_86,sm_90 f"), "0: runs runs");
     tree.run("gpus --gpu sm_90 f")
-        .shows(&["in 2 of 4 fatbins of f"]);
+        .shows(&["2 of the 4 bundles in f have code"]);
 }
 
 #[test]
@@ -194,7 +194,7 @@ fn for_a_gpu_that_is_not_here_the_line_says_which_driver_it_takes() {
             .write("f", cuda_library(&["sm_80 compute_80"]))
             .run(&format!("gpus --gpu {gpu} f"))
     };
-    ask("sm_90").shows(&["on first use; it needs a driver for CUDA 12.8 or later"]);
+    ask("sm_90").shows(&["on first use; the code needs a driver for CUDA 12.8 or later"]);
     assert!(ask("sm_86").stdout.ends_with("runs, with code for sm_80\n"));
 }
 
@@ -213,7 +213,7 @@ fn a_library_needs_a_driver_for_its_libcudart() {
             .write("f", elf_with(&sections))
             .run("gpus f")
     };
-    on_driver("12.4").shows(&["it needs libcudart.so.13; try a driver for CUDA 13.0 or later"]);
+    on_driver("12.4").shows(&["needs libcudart.so.13, which is too new for the driver; try a driver for CUDA 13.0 or later"]);
     on_driver("13.0").shows(&["  runs"]);
 }
 
@@ -222,7 +222,7 @@ fn the_line_for_a_wrapper_points_to_the_libraries_that_it_links() {
     Sandbox::new()
         .write("f", sample("nokernel.o"))
         .run("gpus --gpu gfx1100 f")
-        .shows(&["the libraries that it links were not named"]);
+        .shows(&["to check the libraries that these files use, add their paths"]);
 }
 
 #[test]
@@ -396,5 +396,45 @@ fn a_uuid_is_read_as_each_runtime_reads_it() {
     assert_eq!(
         hidden("HIP_VISIBLE_DEVICES=0,1 CUDA_VISIBLE_DEVICES=MIG-0a1b2c3d"),
         ""
+    );
+}
+
+#[test]
+fn the_line_says_which_feature_differs() {
+    let tree = Sandbox::new();
+    tree.write("mixed.so", sample("mixed.so"))
+        .write("d/a.so", library(&["gfx90a"]))
+        .write("d/b.so", library(&["gfx90a:xnack+"]))
+        .write("ecc.so", library(&["gfx90a:sramecc-"]));
+    for (arguments, remark) in [
+        (
+            "MI210 mixed.so",
+            "gfx90a:sramecc-:xnack+ needs xnack on, but this GPU has xnack off\n",
+        ),
+        (
+            "gfx90a:sramecc+ mixed.so",
+            "needs sramecc off and xnack on, but this GPU has sramecc on and xnack off\n",
+        ),
+        (
+            "MI210 d",
+            "b.so; gfx90a:xnack+ needs xnack on, but this GPU has xnack off;",
+        ),
+        (
+            "MI210 --targets gfx90a:xnack+",
+            "gfx90a:xnack+ needs xnack on, but this GPU has xnack off;",
+        ),
+        (
+            "MI210 ecc.so",
+            "cannot tell: the code needs sramecc off, and this GPU's setting is not known",
+        ),
+    ] {
+        tree.run(&format!("gpus --gpu {arguments}"))
+            .shows(&[remark]);
+    }
+    assert!(
+        !tree
+            .run("gpus --gpu gfx908 mixed.so")
+            .stdout
+            .contains("needs")
     );
 }

@@ -132,7 +132,7 @@ fn a_gpu_that_another_gpu_can_break_gets_a_warning_and_a_hint() {
         ));
         if answer != "loaded" {
             let cure = format!(
-                "may break this one too; try HIP_VISIBLE_DEVICES={}\n",
+                "may make HIP fail on this GPU too; try HIP_VISIBLE_DEVICES={}\n",
                 u8::from(!is_first)
             );
             assert_eq!(outcome.shows(&[&cure]).status, Some(1));

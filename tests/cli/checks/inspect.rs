@@ -19,7 +19,7 @@ fn every_sample_has_the_targets_that_it_was_compiled_for() {
         let cells: Vec<&str> = row.split('\t').collect();
         let found = match cells[1] {
             "" => "no device code",
-            "?" => "unread: LLVM bitcode",
+            "?" => "not examined: LLVM bitcode is not supported",
             targets => targets,
         };
         inspect(&sample(cells[0])).prints(&format!("f: {found}"));
@@ -63,7 +63,7 @@ fn an_unsupported_format_is_reported_as_not_examined() {
         (elf(".rocm_kpack_ref", b"lib.kpack"), ""),
         (
             b"\xed\xab\xee\xdb\x03".to_vec(),
-            "an RPM package; unpack it with 'rpm2cpio",
+            "an RPM package is not supported; unpack it with 'rpm2cpio",
         ),
         (patched("bare.hsaco", 8, &[1]), "code object v3"),
         (
@@ -89,7 +89,9 @@ fn an_unsupported_format_is_reported_as_not_examined() {
     ] {
         let outcome = inspect(&file);
         assert_eq!(
-            outcome.shows(&[&format!("f: unread: {reason}")]).status,
+            outcome
+                .shows(&[&format!("f: not examined: {reason}")])
+                .status,
             Some(0)
         );
     }
@@ -110,7 +112,8 @@ fn each_member_of_an_archive_is_a_file() {
         ("b.o/", sample("nokernel.o")),
         ("c.o/", sample("lto.o")),
     ];
-    inspect(&ar(&members)).prints("f(a.o): gfx900\nf(c.o): unread: LLVM bitcode");
+    inspect(&ar(&members))
+        .prints("f(a.o): gfx900\nf(c.o): not examined: LLVM bitcode is not supported");
 }
 
 #[test]
@@ -169,7 +172,7 @@ fn json_has_every_path_and_plain_has_the_union() {
         tree.run("inspect --format json a b c").json(),
         json!({"files": [
             {"path": "a", "targets": ["gfx900", "gfx1030"], "unread": null, "cubin": [], "ptx": []},
-            {"path": "b", "targets": [], "unread": "LLVM bitcode", "cubin": [], "ptx": []},
+            {"path": "b", "targets": [], "unread": "LLVM bitcode is not supported", "cubin": [], "ptx": []},
             {"path": "c", "targets": [], "unread": null, "cubin": [], "ptx": []},
         ]})
     );

@@ -266,7 +266,7 @@ fn the_closing_line_says_what_was_checked_and_what_was_not() {
     ];
     let outcome = lint_deb(FIELD, &files);
     outcome.finds(&[]).says(&[
-        "p.deb:d/a.bc: not examined: LLVM bitcode (the first of 2 such files)\n",
+        "p.deb:d/a.bc: not examined: LLVM bitcode is not supported (the first of 2 such files)\n",
         "checked 0 source trees, 1 package and 1 file with device code against",
         "; could not read 2 files\n",
     ]);

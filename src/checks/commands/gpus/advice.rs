@@ -48,7 +48,9 @@ pub fn hint(subject: &Subject, gpu: &Gpu, verdict: &Verdict, all: &[Gpu]) -> Opt
 /// hardware's sramecc, so for sramecc the user can only describe the GPU more exactly.
 fn setting_for(gpu: &Gpu, device: &Target) -> String {
     match (features(&gpu.device), features(device)) {
-        ((None, _), (Some(_), _)) => format!("--gpu {device}, if that is how rocminfo names it"),
+        ((None, _), (Some(_), _)) => {
+            format!("--gpu {device}, if rocminfo prints that target for your GPU")
+        }
         (_, (_, xnack)) => format!("HSA_XNACK={}", u8::from(xnack == Some(true))),
     }
 }
@@ -141,6 +143,6 @@ pub fn remark_on_debian_hip(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> 
     let fallback = states.find_map(|device| subject.fallback_for(&gpu.with_device(device)))?;
     let fallback = fallback.processor();
     Some(format!(
-        "Debian's HIP {OLDEST_HIP} would take the code for {fallback}"
+        "Debian's HIP {OLDEST_HIP} would fall back to the code for {fallback}"
     ))
 }

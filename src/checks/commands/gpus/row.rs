@@ -5,11 +5,11 @@ use std::fmt;
 use super::advice::{HIP_WITHOUT_SPIRV, Hint, hint, needed_driver, remark_on_debian_hip};
 use super::verdict::{Reason, Subject, Verdict};
 use crate::checks::machine::Gpu;
-use crate::checks::messages::all_targets;
+use crate::checks::messages::{all_targets, count};
 use crate::checks::paths::file_name;
-use crate::checks::targets::Image;
+use crate::checks::targets::{Image, features};
 use crate::checks::verify::{Coverage, Fault};
-use crate::diagnostic::printable;
+use crate::diagnostic::{join, printable};
 use crate::targets::{Target, Vendor};
 
 #[derive(Debug, serde::Serialize)]
@@ -42,9 +42,13 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
     let mut rows = Vec::new();
     for (index, (gpu, verdict)) in gpus.iter().zip(&verdicts).enumerate() {
         let mut clauses = vec![verdict_text(subject, gpu, verdict)];
+        clauses.extend(differing_features(subject, gpu, verdict));
+        if matches!(verdict, Verdict::Unused) && subject.may_be_wrapper() {
+            clauses.push("to check the libraries that these files use, add their paths".to_owned());
+        }
         clauses.extend(remark_on_debian_hip(subject, gpu, verdict));
         clauses.extend(
-            needed_driver(subject, gpu, verdict).map(|driver| format!("it needs {driver}")),
+            needed_driver(subject, gpu, verdict).map(|driver| format!("the code needs {driver}")),
         );
         let mut hint = hint(subject, gpu, verdict, gpus);
         if let (Some(gpu_without_code), Some(setting)) =
@@ -53,14 +57,16 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
             && subject.list_title.is_none()
         {
             clauses.push(format!(
-                "GPU {gpu_without_code} lacks code, which may break this one too"
+                "GPU {gpu_without_code} lacks code, which may make HIP fail on this GPU too"
             ));
             hint = Some(Hint::Plain(setting.clone()));
         }
         if gpu.device.vendor() == Vendor::Amd && verdict.runs() {
             clauses.extend(subject.needed_variables());
             let unread = subject.unread_kernels();
-            clauses.extend(unread.map(|kernels| format!("{kernels} was not read, so name it too")));
+            clauses.extend(unread.map(|kernels| {
+                format!("{kernels} was not checked, so add the package that contains it")
+            }));
         }
         clauses.extend(hint.as_ref().map(|hint| match hint {
             Hint::Plain(text) => format!("try {text}"),
@@ -68,8 +74,10 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
         }));
 
         let under = match (gpu.gfx_version(), &gpu.hardware) {
-            (Some((name, value)), Some(real)) => format!(" (a {real} under {name}={value})"),
-            (Some((name, value)), None) => format!(" (under {name}={value})"),
+            (Some((name, value)), Some(real)) => {
+                format!(" (really a {real}, but {name}={value} is set)")
+            }
+            (Some((name, value)), None) => format!(" ({name}={value} is set)"),
             (None, _) => String::new(),
         };
         let is_decided = subject.list_title.is_none() && (verdict.runs() || verdict.lacks_code());
@@ -130,7 +138,7 @@ fn verdict_text(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> String {
         (Verdict::No(_), _) if gpu.empty_gfx_version().is_some() => {
             "does not run: AMD's runtime refuses an empty HSA_OVERRIDE_GFX_VERSION".to_owned()
         }
-        (Verdict::Unknown(reason), _) => format!("cannot tell: {}", reason_text(reason)),
+        (Verdict::Unknown(reason), _) => format!("cannot tell: {}", reason_text(gpu, reason)),
 
         (Verdict::Runs(image), Some(_)) => format!("covered by {image}"),
         (Verdict::Unused, Some(title)) => format!("{title} has no {vendor} target"),
@@ -149,7 +157,7 @@ fn verdict_text(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> String {
                 "partly"
             };
             format!(
-                "{word}: {} has no Tensile kernels for it",
+                "{word}: {} has no Tensile kernels for this GPU",
                 file_name(&gaps[0].path)
             )
         }
@@ -160,9 +168,12 @@ fn verdict_text(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> String {
                 .map(|file| file.code.cuda_runtime)
                 .find(|release| !gpu.has_driver_for(*release));
             match needed.flatten() {
-                Some(release) => format!("does not run: it needs libcudart.so.{}", release.major),
+                Some(release) => format!(
+                    "does not run: the code needs libcudart.so.{}, which is too new for the driver",
+                    release.major
+                ),
                 None if subject.images(vendor).is_empty() => {
-                    "does not run: its kernels are gone".to_owned()
+                    "does not run: the files with the GPU code are missing".to_owned()
                 }
                 None => format!(
                     "does not run: the code is for {}",
@@ -170,29 +181,89 @@ fn verdict_text(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> String {
                 ),
             }
         }
-        (Verdict::Unused, None) if subject.may_be_wrapper() => {
-            format!(
-                "unused: no code for {vendor} GPUs was found, \
-                 and the libraries that it links were not named"
-            )
-        }
+
         (Verdict::Unused, None) => format!("unused: no code for {vendor} GPUs was found"),
     }
 }
 
-fn reason_text(reason: &Reason) -> String {
+fn reason_text(gpu: &Gpu, reason: &Reason) -> String {
     match reason {
-        Reason::Unread => "the files that may hold its code were not read".to_owned(),
-        Reason::Runtime => "it depends on whose build of HIP loads it".to_owned(),
+        Reason::Unread => "the files that may have code for this GPU were not examined".to_owned(),
+        Reason::Runtime => "the answer depends on which build of HIP loads the code".to_owned(),
         Reason::Damaged => "some of the files are damaged".to_owned(),
         Reason::Spirv => {
-            format!("its only code is SPIR-V, which Debian's HIP {HIP_WITHOUT_SPIRV} refuse")
+            format!(
+                "the only code for this GPU is SPIR-V, which Debian's HIP {HIP_WITHOUT_SPIRV} refuse"
+            )
         }
         Reason::GfxVersion => {
-            "the processor that it is taken for may have other instructions".to_owned()
+            format!(
+                "code for {} may use instructions that this GPU lacks",
+                gpu.processor()
+            )
         }
-        Reason::Features(device) => format!("the code runs on it only as {device}"),
+        Reason::Features(device) => {
+            let unknown = compare_features(device, gpu).filter(|(_, _, actual)| actual.is_none());
+            let needed = unknown.map(|(name, needed, _)| feature_state(name, needed));
+            format!(
+                "the code needs {}, and this GPU's setting is not known",
+                join(needed, " and ")
+            )
+        }
     }
+}
+
+/// Returns each feature that `code` requires: its name, the required state, and the state on `gpu`.
+fn compare_features(
+    code: &Target,
+    gpu: &Gpu,
+) -> impl Iterator<Item = (&'static str, bool, Option<bool>)> + use<> {
+    let (needed, actual) = (features(code), features(&gpu.device));
+    [
+        ("sramecc", needed.0, actual.0),
+        ("xnack", needed.1, actual.1),
+    ]
+    .into_iter()
+    .filter_map(|(name, needed, actual)| Some((name, needed?, actual)))
+}
+
+fn feature_state(name: &str, is_on: bool) -> String {
+    format!("{name} {}", if is_on { "on" } else { "off" })
+}
+
+/// Returns a remark if there is code for the GPU's processor, but only for another state of xnack or
+/// sramecc. Without the remark, "the code is for gfx90a:xnack+" on a gfx90a looks like a
+/// contradiction.
+fn differing_features(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Option<String> {
+    let images = match verdict {
+        Verdict::No(_) => subject.images(gpu.device.vendor()),
+        Verdict::Partly(coverage) => coverage.gaps.first()?.held.clone(),
+        _ => return None,
+    };
+    if images.iter().any(|image| gpu.loads(image)) {
+        return None;
+    }
+    let differences = |code: &Target| {
+        let features = compare_features(code, gpu);
+        Vec::from_iter(features.filter(|(_, needed, actual)| *actual == Some(!needed)))
+    };
+    let for_processor = images
+        .iter()
+        .filter(|image| !image.is_portable() && image.runs_on(&gpu.processor()));
+    let code = for_processor
+        .map(Image::target)
+        .min_by_key(|code| differences(code).len())?;
+    let states = |are_needed: bool| {
+        let states = differences(code)
+            .into_iter()
+            .map(|(name, needed, _)| feature_state(name, needed == are_needed));
+        join(states, " and ")
+    };
+    Some(format!(
+        "{code} needs {}, but this GPU has {}",
+        states(true),
+        states(false)
+    ))
 }
 
 fn runs_text(subject: &Subject, gpu: &Gpu, image: &Image) -> String {
@@ -209,13 +280,13 @@ fn runs_text(subject: &Subject, gpu: &Gpu, image: &Image) -> String {
             == Some(true)
     };
     if image.is_portable() {
-        text += ", compiled on first use";
+        text += ", which the driver compiles on first use";
     } else if subject
         .files()
         .flat_map(|file| file.code.bundles_of(Vendor::Nvidia))
         .any(|(bundle, _)| is_compiled(bundle))
     {
-        text += ", and some that is compiled on first use";
+        text += ", and some PTX that the driver compiles on first use";
     }
 
     let shares = subject.files().map(|file| {
@@ -234,7 +305,7 @@ fn runs_text(subject: &Subject, gpu: &Gpu, image: &Image) -> String {
         .min_by_key(|(serving, all, _)| serving * 1_000_000 / all);
     if let Some((serving, all, file)) = lowest {
         let name = file_name(&file.path);
-        text += &format!(" (in {serving} of {all} fatbins of {name})");
+        text += &format!(" ({serving} of the {all} bundles in {name} have code for this GPU)");
     }
     text
 }
@@ -253,14 +324,16 @@ fn partly_text(Coverage { parts, gaps }: &Coverage) -> String {
     if let Fault::Bundles { short, all } = &gaps[0].fault
         && short[0].1 < *all
     {
-        first += &format!(" ({} of {all} bundles have it)", all - short[0].1);
+        first += &format!(" (in {} of its {all} bundles)", short[0].1);
     }
     if gaps.len() > 1 {
-        first += &format!(" and {} more", gaps.len() - 1);
+        first += &format!(" and from {}", count(gaps.len() - 1, "more file"));
     }
     match parts.saturating_sub(gaps.len()) {
-        0 => format!("partly: some of its code is missing from {first}"),
-        whole => format!("partly: it has its code in {whole} of {parts} files, but not in {first}"),
+        0 => format!("partly: code for this GPU is missing from {first}"),
+        whole => format!(
+            "partly: code for this GPU is complete in {whole} of {parts} files, but is missing from {first}"
+        ),
     }
 }
 
