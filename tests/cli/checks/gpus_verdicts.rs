@@ -438,3 +438,64 @@ fn the_line_says_which_feature_differs() {
             .contains("needs")
     );
 }
+
+#[test]
+fn the_line_says_what_a_package_without_gpu_code_declares() {
+    let package = |name: &str, field: &str, file: Vec<u8>| {
+        let fields = format!("Package: {name}\nX-Rocm-Gpu-Architecture: {field}");
+        deb(&fields, &[("usr/lib/a", file)])
+    };
+    let tree = Sandbox::new();
+    tree.write(
+        "wrapper.deb",
+        package("wrapper", "gfx1030 gfx11-generic", sample("nokernel.o")),
+    )
+    .write("dev.deb", package("dev", "gfx1030", b"header".into()))
+    .write("lto.deb", package("lto", "gfx1030", sample("lto.o")))
+    .write(
+        "spirv.deb",
+        package("spirv", "amdgcnspirv", sample("nokernel.o")),
+    )
+    .write("typo.deb", package("typo", "gxf1030", sample("nokernel.o")))
+    .write(
+        "lib.deb",
+        package("lib", "gfx900 gfx1030", library(&["gfx900 gfx1030"])),
+    );
+    let includes = "wrapper declares gfx1030 gfx11-generic, which includes this GPU";
+    let excludes = "wrapper declares gfx1030 gfx11-generic, which does not include this GPU";
+    for (arguments, verdict, remark) in [
+        ("gfx1030 wrapper.deb", "1: unused", includes),
+        ("gfx1101 wrapper.deb", "1: unused", includes),
+        ("gfx1201 wrapper.deb", "1: unused", excludes),
+        ("gfx900 wrapper.deb lib.deb", "0: runs", excludes),
+        (
+            "gfx1030 wrapper.deb lib.deb",
+            "0: runs",
+            "runs, with code for gfx1030\n",
+        ),
+        (
+            "gfx1030 dev.deb",
+            "1: unused",
+            "dev declares gfx1030, which includes",
+        ),
+        (
+            "gfx1030 lto.deb",
+            "1: unknown",
+            "lto declares gfx1030, which includes",
+        ),
+        (
+            "gfx1030 spirv.deb",
+            "1: unused",
+            "amdgcnspirv, which does not include",
+        ),
+        (
+            "gfx1030 typo.deb",
+            "1: unused",
+            "field of typo is malformed",
+        ),
+    ] {
+        let arguments = format!("--gpu {arguments}");
+        assert_eq!(verdicts(&tree, "", &arguments), verdict, "{arguments}");
+        tree.run(&format!("gpus {arguments}")).shows(&[remark]);
+    }
+}

@@ -2,6 +2,7 @@
 //! list includes that GPU.
 
 mod advice;
+mod declared;
 mod row;
 mod runtime;
 mod verdict;

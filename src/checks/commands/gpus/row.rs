@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::advice::{HIP_WITHOUT_SPIRV, Hint, hint, needed_driver, remark_on_debian_hip};
+use super::declared::remarks_on_fields;
 use super::verdict::{Reason, Subject, Verdict};
 use crate::checks::machine::Gpu;
 use crate::checks::messages::{all_targets, count};
@@ -43,6 +44,7 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
     for (index, (gpu, verdict)) in gpus.iter().zip(&verdicts).enumerate() {
         let mut clauses = vec![verdict_text(subject, gpu, verdict)];
         clauses.extend(differing_features(subject, gpu, verdict));
+        clauses.extend(remarks_on_fields(subject, gpu, verdict));
         if matches!(verdict, Verdict::Unused) && subject.may_be_wrapper() {
             clauses.push("to check the libraries that these files use, add their paths".to_owned());
         }
