@@ -1,5 +1,6 @@
 //! The GPUs that `gpus` reports on, as a program would see them.
 
+mod card_names;
 mod gpu;
 mod named;
 mod nvidia_smi;

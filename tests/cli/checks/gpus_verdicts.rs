@@ -63,7 +63,7 @@ fn a_mistake_is_answered_with_what_to_type() {
     tree.run("a.whl").fails(2, &["inspect", "gpus"]);
     tree.run("gpus --gpu 'RX 7900 XTZ'").fails(
         2,
-        &["nearest are RX 7900 XT (gfx1100), RX 7900 XTX (gfx1100), RX 6900 XT (gfx1030)"],
+        &["nearest are RX 7900 GRE (gfx1100), RX 7900 XT (gfx1100), RX 7900 XTX (gfx1100), RX 7900M (gfx1100);"],
     );
     tree.run("gpus --gpu 840M")
         .fails(2, &["gfx1152 or gfx1153"]);
@@ -497,5 +497,44 @@ fn the_line_says_what_a_package_without_gpu_code_declares() {
         let arguments = format!("--gpu {arguments}");
         assert_eq!(verdicts(&tree, "", &arguments), verdict, "{arguments}");
         tree.run(&format!("gpus {arguments}")).shows(&[remark]);
+    }
+}
+
+#[test]
+fn a_series_gives_the_target_that_all_its_cards_share() {
+    let ask = |name: &str| run(&format!("gpus --dist sid --gpu '{name}'"));
+    for (name, start) in [
+        ("MI300", "gfx942  MI300 series"),
+        ("AMD Instinct MI-300 Series", "gfx942  MI300 series"),
+        ("MI350", "gfx950  MI350 series"),
+        ("MI-210", "gfx90a  MI210"),
+        ("MI200", "gfx90a  MI200"),
+        ("RX 7900", "gfx1100  RX 7900 series"),
+        ("Radeon RX-6900", "gfx1030  RX 6900 series"),
+        // These are whole names of cards, although the MI250 and the RX 6800M have other targets.
+        ("MI25", "gfx900  MI25"),
+        ("RX 6800", "gfx1030  RX 6800"),
+    ] {
+        ask(name).shows(&[&format!("0  {start}  ")]);
+    }
+    ask("RX 7000").fails(2, &["gfx1100 or gfx1101 or gfx1102;"]);
+    ask("Radeon RX 9000 Series").fails(2, &["gfx1200 or gfx1201;"]);
+    ask("MI400").fails(2, &["gfx1250", "full name"]);
+    for name in ["Radeon 610", "MI30", "RX 790"] {
+        ask(name).fails(2, &["not a known card"]);
+    }
+}
+
+#[test]
+fn no_amd_card_is_suggested_for_an_nvidia_card() {
+    for (name, advice) in [
+        ("Tesla T4", "write sm_75"),
+        ("Tesla M60", "nvidia-smi"),
+        ("GeForce GTX 780M", "nvidia-smi"),
+        ("M60", "nvidia-smi"),
+        ("GH200", "nvidia-smi"),
+    ] {
+        let outcome = run(&format!("gpus --dist sid --gpu '{name}'"));
+        outcome.never_says("gfx").fails(2, &[advice]);
     }
 }
