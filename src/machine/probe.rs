@@ -7,7 +7,7 @@ use super::{kfd, nvidia_smi};
 use crate::diagnostic::{Error, Notes, Result};
 use crate::targets::Vendor;
 
-/// Where to look.
+/// The place of sysfs and the environment variables, which together describe a machine.
 #[derive(Clone, Debug, Default)]
 pub struct Machine {
     pub sysfs: PathBuf,
@@ -15,9 +15,11 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// At least one GPU, AMD's first. One that cannot be identified is an error if its vendor
-    /// `is_needed`, and is otherwise left out with a warning. `option` is the one by which the user
-    /// could name a GPU instead.
+    /// Returns the GPUs, with AMD's first. It is an error if there is none.
+    ///
+    /// A GPU that cannot be identified is an error if `is_needed` is true for its vendor. Otherwise
+    /// that GPU is left out with a warning. The errors suggest `option` as the way to give the GPUs
+    /// by hand.
     pub fn cards(
         &self,
         option: &str,
@@ -33,11 +35,13 @@ impl Machine {
                 if is_needed(vendor) && !cards.is_empty() {
                     return Err(Error::Invalid(format!(
                         "{problem}, so an {vendor} GPU may be missing from the list; \
-                         name the GPUs with {option}, or pass --exclude {}",
+                         give the GPUs with {option}, or pass --exclude {}",
                         vendor.to_string().to_lowercase()
                     )));
                 }
-                notes.warn(format!("{problem}; an {vendor} GPU may be left out"));
+                notes.warn(format!(
+                    "{problem}, so an {vendor} GPU may have been missed"
+                ));
             }
         }
         if !cards.is_empty() {
@@ -47,12 +51,12 @@ impl Machine {
         Err(Error::Negative(if is_wsl {
             format!(
                 "no GPU found: this is WSL, where the kernel does not describe AMD GPUs; \
-                 name yours with {option}"
+                 give your GPU's target with {option}"
             )
         } else {
             format!(
                 "no GPU found in {} or by nvidia-smi; \
-                 check the driver, or name the GPUs of another machine with {option}",
+                 check the driver, or give the GPUs of another machine with {option}",
                 nodes.display()
             )
         }))

@@ -11,7 +11,8 @@ pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 
 const ID_LIMIT: u64 = 1024;
 
-/// The image of each entry ID that has been met. A library has the same few in hundreds of bundles.
+/// A cache of the image for each entry ID. A library repeats the same few IDs in hundreds of
+/// bundles.
 type KnownIds = Vec<(Vec<u8>, Option<Image>)>;
 
 /// Reads the bundles of a `.hip_fatbin` section or of a bundle file, plain or compressed.
@@ -24,7 +25,9 @@ pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<()> {
         }
         let Some(compressed) = compressed::open(bundle)? else {
             let (version, method) = (bundle.integer(4, 2)?, bundle.integer(6, 2)?);
-            let reason = format!("a compressed bundle of version {version}, method {method}");
+            let reason = format!(
+                "a compressed bundle of version {version} with method {method} is not supported"
+            );
             code.unread = Some(Unread::amd(reason));
             return Ok(bundle.len());
         };
@@ -35,7 +38,8 @@ pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<()> {
     })
 }
 
-/// Reads the table of a plain bundle that has `room` bytes, and returns the bundle's size.
+/// Reads the table of an uncompressed bundle, and returns the bundle's size. The bundle must fit in
+/// `room` bytes.
 fn read_table(
     mut table: impl Read,
     room: u64,
@@ -49,11 +53,11 @@ fn read_table(
     let count = take_u64(&mut table)?;
     if count > TARGET_LIMIT as u64 {
         return Err(refused(format!(
-            "{count} entries, past the limit of {TARGET_LIMIT}"
+            "the bundle has {count} entries, which exceeds the limit of {TARGET_LIMIT}"
         )));
     }
 
-    // No total is recorded: the bundle ends with its table or with its last code object.
+    // A bundle does not record its size. It ends with its table or with its last code object.
     let (mut table_end, mut code_end) = (MAGIC.len() as u64 + 8, 0);
     let mut images = Vec::with_capacity(count as usize);
     for _ in 0..count {
@@ -61,7 +65,7 @@ fn read_table(
         let id_length = take_u64(&mut table)?;
         if id_length > ID_LIMIT {
             return Err(refused(format!(
-                "an entry ID is past the limit of {ID_LIMIT} bytes"
+                "an entry ID exceeds the limit of {ID_LIMIT} bytes"
             )));
         }
         let id = take(&mut table, &mut buffer[..id_length as usize])?;
@@ -80,15 +84,15 @@ fn read_table(
     }
     if code_end > room {
         return Err(damaged(format!(
-            "truncated: its code ends at byte {code_end} of {room}"
+            "truncated: the bundle's code needs {code_end} bytes, but only {room} are there"
         )));
     }
     code.add_bundle(images)?;
     Ok(table_end.max(code_end))
 }
 
-/// The image named by `<kind>-<arch>-<vendor>-<os>[-<environment>]-<target ID>`. Target IDs hold
-/// dashes themselves, so the fields are counted from the left.
+/// Returns the image for an entry ID, which is `<kind>-<arch>-<vendor>-<os>[-<environment>]-<target
+/// ID>`. A target ID may contain dashes, so the fields are counted from the left.
 pub fn entry_image(id: &[u8], code: &mut DeviceCode) -> io::Result<Option<Image>> {
     let id = String::from_utf8_lossy(id);
     let (_kind, triple) = id.split_once('-').unwrap_or_default();
@@ -103,7 +107,7 @@ pub fn entry_image(id: &[u8], code: &mut DeviceCode) -> io::Result<Option<Image>
 fn take<'a>(table: &mut impl Read, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
     match table.read_exact(buffer) {
         Err(e) if e.kind() == io::ErrorKind::UnexpectedEof => {
-            Err(damaged("truncated inside its table"))
+            Err(damaged("truncated inside the bundle's table"))
         }
         result => result.map(|()| &*buffer),
     }

@@ -1,4 +1,5 @@
-//! ELF files: a host's, with device code in its sections, or a bare code object or cubin.
+//! Reads ELF files. A file for the CPU keeps its GPU code in special sections. An AMD code object
+//! and an NVIDIA cubin are themselves ELF files for a GPU.
 
 use std::io;
 
@@ -30,7 +31,7 @@ const CONSTANTS: &[u8] = b".rodata";
 const STRINGS: &[u8] = b".strtab";
 const NV_COMPAT: &[u8] = b".nv.compat";
 
-/// How the names of the sections that matter start.
+/// The prefixes of the names of the sections that this module reads.
 const SECTIONS: [&[u8]; 11] = [
     GCC_OFFLOAD,
     DYNAMIC,
@@ -45,7 +46,8 @@ const SECTIONS: [&[u8]; 11] = [
     bundle::MAGIC,
 ];
 
-/// No name that matters is longer, and a table without terminators is not searched further.
+/// The most bytes that are read of a section's name. All the names above are shorter, and the limit
+/// keeps a table without terminators from being searched to its end for every section.
 const NAME_LIMIT: usize = 256;
 
 /// The real libraries that load Tensile's kernels have up to 1.1 MB of constants.
@@ -73,7 +75,7 @@ fn read_class<Elf: FileHeader<Endian = Endianness>>(
     let tables = &file.tables();
     let header = Elf::parse(tables).map_err(broken)?;
     let endian = header.endian().map_err(broken)?;
-    // They lie at the end, so this also finds a truncated file.
+    // The section headers are at the end of the file, so this also detects a truncated file.
     let headers = header.section_headers(endian, tables).map_err(broken)?;
     if header.e_machine(endian) == elf::EM_AMDGPU && headers.is_empty() {
         return read_code_object(header.e_ident(), header.e_flags(endian), &[], code);
@@ -81,7 +83,7 @@ fn read_class<Elf: FileHeader<Endian = Endianness>>(
     if headers.is_empty() {
         code.unread = Some(Unread::new(
             &Vendor::BOTH,
-            "an ELF file without section headers",
+            "an ELF file without section headers is not supported",
         ));
         return Ok(());
     }
@@ -129,7 +131,7 @@ fn contents_of<'a>(sections: &[Section<'a>], name: &[u8]) -> Option<Region<'a>> 
         .contents
 }
 
-/// Notes the runtimes that a file needs, and whether it loads Tensile's kernels.
+/// Records which GPU runtimes the file links, and whether the file loads Tensile's kernels.
 fn read_linking(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
     let [Some(dynamic), Some(strings)] =
         [DYNAMIC, DYNAMIC_STRINGS].map(|name| contents_of(sections, name))
@@ -209,7 +211,8 @@ fn read_host(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
     } else {
         NV_RELOCATABLE
     };
-    // Relocatable device code has a section or an image for each target: together, one bundle.
+    // Relocatable GPU code has a section or an image for each target. Together they count as one
+    // bundle.
     let mut relocatable = Vec::new();
     for &Section { name, contents } in sections {
         let Some(contents) = contents.filter(|contents| contents.len() > 0) else {
@@ -225,7 +228,7 @@ fn read_host(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
             } else if name == GCC_OFFLOAD {
                 code.unread = Some(Unread::new(
                     &Vendor::BOTH,
-                    "GCC's offloading, whose code lies among the data",
+                    "GPU code from GCC's offloading is not supported",
                 ));
             } else if name.starts_with(OFFLOADING) {
                 relocatable.extend(offloading::read_all(contents, code)?);
@@ -239,7 +242,8 @@ fn read_host(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
     code.add_bundle(relocatable)
 }
 
-/// The target of a bare cubin. Nothing in one tells sm_100f from sm_100, and they run alike.
+/// Reads the target of a cubin that is a file of its own. A cubin for sm_100f looks the same as one
+/// for sm_100, and both run on the same GPUs.
 fn read_cubin(
     ident: &elf::Ident,
     flags: u32,
@@ -260,14 +264,14 @@ fn read_cubin(
         Err(_) => {
             code.unread = Some(Unread::new(
                 &[Vendor::Nvidia],
-                format!("a cubin for {name}"),
+                format!("a cubin for {name} is not supported"),
             ))
         }
     }
     Ok(())
 }
 
-/// The target in a code object's `e_flags` (AMDGPUUsage, "ELF Code Object").
+/// Reads the target from a code object's `e_flags` (LLVM's AMDGPUUsage, "ELF Code Object").
 fn read_code_object(
     ident: &elf::Ident,
     flags: u32,
@@ -276,7 +280,7 @@ fn read_code_object(
 ) -> io::Result<()> {
     if contents_of(sections, DYNAMIC).is_some() && contents_of(sections, STRINGS).is_none() {
         return Err(refused(
-            "it has no .strtab, without which AMD's runtime refuses a code object; do not strip it",
+            "this code object has no .strtab section, so AMD's runtime will refuse it; do not strip it",
         ));
     }
     let feature = |shift: u32| match flags >> shift & 3 {
@@ -286,14 +290,19 @@ fn read_code_object(
     };
     let mach = flags as u8;
     let reason = if ident.os_abi != ELFOSABI_AMDGPU_HSA {
-        "an AMDGPU object that is not for the HSA runtime".to_owned()
+        "an AMDGPU object for a runtime other than ROCm's (HSA) is not supported".to_owned()
     } else if ident.abi_version < CODE_OBJECT_V4 {
-        format!("code object v{}, older than v4", ident.abi_version + 2)
+        format!(
+            "code object v{} is not supported, only v4 and later",
+            ident.abi_version + 2
+        )
     } else if let Some(processor) = from_elf_mach(mach) {
         let target = processor.with_features(feature(10), feature(8));
         return code.add_bundle(vec![Image::Object(target)]);
     } else {
-        format!("a code object for machine {mach:#x}, which the processor table lacks")
+        format!(
+            "a code object for machine {mach:#x} is not supported, because that processor is unknown"
+        )
     };
     code.unread = Some(Unread::amd(reason));
     Ok(())

@@ -1,5 +1,5 @@
-//! The forms of file that can hold device code. They are told apart by their first bytes:
-//! names such as `.hsaco` and `.co` say nothing.
+//! The file formats that can contain GPU code. A format is recognised by the file's first bytes,
+//! because extensions such as `.hsaco` and `.co` are used for several formats.
 
 use std::io;
 
@@ -54,8 +54,8 @@ impl Form {
             }
             Self::Fatbin => fatbin::read_all(file, &mut code)?,
             Self::Bitcode => code.unread = bitcode::read(file)?,
-            Self::Kpack => code = Unread::amd("a kpack archive").into(),
-            Self::Aotriton => code = Unread::amd("an AOTriton image").into(),
+            Self::Kpack => code = Unread::amd("a kpack archive is not supported").into(),
+            Self::Aotriton => code = Unread::amd("an AOTriton image is not supported").into(),
         }
         Ok(code)
     }

@@ -12,7 +12,7 @@ use crate::targets::Vendor;
 pub const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 
 const STRING_COUNT_LIMIT: u64 = 64;
-/// The tables of a compressed binary come before its images, and only this much is inflated.
+/// A compressed binary has its tables before its images, so only this many bytes are decompressed.
 const INFLATE_LIMIT: u64 = MIB;
 
 struct Header {
@@ -20,7 +20,8 @@ struct Header {
     size: u64,
     entries_offset: u64,
     entries_count: u64,
-    /// Zero unless all that follows the header is compressed.
+    /// The size after decompression of everything that follows the header. It is zero for a plain
+    /// binary.
     inflated_size: u64,
 }
 
@@ -66,10 +67,10 @@ impl OffloadingEntry {
         })
     }
 
-    /// The value for `key` in its map of strings.
+    /// Returns the value for `key` in this entry's map of strings.
     fn string(&self, binary: Region, header: &Header, key: &str) -> io::Result<String> {
         if self.num_strings > STRING_COUNT_LIMIT {
-            let problem = format!("an image is past the limit of {STRING_COUNT_LIMIT} strings");
+            let problem = format!("an image exceeds the limit of {STRING_COUNT_LIMIT} strings");
             return Err(refused(problem));
         }
         let has_value_size = header.version >= 2;
@@ -89,7 +90,7 @@ impl OffloadingEntry {
     }
 }
 
-/// All the images in a `.llvm.offloading` section.
+/// Returns all the images in a `.llvm.offloading` section.
 pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<Vec<Image>> {
     let mut images = Vec::new();
     let mut count = 0u64;
@@ -99,14 +100,16 @@ pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<Vec<Image>
         }
         let version = binary.integer(4, 4)?;
         if !(1..=3).contains(&version) {
-            let reason = format!("an offload binary of version {version}");
+            let reason = format!("an offload binary of version {version} is not supported");
             code.unread = Some(Unread::new(&Vendor::BOTH, reason));
             return Ok(binary.len());
         }
         let header = Header::read(binary, version)?;
         count = count.saturating_add(header.entries_count);
         if count > BUNDLE_LIMIT as u64 {
-            return Err(refused(format!("past the limit of {BUNDLE_LIMIT} images")));
+            return Err(refused(format!(
+                "the section exceeds the limit of {BUNDLE_LIMIT} images"
+            )));
         }
 
         let binary = binary.slice(0, header.size)?;
@@ -122,7 +125,8 @@ pub fn read_all(section: Region, code: &mut DeviceCode) -> io::Result<Vec<Image>
     Ok(images)
 }
 
-/// The start of the binary as it was before compression. Its offsets count the header.
+/// Returns the start of the binary as it was before compression. The header is included, because
+/// the offsets in the tables count from the start of the header.
 fn inflate_tables(binary: Region) -> io::Result<Vec<u8>> {
     let mut tables = binary.head(Header::SIZE_V3 as usize)?;
     let payload = binary.after(Header::SIZE_V3)?;
@@ -131,7 +135,7 @@ fn inflate_tables(binary: Region) -> io::Result<Vec<u8>> {
     Ok(tables)
 }
 
-/// `tables` is the start of a binary of `room` bytes.
+/// Reads the images from `tables`, which is the start of a binary that has `room` bytes in all.
 fn read_images(
     tables: Region,
     room: u64,
@@ -146,7 +150,9 @@ fn read_images(
     for index in 0..header.entries_count {
         let entry = OffloadingEntry::read(entries.after(index * OffloadingEntry::SIZE)?)?;
         if entry.image_offset.saturating_add(entry.image_size) > room {
-            return Err(damaged("truncated: an image lies beyond its end"));
+            return Err(damaged(
+                "truncated: an image extends past the end of the offload binary",
+            ));
         }
         if entry.image_size > 0 {
             let triple = entry.string(tables, header, "triple")?;

@@ -1,4 +1,4 @@
-//! Wheels, tarballs and compressed files, through `inspect`.
+//! Tests of wheels, tarballs and compressed files, which are read through `inspect`.
 
 use crate::support::fixtures::{bundle, compress, cuda_library, deb, fatbin, library, tar, zip};
 use crate::support::sandbox::{Outcome, Sandbox};
@@ -69,11 +69,15 @@ fn a_damaged_archive_is_an_error_only_if_it_is_named_or_is_a_wheel() {
             if name == "a.whl" {
                 outcome.fails(2, &[name]);
             } else {
-                assert_eq!(outcome.shows(&[&format!("{name}: unread")]).status, Some(0));
+                assert_eq!(
+                    outcome.shows(&[&format!("{name}: not examined")]).status,
+                    Some(0)
+                );
             }
         }
     }
-    inspect("a.whl", b"<html>".into()).fails(2, &["not the archive that its name says"]);
+    inspect("a.whl", b"<html>".into())
+        .fails(2, &["not an archive, although its extension says so"]);
 }
 
 #[test]
@@ -119,7 +123,7 @@ fn an_archive_that_claims_too_much_is_refused_before_it_is_unpacked() {
 }
 
 #[test]
-fn nothing_is_unpacked_by_name() {
+fn no_member_is_written_to_disk_under_its_name() {
     let tree = Sandbox::new();
     tree.write("d/a.tar", tar(&[("../escaped", bundle("gfx900"))]))
         .sh("cd d && rocm-target-archs inspect --format plain a.tar && ls ..")

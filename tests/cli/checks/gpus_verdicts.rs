@@ -1,4 +1,5 @@
-//! `gpus` for cards that are named or hidden, and what its lines advise.
+//! Tests of `gpus` for cards that are given with `--gpu` or hidden by a variable, and of the advice
+//! in its lines.
 
 use serde_json::json;
 
@@ -6,7 +7,7 @@ use crate::support::fixtures::{cuda_library, deb, elf_with, fatbin, library, sam
 use crate::support::machine::{H100, machine};
 use crate::support::sandbox::{Outcome, Sandbox, repository, run};
 
-/// The status, and then each GPU's verdict.
+/// Returns the exit status and each GPU's verdict, as in "1: runs no".
 fn verdicts(tree: &Sandbox, settings: &str, arguments: &str) -> String {
     let outcome = tree.sh(&format!(
         "{settings} rocm-target-archs gpus --format json {arguments}"
@@ -31,7 +32,7 @@ fn gpus_on(version: u32, settings: &str, code: &str) -> Outcome {
 }
 
 #[test]
-fn a_named_gpu_is_judged_without_a_look_at_the_hardware() {
+fn a_gpu_given_as_an_option_gets_a_verdict_without_probing_the_hardware() {
     let tree = machine(&[90010], "touch asked");
     tree.write("f", library(&["gfx1100"]))
         .write("g", cuda_library(&["sm_80 compute_80"]));
@@ -62,7 +63,7 @@ fn a_mistake_is_answered_with_what_to_type() {
     tree.run("a.whl").fails(2, &["inspect", "gpus"]);
     tree.run("gpus --gpu 'RX 7900 XTZ'").fails(
         2,
-        &["nearest are RX 7900 XT (gfx1100), RX 7900 XTX (gfx1100), RX 6900 XT (gfx1030)"],
+        &["nearest are RX 7900 GRE (gfx1100), RX 7900 XT (gfx1100), RX 7900 XTX (gfx1100), RX 7900M (gfx1100);"],
     );
     tree.run("gpus --gpu 840M")
         .fails(2, &["gfx1152 or gfx1153"]);
@@ -93,7 +94,7 @@ fn some_files_of_many_are_partly_in_a_short_line() {
     outcome.shows(&[
         "partly",
         "10 of 30 files",
-        "libbitsandbytes_cuda0.so and 19 more",
+        "libbitsandbytes_cuda0.so and from 19 more files",
     ]);
     assert_eq!(outcome.status, Some(1));
     assert!(outcome.stdout.len() < 200, "{outcome:#?}");
@@ -105,7 +106,7 @@ fn a_library_with_fatbins_for_single_gpus_runs_and_shows_the_count() {
     tree.write("f", cuda_library(&["sm_80", "sm_90", "sm_90", "sm_100"]));
     assert_eq!(verdicts(&tree, "", "--gpu sm_86,sm_90 f"), "0: runs runs");
     tree.run("gpus --gpu sm_90 f")
-        .shows(&["in 2 of 4 fatbins of f"]);
+        .shows(&["2 of the 4 bundles in f have code"]);
 }
 
 #[test]
@@ -193,7 +194,7 @@ fn for_a_gpu_that_is_not_here_the_line_says_which_driver_it_takes() {
             .write("f", cuda_library(&["sm_80 compute_80"]))
             .run(&format!("gpus --gpu {gpu} f"))
     };
-    ask("sm_90").shows(&["on first use; it needs a driver for CUDA 12.8 or later"]);
+    ask("sm_90").shows(&["on first use; the code needs a driver for CUDA 12.8 or later"]);
     assert!(ask("sm_86").stdout.ends_with("runs, with code for sm_80\n"));
 }
 
@@ -212,23 +213,23 @@ fn a_library_needs_a_driver_for_its_libcudart() {
             .write("f", elf_with(&sections))
             .run("gpus f")
     };
-    on_driver("12.4").shows(&["it needs libcudart.so.13; try a driver for CUDA 13.0 or later"]);
+    on_driver("12.4").shows(&["needs libcudart.so.13, which is too new for the driver; try a driver for CUDA 13.0 or later"]);
     on_driver("13.0").shows(&["  runs"]);
 }
 
 #[test]
-fn a_wrapper_points_to_the_libraries_below() {
+fn the_line_for_a_wrapper_points_to_the_libraries_that_it_links() {
     Sandbox::new()
         .write("f", sample("nokernel.o"))
         .run("gpus --gpu gfx1100 f")
-        .shows(&["the libraries that it links were not named"]);
+        .shows(&["to check the libraries that these files use, add their paths"]);
 }
 
 #[test]
 fn every_card_gives_its_target() {
     let table = std::fs::read_to_string(repository("data/cards.tsv")).unwrap();
     for (target, names) in table.lines().filter_map(|line| line.split_once('\t')) {
-        // That name has two targets.
+        // The name 840M is used for two processors, so it is refused.
         let names = Vec::from_iter(names.split(", ").filter(|name| *name != "840M"));
         let report = run(&format!(
             "gpus --dist sid --format json --gpu '{}'",
@@ -259,7 +260,7 @@ fn every_card_gives_its_target() {
 }
 
 #[test]
-fn a_verdict_follows_the_runtime_that_the_code_needs() {
+fn the_hip_release_that_a_package_depends_on_decides_the_verdict() {
     let ask = |runtime: &str, gpu: &str, code: &str| {
         let files = [("usr/lib/liba.so", library(&[code]))];
         let package = deb(&format!("Depends: libamdhip64-{runtime} (>= 5)"), &files);
@@ -396,4 +397,144 @@ fn a_uuid_is_read_as_each_runtime_reads_it() {
         hidden("HIP_VISIBLE_DEVICES=0,1 CUDA_VISIBLE_DEVICES=MIG-0a1b2c3d"),
         ""
     );
+}
+
+#[test]
+fn the_line_says_which_feature_differs() {
+    let tree = Sandbox::new();
+    tree.write("mixed.so", sample("mixed.so"))
+        .write("d/a.so", library(&["gfx90a"]))
+        .write("d/b.so", library(&["gfx90a:xnack+"]))
+        .write("ecc.so", library(&["gfx90a:sramecc-"]));
+    for (arguments, remark) in [
+        (
+            "MI210 mixed.so",
+            "gfx90a:sramecc-:xnack+ needs xnack on, but this GPU has xnack off\n",
+        ),
+        (
+            "gfx90a:sramecc+ mixed.so",
+            "needs sramecc off and xnack on, but this GPU has sramecc on and xnack off\n",
+        ),
+        (
+            "MI210 d",
+            "b.so; gfx90a:xnack+ needs xnack on, but this GPU has xnack off;",
+        ),
+        (
+            "MI210 --targets gfx90a:xnack+",
+            "gfx90a:xnack+ needs xnack on, but this GPU has xnack off;",
+        ),
+        (
+            "MI210 ecc.so",
+            "cannot tell: the code needs sramecc off, and this GPU's setting is not known",
+        ),
+    ] {
+        tree.run(&format!("gpus --gpu {arguments}"))
+            .shows(&[remark]);
+    }
+    assert!(
+        !tree
+            .run("gpus --gpu gfx908 mixed.so")
+            .stdout
+            .contains("needs")
+    );
+}
+
+#[test]
+fn the_line_says_what_a_package_without_gpu_code_declares() {
+    let package = |name: &str, field: &str, file: Vec<u8>| {
+        let fields = format!("Package: {name}\nX-Rocm-Gpu-Architecture: {field}");
+        deb(&fields, &[("usr/lib/a", file)])
+    };
+    let tree = Sandbox::new();
+    tree.write(
+        "wrapper.deb",
+        package("wrapper", "gfx1030 gfx11-generic", sample("nokernel.o")),
+    )
+    .write("dev.deb", package("dev", "gfx1030", b"header".into()))
+    .write("lto.deb", package("lto", "gfx1030", sample("lto.o")))
+    .write(
+        "spirv.deb",
+        package("spirv", "amdgcnspirv", sample("nokernel.o")),
+    )
+    .write("typo.deb", package("typo", "gxf1030", sample("nokernel.o")))
+    .write(
+        "lib.deb",
+        package("lib", "gfx900 gfx1030", library(&["gfx900 gfx1030"])),
+    );
+    let includes = "wrapper declares gfx1030 gfx11-generic, which includes this GPU";
+    let excludes = "wrapper declares gfx1030 gfx11-generic, which does not include this GPU";
+    for (arguments, verdict, remark) in [
+        ("gfx1030 wrapper.deb", "1: unused", includes),
+        ("gfx1101 wrapper.deb", "1: unused", includes),
+        ("gfx1201 wrapper.deb", "1: unused", excludes),
+        ("gfx900 wrapper.deb lib.deb", "0: runs", excludes),
+        (
+            "gfx1030 wrapper.deb lib.deb",
+            "0: runs",
+            "runs, with code for gfx1030\n",
+        ),
+        (
+            "gfx1030 dev.deb",
+            "1: unused",
+            "dev declares gfx1030, which includes",
+        ),
+        (
+            "gfx1030 lto.deb",
+            "1: unknown",
+            "lto declares gfx1030, which includes",
+        ),
+        (
+            "gfx1030 spirv.deb",
+            "1: unused",
+            "amdgcnspirv, which does not include",
+        ),
+        (
+            "gfx1030 typo.deb",
+            "1: unused",
+            "field of typo is malformed",
+        ),
+    ] {
+        let arguments = format!("--gpu {arguments}");
+        assert_eq!(verdicts(&tree, "", &arguments), verdict, "{arguments}");
+        tree.run(&format!("gpus {arguments}")).shows(&[remark]);
+    }
+}
+
+#[test]
+fn a_series_gives_the_target_that_all_its_cards_share() {
+    let ask = |name: &str| run(&format!("gpus --dist sid --gpu '{name}'"));
+    for (name, start) in [
+        ("MI300", "gfx942  MI300 series"),
+        ("AMD Instinct MI-300 Series", "gfx942  MI300 series"),
+        ("MI350", "gfx950  MI350 series"),
+        ("MI-210", "gfx90a  MI210"),
+        ("MI200", "gfx90a  MI200"),
+        ("RX 7900", "gfx1100  RX 7900 series"),
+        ("Radeon RX-6900", "gfx1030  RX 6900 series"),
+        // These are whole names of cards, although the MI250 and the RX 6800M have other targets.
+        ("MI25", "gfx900  MI25"),
+        ("RX 6800", "gfx1030  RX 6800"),
+    ] {
+        ask(name).shows(&[&format!("0  {start}  ")]);
+    }
+    ask("RX 7000").fails(2, &["gfx1100 or gfx1101 or gfx1102;"]);
+    ask("Radeon RX 9000 Series").fails(2, &["gfx1200 or gfx1201;"]);
+    ask("MI400").fails(2, &["gfx1250", "full name"]);
+    for name in ["Radeon 610", "MI30", "RX 790"] {
+        ask(name).fails(2, &["not a known card"]);
+    }
+}
+
+#[test]
+fn no_amd_card_is_suggested_for_an_nvidia_card() {
+    for (name, advice) in [
+        ("Tesla T4", "write sm_75"),
+        ("Tesla M60", "nvidia-smi"),
+        ("GeForce GTX 780M", "nvidia-smi"),
+        ("M60", "nvidia-smi"),
+        ("GH200", "nvidia-smi"),
+    ] {
+        let outcome = run(&format!("gpus --dist sid --gpu '{name}'"));
+        outcome.never_says("gfx").fails(2, &[advice]);
+    }
 }

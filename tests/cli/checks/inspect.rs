@@ -1,4 +1,4 @@
-//! `inspect` on sound files. damage.rs has the others.
+//! Tests of `inspect` on undamaged files. damage.rs has the tests for damaged files.
 
 use serde_json::json;
 
@@ -12,14 +12,14 @@ fn inspect(contents: &[u8]) -> Outcome {
 }
 
 #[test]
-fn every_sample_holds_what_its_compiler_was_told() {
+fn every_sample_has_the_targets_that_it_was_compiled_for() {
     let table = String::from_utf8(sample("samples.tsv")).unwrap();
     assert!(table.lines().count() > 10);
     for row in table.lines().skip(1) {
         let cells: Vec<&str> = row.split('\t').collect();
         let found = match cells[1] {
             "" => "no device code",
-            "?" => "unread: LLVM bitcode",
+            "?" => "not examined: LLVM bitcode is not supported",
             targets => targets,
         };
         inspect(&sample(cells[0])).prints(&format!("f: {found}"));
@@ -50,7 +50,7 @@ fn a_code_object_gives_its_features() {
 }
 
 #[test]
-fn what_cannot_be_read_is_unread_and_never_empty() {
+fn an_unsupported_format_is_reported_as_not_examined() {
     let patched = |name, at: usize, bytes: &[u8]| {
         let mut file = sample(name);
         file[at..at + bytes.len()].copy_from_slice(bytes);
@@ -63,7 +63,7 @@ fn what_cannot_be_read_is_unread_and_never_empty() {
         (elf(".rocm_kpack_ref", b"lib.kpack"), ""),
         (
             b"\xed\xab\xee\xdb\x03".to_vec(),
-            "an RPM package; unpack it with 'rpm2cpio",
+            "an RPM package is not supported; unpack it with 'rpm2cpio",
         ),
         (patched("bare.hsaco", 8, &[1]), "code object v3"),
         (
@@ -89,7 +89,9 @@ fn what_cannot_be_read_is_unread_and_never_empty() {
     ] {
         let outcome = inspect(&file);
         assert_eq!(
-            outcome.shows(&[&format!("f: unread: {reason}")]).status,
+            outcome
+                .shows(&[&format!("f: not examined: {reason}")])
+                .status,
             Some(0)
         );
     }
@@ -110,7 +112,8 @@ fn each_member_of_an_archive_is_a_file() {
         ("b.o/", sample("nokernel.o")),
         ("c.o/", sample("lto.o")),
     ];
-    inspect(&ar(&members)).prints("f(a.o): gfx900\nf(c.o): unread: LLVM bitcode");
+    inspect(&ar(&members))
+        .prints("f(a.o): gfx900\nf(c.o): not examined: LLVM bitcode is not supported");
 }
 
 #[test]
@@ -169,13 +172,13 @@ fn json_has_every_path_and_plain_has_the_union() {
         tree.run("inspect --format json a b c").json(),
         json!({"files": [
             {"path": "a", "targets": ["gfx900", "gfx1030"], "unread": null, "cubin": [], "ptx": []},
-            {"path": "b", "targets": [], "unread": "LLVM bitcode", "cubin": [], "ptx": []},
+            {"path": "b", "targets": [], "unread": "LLVM bitcode is not supported", "cubin": [], "ptx": []},
             {"path": "c", "targets": [], "unread": null, "cubin": [], "ptx": []},
         ]})
     );
     tree.run("inspect --format plain a b d")
         .gives(0, "gfx900 gfx906 gfx1030")
-        .says(&["b: not checked"]);
+        .says(&["b: not examined"]);
     tree.run("inspect --format plain c").is_silent();
     tree.run("inspect --format plain a gone")
         .fails(2, &["gone"]);
@@ -215,13 +218,13 @@ fn plain_is_always_a_valid_list() {
 #[test]
 fn an_empty_entry_is_not_code() {
     let mut bytes = bundle("gfx1030 gfx900");
-    // The size of the first entry.
+    // These bytes are the size of the first entry.
     bytes[40..48].fill(0);
     inspect(&bytes).prints("f: gfx900");
 }
 
 #[test]
-fn a_cubin_too_small_for_a_kernel_is_shown_but_not_judged() {
+fn a_cubin_too_small_for_a_kernel_is_shown_but_does_not_count_as_gpu_code() {
     let mut stub = fatbin("sm_75");
     stub.truncate(16 + 64 + 1024);
     stub[8..16].copy_from_slice(&(64 + 1024u64).to_le_bytes());
