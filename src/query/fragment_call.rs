@@ -144,6 +144,11 @@ impl FragmentCall {
         variables.filter_map(|(name, variable)| Some((name.clone(), variable.value.clone()?)))
     }
 
+    /// True if debian/rules sets this variable, and false if it comes from outside the build.
+    pub fn is_set_by_rules(&self, name: &str) -> bool {
+        self.variables.get(name).is_some_and(|it| it.is_own)
+    }
+
     pub fn preset(&self) -> Option<String> {
         self.variables.get(PRESET)?.value.clone()
     }

@@ -1,8 +1,6 @@
 //! The result of walking a path: containers, and the files, links and damage in them.
 
-use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
-use std::sync::Arc;
 
 use super::location::Location;
 use crate::checks::device_code::{DeviceCode, TensileNeeds};
@@ -34,7 +32,8 @@ pub struct Container {
     pub has_compiled_files: bool,
     /// The damaged files, which are not among `members`.
     pub errors: Vec<Damage>,
-    pub tensile: TensileParts,
+    /// The libraries that load their GPU code from a kernel directory.
+    pub kernel_loaders: Vec<KernelLoader>,
     /// The .deb files inside this container. Their files are not among `members`.
     pub packages: Vec<Container>,
 }
@@ -53,6 +52,8 @@ pub enum Shape {
     Package(Control),
     /// A binary package that is still a directory under debian/, as dh_rocm sees it.
     Staged(Control),
+    /// A binary package that this build does not make, such as an Architecture: all one under `-B`.
+    NotBuilt(Control),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -74,64 +75,12 @@ pub struct Damage {
     pub problem: String,
 }
 
-/// What ties a container to Tensile's files elsewhere. `verify::sharing` fills it in.
-#[derive(Debug, Default)]
-pub struct TensileParts {
-    pub loaders: Vec<Loader>,
-    /// The directories that are judged as a part of another package's.
-    pub lent: HashSet<String>,
-    /// Tensile's files in the packages that add to its directories.
-    pub lenders: Vec<Arc<[Member]>>,
-    /// Whether it needs a package of its own source that is not at hand.
-    pub lacks_sibling: bool,
-}
-
-impl TensileParts {
-    /// Each library that finds its kernels, and their directory.
-    pub fn opened(&self) -> impl Iterator<Item = (&Loader, &KernelDirectory)> + Clone {
-        self.loaders
-            .iter()
-            .filter_map(|loader| match &loader.kernels {
-                Kernels::Found(directory) => Some((loader, directory)),
-                _ => None,
-            })
-    }
-
-    pub fn borrowed(&self) -> impl Iterator<Item = &Member> + Clone {
-        self.lenders.iter().flat_map(|files| files.iter())
-    }
-}
-
-/// A library that loads Tensile's kernels.
-#[derive(Debug)]
-pub struct Loader {
+/// A library file, such as librocblas.so.4, that loads its GPU code from a kernel directory.
+#[derive(Clone, Debug)]
+pub struct KernelLoader {
     pub path: String,
     pub inner_path: String,
     pub needs: TensileNeeds,
-    pub kernels: Kernels,
-}
-
-#[derive(Debug)]
-pub enum Kernels {
-    /// They may be in a package that is not at hand.
-    Unread,
-    /// Some that it needs were excluded from the walk.
-    Hidden,
-    Found(KernelDirectory),
-    /// There are none in this place, which is seen from the library's directory.
-    Absent(String),
-    /// Only a link to the library is left.
-    NoLibrary,
-}
-
-#[derive(Debug)]
-pub struct KernelDirectory {
-    /// Its inner path, with a final slash.
-    pub path: String,
-    /// The names of the directories in it.
-    pub subdirectories: BTreeSet<String>,
-    /// Whether the library opens it only if its variable names it.
-    pub needs_variable: bool,
 }
 
 #[derive(Debug)]
@@ -209,13 +158,11 @@ impl Container {
         };
         let (path, inner_path) = (at.path.clone(), at.inner_path.clone());
         found
-            .tensile
-            .loaders
-            .extend(code.tensile_needs.take().map(|needs| Loader {
+            .kernel_loaders
+            .extend(code.tensile_needs.take().map(|needs| KernelLoader {
                 path: path.clone(),
                 inner_path: inner_path.clone(),
                 needs: *needs,
-                kernels: Kernels::Unread,
             }));
         if code.is_empty() {
             found.other_files.push(inner_path);
@@ -232,7 +179,9 @@ impl Container {
 
     pub fn control(&self) -> Option<&Control> {
         match &self.shape {
-            Shape::Package(control) | Shape::Staged(control) => Some(control),
+            Shape::Package(control) | Shape::Staged(control) | Shape::NotBuilt(control) => {
+                Some(control)
+            }
             _ => None,
         }
     }
@@ -279,7 +228,7 @@ impl Container {
 
     /// True if the container has code for this vendor's GPUs, or if such code cannot be ruled out.
     pub fn may_hold(&self, vendor: Vendor) -> bool {
-        let loads_kernels = vendor == Vendor::Amd && !self.tensile.loaders.is_empty();
+        let loads_kernels = vendor == Vendor::Amd && !self.kernel_loaders.is_empty();
         let mut hidden = self.hidden.iter();
         loads_kernels
             || self.files().any(|file| file.code.may_hold(vendor))
@@ -307,7 +256,7 @@ impl Container {
         self.links.extend(member.links);
         self.hidden.extend(member.hidden);
         self.errors.extend(member.errors);
-        self.tensile.loaders.extend(member.tensile.loaders);
+        self.kernel_loaders.extend(member.kernel_loaders);
         self.packages.extend(member.packages);
     }
 }

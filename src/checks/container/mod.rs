@@ -13,5 +13,5 @@ mod tar;
 mod walk;
 mod zip;
 
-pub use contents::{Container, KernelDirectory, Kernels, Link, Loader, Member, Shape, note_unread};
+pub use contents::{Container, KernelLoader, Link, Member, Shape, note_unread};
 pub use walk::{Interest, Walk};

@@ -5,15 +5,13 @@ use std::io;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::tensile_library::TensileNeeds;
 use crate::checks::input::{Region, damaged, refused, within};
 use crate::checks::targets::Image;
 use crate::targets::{Release, Target, Vendor};
 
 /// The most entries in one bundle, and the most different bundles in one file.
 pub const TARGET_LIMIT: usize = 256;
-
-/// The libraries that load kernels from a directory of Tensile's files.
-pub const TENSILE_LIBRARIES: [&str; 3] = ["rocblas", "hipblaslt", "hipsparselt"];
 
 /// The GPU code of one file.
 #[derive(Clone, Debug, Default)]
@@ -30,20 +28,8 @@ pub struct DeviceCode {
     pub hip_runtime: Option<u16>,
     /// True if any bundle in the file is compressed.
     pub is_compressed: bool,
+    /// This is set if the file is a library that loads its GPU code from a kernel directory.
     pub tensile_needs: Option<Box<TensileNeeds>>,
-}
-
-/// What the strings of a library say of the kernel directory that it opens.
-#[derive(Clone, Debug, Default)]
-pub struct TensileNeeds {
-    /// One of `TENSILE_LIBRARIES`.
-    pub library: &'static str,
-    /// The variable with which a user can name another directory.
-    pub variable: String,
-    /// Where it looks, seen from its own directory. The likeliest is first.
-    pub places: Vec<String>,
-    /// The file that maps its solutions to tables.
-    pub mapping: Option<String>,
 }
 
 /// Why a file, or a part of it, was not examined.

@@ -7,7 +7,8 @@ use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, ReadRef};
 
-use super::code::{DeviceCode, TENSILE_LIBRARIES, TensileNeeds, Unread, split_by_kpack};
+use super::code::{DeviceCode, Unread, split_by_kpack};
+use super::tensile_library::TensileLibrary;
 use super::{bundle, fatbin, offloading};
 use crate::checks::input::{Region, damaged, refused, within};
 use crate::checks::targets::{Image, from_elf_mach};
@@ -142,11 +143,12 @@ fn read_linking(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
         let (tag, offset) = (entry.integer(0, 8)?, entry.integer(8, 8)?);
         if tag == u64::from(elf::DT_SONAME) {
             let name = strings.after(offset)?.string()?;
-            let is_it = |library: &&str| name.starts_with(&format!("lib{library}"));
-            if let Some(library) = TENSILE_LIBRARIES.into_iter().find(is_it)
+            if let Some(library) = TensileLibrary::with_soname(&name)
                 && let Some(constants) = contents_of(sections, CONSTANTS)
             {
-                code.tensile_needs = tensile_needs(library, &constants.head(CONSTANTS_LIMIT)?);
+                code.tensile_needs = library
+                    .needs(&constants.head(CONSTANTS_LIMIT)?)
+                    .map(Box::new);
             }
         } else if tag == u64::from(elf::DT_NEEDED) && !code.is_empty() {
             let name = strings.after(offset)?.string()?;
@@ -165,43 +167,6 @@ fn read_linking(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-/// rocBLAS can be built without Tensile, and then lacks the name of its variable.
-fn tensile_needs(library: &'static str, constants: &[u8]) -> Option<Box<TensileNeeds>> {
-    let ending_in = |end: &'static str| {
-        let found = memchr::memmem::find_iter(constants, end.as_bytes()).take(100);
-        found.map(move |at| {
-            let start = constants[..at]
-                .rsplit(|byte| !byte.is_ascii_graphic())
-                .next();
-            String::from_utf8_lossy(start.unwrap_or_default()) + end.trim_end_matches('\0')
-        })
-    };
-    let variable = ending_in("_TENSILE_LIBPATH\0").next()?.into_owned();
-    let mut places = Vec::from_iter(
-        ending_in("/library\0")
-            .filter(|it| it.starts_with('/'))
-            .map(String::from),
-    );
-    // The linker may have merged this one into the tail of another string.
-    places.push(format!("/{library}/library"));
-    // The order in which rocBLAS tries them. Debian's own place, which has a version, comes first.
-    let order = [
-        "/../../Tensile/library".to_owned(),
-        "/library".to_owned(),
-        format!("/../{library}/library"),
-        "/../Tensile/library".to_owned(),
-        format!("/{library}/library"),
-    ];
-    places.sort_by_key(|place| order.iter().position(|known| known == place));
-    let mapping = ending_in("_Mapping.dat\0").find(|name| name.starts_with("Tensile"));
-    Some(Box::new(TensileNeeds {
-        library,
-        variable,
-        places,
-        mapping: mapping.map(String::from),
-    }))
 }
 
 fn read_host(sections: &[Section], code: &mut DeviceCode) -> io::Result<()> {

@@ -10,6 +10,8 @@ mod elf;
 mod fatbin;
 mod form;
 mod offloading;
+mod tensile_library;
 
-pub use code::{DeviceCode, TENSILE_LIBRARIES, TensileNeeds, Unread};
+pub use code::{DeviceCode, Unread};
 pub use form::Form;
+pub use tensile_library::{MAPPING_PREFIX, TENSILE_LIBRARIES, TensileNeeds};

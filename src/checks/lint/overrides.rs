@@ -9,6 +9,7 @@ use wildmatch::WildMatch;
 use super::finding::{Code, Finding};
 use crate::checks::container::{Container, Member};
 use crate::checks::paths::without_member;
+use crate::checks::verify::BuiltFiles;
 use crate::diagnostic::{Error, Place, Result, quote};
 use crate::input::{MIB, is_absent, read_text};
 use crate::targets::list::list_lines;
@@ -101,11 +102,11 @@ impl Overrides {
     }
 
     /// The lines that are to travel inside a package.
-    pub fn text_for(&self, package: &str, container: &Container) -> String {
+    pub fn text_for(&self, package: &str, container: &BuiltFiles) -> String {
         let applies = |line: &&Override| {
             let built = container
                 .files()
-                .chain(container.tensile.borrowed())
+                .chain(container.added_files())
                 .map(|file| file.inner_path.as_str());
             let mut paths = built.chain(container.other_files.iter().map(String::as_str));
             line.code.is_about_built_code() && paths.any(|path| line.covers(path, package))

@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::built::{
-    Binaries, PackageCheck, check_loose, index_entries, needed_variables, unread_kernels,
-};
+use super::built::{Binaries, PackageCheck, check_loose, index_entries};
 use super::expected::Lists;
 use super::finding::{Code, Finding};
 use super::list_file;
@@ -83,13 +81,13 @@ impl Lint<'_> {
         tally.unjudged.extend(
             binaries
                 .containers()
-                .filter_map(unread_kernels)
+                .filter_map(|files| files.unread_kernels())
                 .map(|kernels| format!("{kernels}, which was not read")),
         );
 
         binaries
             .containers()
-            .flat_map(needed_variables)
+            .flat_map(|files| files.needed_variables())
             .for_each(|clause| notes.remark(clause));
 
         for tree in &trees {

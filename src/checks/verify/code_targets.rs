@@ -1,34 +1,51 @@
-//! Which AMD targets a package holds.
+//! The AMD targets for which a package has any GPU code.
 
-use super::per_gpu::set_directory;
-use crate::checks::container::{Container, Member};
-use crate::checks::targets::Image;
-use crate::targets::{TargetList, Vendor};
+use super::built_files::{BuiltFiles, KernelDirectory};
+use crate::checks::container::Member;
+use crate::checks::targets::{Image, sorted};
+use crate::targets::{Target, TargetList, Vendor};
 
-pub struct Held {
-    /// What any of its files has code for, in the table's order.
+pub struct CodeTargets {
+    /// The targets of all its files, in the order of the processor table.
     pub targets: TargetList,
-    /// Whether none of them is damaged or unread, so that there can be no others.
-    pub is_all: bool,
+    /// The same, without the files that `dh_rocm -X` has excluded.
+    pub checked: TargetList,
+    /// True if no file is damaged or was not examined, so that there can be no other targets.
+    pub is_complete: bool,
 }
 
-/// Its hidden files count, and so do those that other packages add to the kernel directories which its
-/// libraries open.
-pub fn held_by(container: &Container) -> Held {
-    let hidden = container.hidden.iter().map(|(_, found)| found);
-    let mut parts = hidden.chain([container]);
-    let is_opened = |file: &&Member| {
-        let mut opened = container.tensile.opened();
-        opened.any(|(_, directory)| set_directory(&file.inner_path) == Some(&directory.path))
+/// The files that other packages add to the kernel directories of this package's libraries count too.
+pub fn code_targets(built: &BuiltFiles) -> CodeTargets {
+    let added = built
+        .opened_directories()
+        .flat_map(KernelDirectory::added_files);
+    let checked = Vec::from_iter(built.files().chain(added));
+    let hidden = built.hidden.iter().map(|(_, container)| container);
+    let all = Vec::from_iter(
+        checked
+            .iter()
+            .copied()
+            .chain(hidden.clone().flat_map(|it| it.files())),
+    );
+    let targets_of = |files: &[&Member]| {
+        Image::targets(Vendor::Amd, files.iter().flat_map(|it| it.code.images()))
     };
-    let borrowed = container.tensile.borrowed().filter(is_opened);
-    let mut files = parts.clone().flat_map(Container::files).chain(borrowed);
-    Held {
-        targets: Image::targets(
-            Vendor::Amd,
-            files.clone().flat_map(|file| file.code.images()),
-        ),
-        is_all: parts.all(|it| it.errors.is_empty())
-            && !files.any(|it| it.code.has_unread(Vendor::Amd)),
+    CodeTargets {
+        targets: targets_of(&all),
+        checked: targets_of(&checked),
+        is_complete: hidden.chain([&**built]).all(|it| it.errors.is_empty())
+            && !all.iter().any(|file| file.code.has_unread(Vendor::Amd)),
+    }
+}
+
+/// Returns the list that every file must serve where no list is known: all the targets that any file has.
+/// SPIR-V is left out unless there is nothing else, because it serves no processor in Debian.
+pub fn common_targets<'a>(targets: impl IntoIterator<Item = &'a Target>) -> TargetList {
+    let all = sorted(&targets.into_iter().cloned().collect());
+    let compiled = Vec::from_iter(all.iter().filter(|it| !it.is_spirv()).cloned());
+    if compiled.is_empty() {
+        all
+    } else {
+        TargetList::buildable(compiled)
     }
 }

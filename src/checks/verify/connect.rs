@@ -1,48 +1,263 @@
-//! Which containers share a kernel directory. The directory is judged once, in the container that has the
-//! library; the others lend it their files.
+//! Turns containers that are checked together into `BuiltFiles`: follows their links, and then finds
+//! their kernel directories. The search for the directories changes no container.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::Arc;
+use std::rc::Rc;
 
-use super::kernels::{self, kernel_files, note_lost_library};
+use indexmap::IndexSet;
+
+use super::built_files::{Absence, BuiltFiles, KernelDirectory, Kernels, MissingKernels};
+use super::kernel_search::{self, Search, kernel_files};
 use super::links;
 use super::per_gpu::set_directory;
-use crate::checks::container::{Container, Kernels, Loader, Member, Shape, Walk};
+use crate::checks::container::{Container, KernelLoader, Member, Shape, Walk};
 use crate::checks::debian::names::is_documentation;
+use crate::checks::debian::package::may_have_same_source;
 use crate::debian::package::Package;
 use crate::debian::relation::name_in;
 use crate::debian::{Control, Packages};
 use crate::diagnostic::Notes;
 
-/// Follows links and finds kernel directories, among files and directories that were named together.
-pub fn connect_loose(containers: &mut [Container], walk: Walk, notes: &mut Notes) {
+/// Says which packages count as installed when one package is checked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// Only those that it depends on or recommends. lint and dh_rocm check each package by itself.
+    EachPackage,
+    /// All of them. gpus is asked about a machine that has all the given packages.
+    AllInstalled,
+}
+
+/// Connects binary packages. A library's kernel directory must be in the library's own package, or in
+/// those that the package depends on or recommends.
+pub fn connect_packages(mut containers: Vec<Container>, scope: Scope) -> Vec<BuiltFiles> {
+    links::follow_links(&mut containers);
+    let controls = containers.iter().filter_map(Container::control);
+    let search = PackageSearch {
+        containers: &containers,
+        packages: Packages::new(controls.map(with_all_relations).collect()),
+        kernel_files: (containers.iter())
+            .map(|it| kernel_files(it).cloned().collect())
+            .collect(),
+        scope,
+    };
+    // The libraries come first, because they claim the directories that their dependencies add to.
+    let mut kernels = Kernels::default();
+    (0..containers.len()).for_each(|id| search.add_libraries(id, &mut kernels));
+    (0..containers.len()).for_each(|id| search.add_unclaimed_directories(id, &mut kernels));
+    finish(containers, kernels)
+}
+
+/// Connects files, directories and archives that are not binary packages.
+pub fn connect_loose(
+    mut containers: Vec<Container>,
+    walk: Walk,
+    notes: &mut Notes,
+) -> Vec<BuiltFiles> {
     for id in 0..containers.len() {
-        if let Some(mut directory) = unnamed_directory(containers, id, walk) {
+        if let Some(mut directory) = read_unnamed_directory(&containers, id, walk) {
             directory.note_damage(notes);
             directory.absorb(std::mem::take(&mut containers[id]));
             containers[id] = directory;
         }
-        links::follow_links(&mut [&mut containers[id]]);
+        links::follow_links(&mut containers[id..=id]);
     }
-    let mut placed = Vec::new();
-    for id in 0..containers.len() {
-        for loader in std::mem::take(&mut containers[id].tensile.loaders) {
-            let (home, kernels) = home_of(&loader, containers, id);
-            placed.push((home, Loader { kernels, ..loader }));
+    let mut kernels = Kernels::default();
+    for (id, container) in containers.iter().enumerate() {
+        for library in &container.kernel_loaders {
+            let (owner, search) = search_loose(library, &containers, id);
+            kernels.add(
+                library,
+                search,
+                KernelDirectory {
+                    owner,
+                    ..KernelDirectory::default()
+                },
+            );
         }
     }
-    for (home, loader) in placed {
-        containers[home].tensile.loaders.push(loader);
-    }
-    containers.iter_mut().for_each(note_lost_library);
+    finish(containers, kernels)
 }
 
-/// Reads the kernel directory of a library that was named by itself, unless that has been read already.
-fn unnamed_directory(containers: &[Container], id: usize, walk: Walk) -> Option<Container> {
-    let library = Some(&containers[id]).filter(|it| matches!(it.shape, Shape::File))?;
-    let (_, directory) = kernels::place_on_disk(library.tensile.loaders.first()?)?;
-    holder_of(&directory, containers)
+fn finish(containers: Vec<Container>, mut kernels: Kernels) -> Vec<BuiltFiles> {
+    for (owner, container) in containers.iter().enumerate() {
+        let link = kernel_search::link_without_library(container);
+        kernels.missing.extend(link.map(|link| MissingKernels {
+            owner,
+            path: link.path.clone(),
+            inner_path: link.inner_path.clone(),
+            cause: Absence::NoLibrary,
+        }));
+    }
+    BuiltFiles::all(containers, kernels)
+}
+
+impl Kernels {
+    /// Adds what a library has found. `rest` has the owner, and all else that the search does not give.
+    fn add(&mut self, library: &KernelLoader, search: Search, rest: KernelDirectory) {
+        match search {
+            Search::Found {
+                path,
+                subdirectories,
+                needs_variable,
+            } => {
+                let mut known = self.directories.iter_mut();
+                match known.find(|it| it.owner == rest.owner && it.path == path) {
+                    Some(directory) => directory.libraries.push(library.clone()),
+                    None => self.directories.push(KernelDirectory {
+                        path,
+                        libraries: vec![library.clone()],
+                        subdirectories,
+                        needs_variable,
+                        ..rest
+                    }),
+                }
+            }
+            Search::Missing(cause) => self.missing.push(MissingKernels {
+                owner: rest.owner,
+                path: library.path.clone(),
+                inner_path: library.inner_path.clone(),
+                cause,
+            }),
+            Search::Excluded => {}
+        }
+    }
+}
+
+/// Finds the kernel directories of binary packages. The three lists have the same order.
+struct PackageSearch<'a> {
+    containers: &'a [Container],
+    packages: Packages,
+    kernel_files: Vec<Rc<[Member]>>,
+    scope: Scope,
+}
+
+/// The packages that one package depends on or recommends, at any depth.
+struct Dependencies {
+    at_hand: Vec<usize>,
+    /// True if one that is of the same source, and so may have kernels, is not at hand.
+    lack_a_sibling: bool,
+}
+
+impl PackageSearch<'_> {
+    fn add_libraries(&self, id: usize, kernels: &mut Kernels) {
+        for library in &self.containers[id].kernel_loaders {
+            let dependencies = self.dependencies(id);
+            // If the directory lies wholly in other packages, and one of those is not at hand, then the
+            // directory would only look incomplete.
+            let mut searched = vec![&self.containers[id]];
+            if !dependencies.lack_a_sibling {
+                searched.extend(dependencies.at_hand.iter().map(|id| &self.containers[*id]));
+            }
+            let search = kernel_search::in_places(library, &searched);
+            let search = match search.unwrap_or_else(|| kernel_search::nowhere(library)) {
+                Search::Missing(_) if dependencies.lack_a_sibling => {
+                    Search::Missing(Absence::NotAtHand)
+                }
+                search => search,
+            };
+            let directory = KernelDirectory {
+                contributors: match self.scope {
+                    Scope::EachPackage => dependencies.at_hand.clone(),
+                    Scope::AllInstalled => self.all_but(id),
+                },
+                ..self.directory(id, &dependencies.at_hand, dependencies.lack_a_sibling)
+            };
+            kernels.add(library, search, directory);
+        }
+    }
+
+    /// Adds the kernel directories of a package that no library at hand opens.
+    fn add_unclaimed_directories(&self, id: usize, kernels: &mut Kernels) {
+        let files = self.kernel_files[id].iter();
+        for path in
+            IndexSet::<&str>::from_iter(files.filter_map(|it| set_directory(&it.inner_path)))
+        {
+            let mut same_path = kernels.directories.iter().filter(|it| it.path == path);
+            if same_path.any(|it| it.owner == id || it.contributors.contains(&id)) {
+                continue;
+            }
+            let dependencies = self.dependencies(id);
+            let (installed, contributors) = match self.scope {
+                Scope::EachPackage => (dependencies.at_hand, Vec::new()),
+                Scope::AllInstalled => (self.all_but(id), self.all_but(id)),
+            };
+            kernels.directories.push(KernelDirectory {
+                path: path.to_owned(),
+                contributors,
+                ..self.directory(id, &installed, dependencies.lack_a_sibling)
+            });
+        }
+    }
+
+    /// Starts a directory that has the files of its owner and of the `installed` packages.
+    fn directory(
+        &self,
+        owner: usize,
+        installed: &[usize],
+        may_be_partial: bool,
+    ) -> KernelDirectory {
+        KernelDirectory {
+            owner,
+            other_files: installed
+                .iter()
+                .map(|id| self.kernel_files[*id].clone())
+                .collect(),
+            may_be_partial,
+            ..KernelDirectory::default()
+        }
+    }
+
+    fn all_but(&self, id: usize) -> Vec<usize> {
+        (0..self.containers.len())
+            .filter(|other| *other != id)
+            .collect()
+    }
+
+    fn dependencies(&self, id: usize) -> Dependencies {
+        let (all, package) = (&self.packages.all, &self.packages.all[id]);
+        let built = all.iter().find(|it| !it.is_architecture_independent());
+        let native = package.runs_as(built.map_or("all", Package::architecture));
+        // A malformed Depends is reported where the package itself is checked.
+        let reached = self.packages.reach(&[id], native).unwrap_or_default();
+        let (not_built, at_hand): (Vec<usize>, Vec<usize>) = (reached.packages.iter().skip(1))
+            .map(|(id, _)| *id)
+            .partition(|id| matches!(self.containers[*id].shape, Shape::NotBuilt(_)));
+
+        let is_sibling = |entry: &&String| match self.containers[id].shape {
+            Shape::Package(_) => may_have_same_source(package, entry),
+            // dh_rocm knows all the packages of its source, so it need not guess.
+            _ => all.iter().any(|it| it.name() == name_in(entry)),
+        };
+        let unmet = reached
+            .unmet
+            .iter()
+            .map(|(_, entry)| entry)
+            .filter(is_sibling);
+        let mut absent =
+            (unmet.map(|entry| name_in(entry))).chain(not_built.iter().map(|id| all[*id].name()));
+        Dependencies {
+            lack_a_sibling: absent.any(|name| !is_documentation(name)),
+            at_hand,
+        }
+    }
+}
+
+/// Returns a package whose Depends also has its Recommends, and has every alternative as an entry.
+fn with_all_relations(control: &Control) -> Package {
+    let head = control.head();
+    Package::new(&control.name.as_str().into(), 1, |name| match name {
+        "Depends" => format!("{},{}", head.value(name), head.value("Recommends")).replace('|', ","),
+        _ => head.value(name).to_owned(),
+    })
+}
+
+/// Reads the kernel directory of a library that was named by itself, unless that directory was named too.
+fn read_unnamed_directory(containers: &[Container], id: usize, walk: Walk) -> Option<Container> {
+    if !matches!(containers[id].shape, Shape::File) {
+        return None;
+    }
+    let (_, directory) = kernel_search::place_on_disk(containers[id].kernel_loaders.first()?)?;
+    container_of(&directory, containers)
         .is_none()
         .then(|| Container {
             shape: Shape::WithKernels,
@@ -50,8 +265,8 @@ fn unnamed_directory(containers: &[Container], id: usize, walk: Walk) -> Option<
         })
 }
 
-/// The container in which a directory on disk lies, and its inner path there.
-fn holder_of(directory: &Path, containers: &[Container]) -> Option<(usize, String)> {
+/// Returns the container in which a directory on disk lies, and the directory's inner path there.
+fn container_of(directory: &Path, containers: &[Container]) -> Option<(usize, String)> {
     let directory = directory.canonicalize().ok()?;
     containers.iter().enumerate().find_map(|(id, container)| {
         let root = Path::new(&container.path).canonicalize().ok()?;
@@ -63,148 +278,29 @@ fn holder_of(directory: &Path, containers: &[Container]) -> Option<(usize, Strin
     })
 }
 
-/// The container with the kernels of a library that was found in container `id`. A directory or an
-/// archive must hold its libraries' kernels itself.
-fn home_of(loader: &Loader, containers: &[Container], id: usize) -> (usize, Kernels) {
+/// Looks for the kernels of a library in container `id`, and returns the container that has them too.
+/// A directory or an archive must itself have the kernels of its libraries.
+fn search_loose(library: &KernelLoader, containers: &[Container], id: usize) -> (usize, Search) {
     let on_disk = || {
-        let (place, directory) = kernels::place_on_disk(loader)?;
-        let (home, directory) = holder_of(&directory, containers)?;
+        let (place, directory) = kernel_search::place_on_disk(library)?;
+        let (owner, path) = container_of(&directory, containers)?;
         Some((
-            home,
-            kernels::kernels_in(directory, place, &[&containers[home]]),
+            owner,
+            kernel_search::in_directory(path, place, &[&containers[owner]]),
         ))
     };
-    let within = || Some((id, kernels::opened_by(loader, &[&containers[id]])?));
-    let anywhere_in = |home| Some((home, kernels::anywhere_in(&containers[home], loader)?));
+    let in_places = || Some((id, kernel_search::in_places(library, &[&containers[id]])?));
+    let anywhere_in = |owner| {
+        Some((
+            owner,
+            kernel_search::anywhere_in(&containers[owner], library)?,
+        ))
+    };
     let found = match containers[id].shape {
         Shape::File | Shape::WithKernels => {
             on_disk().or_else(|| (0..containers.len()).find_map(anywhere_in))
         }
-        _ => within().or_else(|| anywhere_in(id)),
+        _ => in_places().or_else(|| anywhere_in(id)),
     };
-    found.unwrap_or_else(|| (id, kernels::absent(loader)))
-}
-
-/// The same for packages. A library's directory must be in its own package, or in those that it depends
-/// on or recommends. `is_sibling` tells whether such an entry is for a package of its own source.
-pub fn connect_packages(
-    containers: &mut [&mut Container],
-    is_sibling: impl Fn(&Package, &str) -> bool,
-) {
-    links::follow_links(containers);
-    let controls = containers.iter().filter_map(|it| it.control());
-    let packages = Packages::new(controls.map(with_all_relations).collect());
-    let files = Vec::from_iter(containers.iter().map(|it| shared_files(it)));
-
-    // The libraries come first, as a package that lends them its directory need not borrow for it.
-    let ids = 0..containers.len();
-    let (libraries, rest): (Vec<_>, Vec<_>) =
-        ids.partition(|id| !containers[*id].tensile.loaders.is_empty());
-    for id in libraries {
-        let companions = Companions::of(&packages, id, &is_sibling);
-        for mut loader in std::mem::take(&mut containers[id].tensile.loaders) {
-            loader.kernels = companions.kernels_for(&loader, containers, id);
-            if let Kernels::Found(directory) = &loader.kernels {
-                for &other in &companions.at_hand {
-                    containers[other]
-                        .tensile
-                        .lent
-                        .insert(directory.path.clone());
-                }
-            }
-            containers[id].tensile.loaders.push(loader);
-        }
-        companions.lend_to(containers[id], &files);
-    }
-    for id in rest {
-        if !files[id].is_empty() && containers[id].tensile.lent.is_empty() {
-            Companions::of(&packages, id, &is_sibling).lend_to(containers[id], &files);
-        }
-    }
-    containers.iter_mut().for_each(|it| note_lost_library(it));
-}
-
-/// The packages that come with one package.
-struct Companions {
-    at_hand: Vec<usize>,
-    /// Whether one of its own source is not at hand, and may hold kernels.
-    lacks_sibling: bool,
-}
-
-impl Companions {
-    fn of(packages: &Packages, id: usize, is_sibling: impl Fn(&Package, &str) -> bool) -> Self {
-        let package = &packages.all[id];
-        let built = packages
-            .all
-            .iter()
-            .find(|it| !it.is_architecture_independent());
-        let native = package.runs_as(built.map_or("all", Package::architecture));
-        // A Depends that is malformed is reported where the package is judged.
-        let reached = packages.reach(&[id], native).unwrap_or_default();
-        let may_hold_kernels =
-            |entry| is_sibling(package, entry) && !is_documentation(name_in(entry));
-        Self {
-            at_hand: reached.packages.iter().skip(1).map(|(id, _)| *id).collect(),
-            lacks_sibling: reached
-                .unmet
-                .iter()
-                .any(|(_, entry)| may_hold_kernels(entry)),
-        }
-    }
-
-    fn kernels_for(&self, loader: &Loader, containers: &[&mut Container], id: usize) -> Kernels {
-        // Of a directory that lies wholly in other packages, some may be in the one that is not at hand.
-        let others = self.at_hand.iter().filter(|_| !self.lacks_sibling);
-        let searched = Vec::from_iter(others.chain([&id]).map(|at| &*containers[*at]));
-        match kernels::opened_by(loader, &searched).unwrap_or_else(|| kernels::absent(loader)) {
-            Kernels::Absent(_) if self.lacks_sibling => Kernels::Unread,
-            kernels => kernels,
-        }
-    }
-
-    fn lend_to(self, container: &mut Container, files: &[Arc<[Member]>]) {
-        let lent = self.at_hand.iter().map(|id| files[*id].clone());
-        container.tensile.lenders = lent.filter(|files| !files.is_empty()).collect();
-        container.tensile.lacks_sibling = self.lacks_sibling;
-    }
-}
-
-fn shared_files(container: &Container) -> Arc<[Member]> {
-    kernel_files(container).cloned().collect()
-}
-
-/// Lets one package speak for each kernel directory, as on a machine that has them all. If a library
-/// opens the directory, that is its package, with what `connect_packages` has found for it.
-pub fn install_together(packages: &mut [Container]) {
-    let mut homes = HashMap::new();
-    for (id, package) in packages.iter().enumerate() {
-        homes.extend(
-            package
-                .tensile
-                .opened()
-                .map(|(_, it)| (it.path.clone(), id)),
-        );
-    }
-    for id in 0..packages.len() {
-        let files = shared_files(&packages[id]);
-        let directories = files.iter().filter_map(|it| set_directory(&it.inner_path));
-        for directory in HashSet::<&str>::from_iter(directories) {
-            let home = *homes.entry(directory.to_owned()).or_insert(id);
-            if home != id {
-                packages[id].tensile.lent.insert(directory.to_owned());
-                if packages[home].tensile.opened().next().is_none() {
-                    packages[home].tensile.lenders.push(files.clone());
-                }
-            }
-        }
-    }
-}
-
-/// A package whose Depends also has what it recommends, and every alternative.
-fn with_all_relations(control: &Control) -> Package {
-    let head = control.head();
-    Package::new(&control.name.as_str().into(), 1, |name| match name {
-        "Depends" => format!("{},{}", head.value(name), head.value("Recommends")).replace('|', ","),
-        _ => head.value(name).to_owned(),
-    })
+    found.unwrap_or_else(|| (id, kernel_search::nowhere(library)))
 }

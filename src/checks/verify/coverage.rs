@@ -3,9 +3,11 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::per_gpu::{self, LAZY_CATALOG, Named, Set, images_named_by, named_by, processors_in};
-use super::tensile::{self, Flaw};
-use crate::checks::container::{Container, Kernels, Loader, Member, Shape};
+use super::built_files::{Absence, BuiltFiles, MissingKernels};
+use super::per_gpu::{self, Named, Set, images_named_by, named_by, processors_in};
+use super::tensile::{Flaw, TensileFiles};
+use super::tensile_files::LAZY_CATALOG;
+use crate::checks::container::{Member, Shape};
 use crate::checks::targets::{Image, lacking_states};
 use crate::targets::{Target, TargetList, Vendor};
 
@@ -66,24 +68,24 @@ pub enum Fault {
     },
 }
 
-fn in_loader(loader: &Loader) -> Option<Gap> {
-    let fault = match &loader.kernels {
-        Kernels::Absent(place) => Fault::Kernels {
+fn without_kernels(library: &MissingKernels) -> Option<Gap> {
+    let fault = match &library.cause {
+        Absence::NotAt(place) => Fault::Kernels {
             place: place.trim_start_matches('/').to_owned(),
         },
-        Kernels::NoLibrary => Fault::NoLibrary,
-        _ => return None,
+        Absence::NoLibrary => Fault::NoLibrary,
+        Absence::NotAtHand => return None,
     };
     Some(Gap {
-        path: loader.path.clone(),
-        inner_paths: vec![loader.inner_path.clone()],
+        path: library.path.clone(),
+        inner_paths: vec![library.inner_path.clone()],
         held: Vec::new(),
         fault,
     })
 }
 
 impl Requirement<'_> {
-    pub fn coverage(&self, container: &Container) -> Coverage {
+    pub fn coverage(&self, container: &BuiltFiles) -> Coverage {
         let grouped = per_gpu::group(container);
         let mut coverage = Coverage::default();
         for file in grouped
@@ -96,15 +98,14 @@ impl Requirement<'_> {
         }
         // A set is judged only if all of it was read: not for a single file, nor beside damage.
         let is_whole = container.errors.is_empty() && !matches!(container.shape, Shape::File);
-        let tensile = tensile::Directories::new(container);
+        let tensile = TensileFiles::new(container);
         for (directory, set) in &grouped.sets {
-            if !self.is_of_each_package && container.tensile.lent.contains(*directory) {
+            if !self.is_of_each_package && container.is_checked_elsewhere(directory) {
                 continue;
             }
             let is_opened = container
-                .tensile
-                .opened()
-                .any(|(_, it)| it.path == *directory);
+                .opened_directories()
+                .any(|it| it.path == *directory);
             let is_needed = is_opened || set.entry_files.contains_key(LAZY_CATALOG);
             if is_needed && self.vendor == Vendor::Amd
                 || set.files.iter().any(|file| file.code.holds(self.vendor))
@@ -122,8 +123,9 @@ impl Requirement<'_> {
             }
         }
         if self.vendor == Vendor::Amd && container.errors.is_empty() {
-            let loaders = container.tensile.loaders.iter();
-            coverage.gaps.extend(loaders.filter_map(in_loader));
+            coverage
+                .gaps
+                .extend(container.missing_kernels().filter_map(without_kernels));
         }
         coverage
     }
@@ -215,15 +217,15 @@ impl Requirement<'_> {
 
     fn in_set(
         &self,
-        container: &Container,
+        container: &BuiltFiles,
         directory: &str,
         set: &Set,
-        tensile: &tensile::Directories,
+        tensile: &TensileFiles,
     ) -> Vec<Gap> {
         let images = self.images_of(&set.files, set);
         let missing = self.unserved(&images);
         let (mut entry_files, mut flaws) = (Vec::new(), IndexMap::<Flaw, Vec<Target>>::new());
-        if self.vendor == Vendor::Amd && !container.tensile.lent.contains(directory) {
+        if self.vendor == Vendor::Amd && !container.is_checked_elsewhere(directory) {
             for (prefix, targets) in &set.entry_files {
                 let images: Vec<Image> = targets.iter().cloned().map(Image::Object).collect();
                 let lacking = self
@@ -238,9 +240,10 @@ impl Requirement<'_> {
                 .iter()
                 .filter(|target| set.is_tensiles && !missing.contains(target))
             {
-                let is_served =
-                    |code: &[&Member]| (self.is_served)(&self.images_of(code, set), target);
-                for flaw in tensile.flaws(directory, target, is_served) {
+                let is_served = |code: &[&Member], target: &Target| {
+                    (self.is_served)(&self.images_of(code, set), target)
+                };
+                for flaw in tensile.flaws(directory, target, &is_served) {
                     flaws.entry(flaw).or_default().push(target.clone());
                 }
             }
@@ -290,7 +293,7 @@ impl Requirement<'_> {
         }
     }
 
-    fn gap_below(&self, container: &Container, directory: &str, set: &Set, fault: Fault) -> Gap {
+    fn gap_below(&self, container: &BuiltFiles, directory: &str, set: &Set, fault: Fault) -> Gap {
         let directory = directory.trim_end_matches(['/', ':']);
         let files = set.files.iter().map(|file| file.inner_path.clone());
         Gap {

@@ -1,153 +1,136 @@
-//! The directory of Tensile's kernels that one library, such as rocBLAS, would open. `sharing` says in
-//! which containers to look, and `coverage` judges the directory.
+//! Finds the kernel directory that one library, such as rocBLAS, would open. `connect` says in which
+//! containers to look, and `coverage` checks the directory.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::built_files::Absence;
 use super::links;
-use super::per_gpu::{KERNELS, LAZY_CATALOG, set_directory};
-use crate::checks::container::{Container, KernelDirectory, Kernels, Link, Loader, Member};
-use crate::checks::device_code::{TENSILE_LIBRARIES, TensileNeeds};
+use super::per_gpu::set_directory;
+use super::tensile_files::KERNELS;
+use crate::checks::container::{Container, KernelLoader, Link, Member};
+use crate::checks::device_code::TENSILE_LIBRARIES;
 use crate::checks::paths::{directory_of, file_name, resolved_dots};
 
-/// What a library finds in the first of its places that exists in these containers, even if that is
-/// empty. `None` if none exists.
-pub fn opened_by(loader: &Loader, containers: &[&Container]) -> Option<Kernels> {
-    let targets = links::targets_in(containers.iter().copied());
-    let path = &loader.inner_path;
+/// What a library finds when it looks for its kernels.
+pub enum Search {
+    Found {
+        /// The directory's inner path, with a final slash.
+        path: String,
+        subdirectories: BTreeSet<String>,
+        /// True if the directory is not in any of the library's places.
+        needs_variable: bool,
+    },
+    Missing(Absence),
+    /// `dh_rocm -X` has excluded some files that the library needs, so the directory is not checked.
+    Excluded,
+}
+
+/// Returns what a library finds in the first of its places that exists in these containers, even if
+/// that place is empty. Returns `None` if no place exists.
+pub fn in_places(library: &KernelLoader, containers: &[&Container]) -> Option<Search> {
+    let links = links::targets_in(containers.iter().copied());
+    let path = &library.inner_path;
     let (archive, name) = path.split_at(path.rfind(':').map_or(0, |at| at + 1));
-    loader.needs.places.iter().find_map(|place| {
+    library.needs.places.iter().find_map(|place| {
         let written = resolved_dots(&format!("{}{place}", directory_of(name)));
-        let directory = links::resolve(&format!("{archive}{written}"), &targets)? + "/";
+        let directory = links::resolve(&format!("{archive}{written}"), &links)? + "/";
         let exists = paths_in(containers).any(|path| path.starts_with(&directory));
-        exists.then(|| kernels_in(directory, place, containers))
+        exists.then(|| in_directory(directory, place, containers))
     })
 }
 
-/// The first of its places that exists on disk, and the directory there. A library that is named by a
-/// link may be loaded by that name or by its own.
-pub fn place_on_disk(loader: &Loader) -> Option<(&str, PathBuf)> {
-    let named = Path::new(&loader.path);
+/// Returns the first of a library's places that exists on disk, and the directory there. A library that
+/// was named by a link may be loaded through that link or by its own name.
+pub fn place_on_disk(library: &KernelLoader) -> Option<(&str, PathBuf)> {
+    let named = Path::new(&library.path);
     let mut names = [named.to_owned()].into_iter().chain(named.canonicalize());
     names.find_map(|name| {
-        let places = loader.needs.places.iter();
+        let places = library.needs.places.iter();
         let mut directories = places.map(|place| (&**place, name.with_file_name(&place[1..])));
         directories.find(|(_, directory)| directory.is_dir())
     })
 }
 
-/// What these containers have in `directory`, which a library knows as `place`.
-pub fn kernels_in(directory: String, place: &str, containers: &[&Container]) -> Kernels {
-    let is_inside = |path: &str| set_directory(path) == Some(&directory);
+/// Returns what these containers have in the directory `path`, which the library knows as `place`.
+pub fn in_directory(path: String, place: &str, containers: &[&Container]) -> Search {
     let mut hidden = containers.iter().flat_map(|container| &container.hidden);
-    if hidden.any(|(path, _)| path.starts_with(&directory) && is_needed(path)) {
-        return Kernels::Hidden;
+    if hidden.any(|(file, _)| file.starts_with(&path) && is_needed(file)) {
+        return Search::Excluded;
     }
     let mut files = containers.iter().flat_map(|it| kernel_files(it));
-    if !files.any(|file| is_inside(&file.inner_path)) {
-        return Kernels::Absent(place.to_owned());
+    if !files.any(|file| set_directory(&file.inner_path) == Some(&path)) {
+        return Search::Missing(Absence::NotAt(place.to_owned()));
     }
     let subdirectory =
-        |path: &String| Some(path.strip_prefix(&directory)?.split_once('/')?.0.to_owned());
-    // A link to a directory is one too, even if no file lies behind it.
-    let targets = links::targets_in(containers.iter().copied());
-    let directories =
-        HashSet::<&String>::from_iter(containers.iter().flat_map(|it| &it.directories));
-    let as_directory = |link: &&str| {
-        let real = links::resolve(link, &targets)? + "/";
-        subdirectory(&format!("{link}/")).filter(|_| directories.contains(&real))
+        |file: &String| Some(file.strip_prefix(&path)?.split_once('/')?.0.to_owned());
+    // A link to a directory is a subdirectory too, even if that directory is empty.
+    let links = links::targets_in(containers.iter().copied());
+    let directories: HashSet<&String> = containers.iter().flat_map(|it| &it.directories).collect();
+    let is_to_directory = |link: &&&str| {
+        links::resolve(link, &links).is_some_and(|real| directories.contains(&(real + "/")))
     };
-    let linked = targets.keys().filter_map(as_directory);
-    Kernels::Found(KernelDirectory {
+    let linked = links.keys().filter(is_to_directory);
+    let linked = linked.filter_map(|link| subdirectory(&format!("{link}/")));
+    Search::Found {
         subdirectories: paths_in(containers)
             .filter_map(subdirectory)
             .chain(linked)
             .collect(),
-        path: directory,
+        path,
         needs_variable: false,
-    })
-}
-
-/// What a library finds if none of its places exists. The message names the one with its own name.
-pub fn absent(loader: &Loader) -> Kernels {
-    let own = format!("/{}/", loader.needs.library);
-    let place = loader.needs.places.iter().find(|it| it.starts_with(&own));
-    Kernels::Absent(place.cloned().unwrap_or_default())
-}
-
-/// A directory that a launcher may name in the library's variable. A wheel may hold all three libraries,
-/// each with a directory of its name.
-pub fn anywhere_in(container: &Container, loader: &Loader) -> Option<Kernels> {
-    let is_its = |file: &&Member| {
-        let mut names = file.path.rsplit(['/', ':']);
-        let owner = names.find(|name| TENSILE_LIBRARIES.contains(name));
-        owner.is_none_or(|owner| owner == loader.needs.library)
-    };
-    let mut files = kernel_files(container).filter(is_its);
-    let directory = files.find_map(|file| set_directory(&file.inner_path))?;
-    let mut kernels = kernels_in(directory.to_owned(), "", &[container]);
-    if let Kernels::Found(directory) = &mut kernels {
-        directory.needs_variable = true;
     }
-    Some(kernels)
 }
 
-/// The inner paths of their files and directories.
-fn paths_in<'a>(containers: &'a [&Container]) -> impl Iterator<Item = &'a String> {
-    containers.iter().flat_map(|container| {
-        let members = container.members.iter().map(|file| &file.inner_path);
-        members
-            .chain(&container.other_files)
-            .chain(&container.directories)
+/// Returns the result for a library none of whose places exists. The message gives the place that has the
+/// library's name in it.
+pub fn nowhere(library: &KernelLoader) -> Search {
+    let own = format!("/{}/", library.needs.library.name);
+    let place = library.needs.places.iter().find(|it| it.starts_with(&own));
+    Search::Missing(Absence::NotAt(place.cloned().unwrap_or_default()))
+}
+
+/// Looks for a kernel directory anywhere in a container, because a launcher may name that directory in
+/// the library's variable. A wheel may have all three libraries, each with a directory of its own name.
+pub fn anywhere_in(container: &Container, library: &KernelLoader) -> Option<Search> {
+    let is_for_library = |file: &&Member| {
+        let mut names = file.path.rsplit(['/', ':']);
+        let owner = names.find(|name| TENSILE_LIBRARIES.iter().any(|it| it.name == *name));
+        owner.is_none_or(|owner| owner == library.needs.library.name)
+    };
+    let mut files = kernel_files(container).filter(is_for_library);
+    let path = files.find_map(|file| set_directory(&file.inner_path))?;
+    let mut search = in_directory(path.to_owned(), "", &[container]);
+    if let Search::Found { needs_variable, .. } = &mut search {
+        *needs_variable = true;
+    }
+    Some(search)
+}
+
+/// Returns a link such as librocblas.so.4 that leads to no library, if the container has one.
+pub fn link_without_library(container: &Container) -> Option<&Link> {
+    if !container.errors.is_empty() {
+        return None;
+    }
+    let is_library = |path: &String| {
+        let has_kernels = kernel_files(container).next().is_some();
+        container.members.iter().any(|it| it.inner_path == *path)
+            || container.links.iter().any(|it| it.inner_path == *path)
+            || container.kernel_loaders.iter().any(|it| it.inner_path == *path)
+            || container.hidden.iter().any(|(hidden, _)| hidden == path)
+            // Where there are kernels, a file that neither has nor loads GPU code is not the library.
+            || !has_kernels && container.other_files.contains(path)
+    };
+    container.links.iter().find(|link| {
+        let name = file_name(&link.inner_path).strip_prefix("lib");
+        let library = name.and_then(|name| Some(name.split_once(".so.")?.0));
+        TENSILE_LIBRARIES.iter().any(|it| Some(it.name) == library)
+            && directory_of(&link.target) == directory_of(&link.inner_path)
+            && !is_library(&link.target)
     })
 }
 
-/// Adds a loader for a link such as librocblas.so.4, if no library is behind it.
-pub fn note_lost_library(container: &mut Container) {
-    let is_lost = |link: &&Link| {
-        let name = file_name(&link.inner_path);
-        let is_its = |library: &&str| {
-            name.strip_prefix("lib")
-                .is_some_and(|it| it.starts_with(&format!("{library}.so.")))
-        };
-        let links = container.links.iter().map(|it| &it.inner_path);
-        let loaders = container.tensile.loaders.iter().map(|it| &it.inner_path);
-        // Beside a kernel directory, a file that neither has code nor loads any is not the library.
-        let others = container
-            .other_files
-            .iter()
-            .filter(|_| kernel_files(container).next().is_none());
-        let mut files = container
-            .members
-            .iter()
-            .map(|it| &it.inner_path)
-            .chain(links)
-            .chain(loaders)
-            .chain(container.hidden.iter().map(|(path, _)| path))
-            .chain(others);
-        TENSILE_LIBRARIES.iter().any(is_its)
-            && directory_of(&link.target) == directory_of(&link.inner_path)
-            && !files.any(|path| *path == link.target)
-    };
-    let lost = container
-        .links
-        .iter()
-        .find(is_lost)
-        .filter(|_| container.errors.is_empty());
-    container.tensile.loaders.extend(lost.map(|link| Loader {
-        path: link.path.clone(),
-        inner_path: link.inner_path.clone(),
-        needs: TensileNeeds::default(),
-        kernels: Kernels::NoLibrary,
-    }));
-}
-
-pub fn has_lazy_catalog(container: &Container) -> bool {
-    container
-        .parsed_files()
-        .any(|file| file_name(&file.inner_path).starts_with(LAZY_CATALOG))
-}
-
+/// Returns the files of a container that belong in a kernel directory, going by their names.
 pub fn kernel_files(container: &Container) -> impl Iterator<Item = &Member> {
     let is_kernel_file = |path| is_needed(path) || file_name(path).starts_with("extop_");
     container
@@ -156,8 +139,18 @@ pub fn kernel_files(container: &Container) -> impl Iterator<Item = &Member> {
         .filter(move |file| is_kernel_file(&file.inner_path))
 }
 
-/// Whether a library or one of its catalogs may name this file.
+/// True if a library or one of its catalogs may name this file.
 fn is_needed(path: &str) -> bool {
     let name = file_name(path);
     name.starts_with("Tensile") || name.starts_with(KERNELS)
+}
+
+/// Returns the inner paths of all the files and directories in these containers.
+fn paths_in<'a>(containers: &'a [&Container]) -> impl Iterator<Item = &'a String> {
+    containers.iter().flat_map(|container| {
+        let members = container.members.iter().map(|file| &file.inner_path);
+        members
+            .chain(&container.other_files)
+            .chain(&container.directories)
+    })
 }

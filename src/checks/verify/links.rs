@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::per_gpu::{names_gpu, processors_in};
-use super::tensile;
+use super::tensile_files::is_table;
 use crate::checks::container::{Container, Link, Member};
 use crate::checks::paths::directory_of;
 
@@ -17,8 +17,8 @@ const HOP_LIMIT: usize = 40;
 const TWIN_LIMIT: usize = 500_000;
 
 /// Gives each container the files that its links lead to, under the links' names.
-pub fn follow_links(containers: &mut [&mut Container]) {
-    let targets = targets_in(containers.iter().map(|container| &**container));
+pub fn follow_links(containers: &mut [Container]) {
+    let targets = targets_in(containers.iter());
     if !targets.keys().any(|path| matters(path)) {
         return;
     }
@@ -35,7 +35,7 @@ pub fn follow_links(containers: &mut [&mut Container]) {
         let twins = found.map(|(file, rest)| file.behind_link(&link.path, &link.inner_path, rest));
         Some(Vec::from_iter(twins))
     };
-    let twins_in = |container: &&mut Container| {
+    let twins_in = |container: &Container| {
         let links = container
             .links
             .iter()
@@ -50,9 +50,8 @@ pub fn follow_links(containers: &mut [&mut Container]) {
         .map(|file| directory_of(&file.inner_path))
         .collect();
     let links = containers.iter().flat_map(|container| &container.links);
-    let linked = links.filter_map(|link| {
-        resolve(&link.target, &targets).filter(|_| tensile::is_table(&link.inner_path))
-    });
+    let to_tables = links.filter(|link| is_table(&link.inner_path));
+    let linked = to_tables.filter_map(|link| resolve(&link.target, &targets));
     let moved: HashSet<String> = linked
         .filter(|path| !directories_with_code.contains(directory_of(path)))
         .collect();
@@ -76,7 +75,7 @@ pub fn targets_in<'a>(
 }
 
 fn matters(path: &str) -> bool {
-    names_gpu(path) || tensile::is_table(path)
+    names_gpu(path) || is_table(path)
 }
 
 /// The path that is left once no link is on the way. `None` for a loop.

@@ -1,25 +1,28 @@
-//! What built code serves, what a package may declare, and what its recorded options now give.
-//! lint, dh_rocm, gpus and rebuild all ask here. These are facts, with no lint codes.
+//! The facts about built code: which targets it serves, and what a package's recorded options now give.
+//! lint, dh_rocm, gpus and rebuild all ask here. No lint code appears in this module.
 
+mod built_files;
+mod code_targets;
+mod connect;
 mod coverage;
-mod held;
-mod kernels;
+mod kernel_search;
 mod links;
 mod package_set;
 mod per_gpu;
 mod record;
-mod sharing;
 mod tensile;
+mod tensile_files;
 mod wrapper;
 
+pub use built_files::BuiltFiles;
+pub use code_targets::{CodeTargets, code_targets, common_targets};
+pub use connect::{Scope, connect_loose, connect_packages};
 pub use coverage::{Coverage, Fault, Gap, Requirement};
-pub use held::{Held, held_by};
-pub use kernels::has_lazy_catalog;
 pub use package_set::{PackageSet, is_toolchains_own};
 pub use record::{
-    has_filters, list_of_tree, names_list, narrowed_record, recorded, recorded_options, replay,
-    title_under,
+    NO_OPTIONS, has_filters, list_of_tree, names_list, narrowed_record, recorded, recorded_options,
+    replay, title_under,
 };
-pub use sharing::{connect_loose, connect_packages, install_together};
-pub use tensile::{Flaw, is_table as is_tensile_table, read as read_tensile_table};
+pub use tensile::Flaw;
+pub use tensile_files::{is_table as is_tensile_table, read as read_tensile_table};
 pub use wrapper::{OwnCode, absent_library, may_be_wrapper};

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use wildmatch::WildMatch;
 
-use super::held::held_by;
+use super::built_files::BuiltFiles;
+use super::code_targets::code_targets;
 use crate::checks::container::{Container, Walk};
 use crate::checks::debian::package::installed_files;
 use crate::debian::Packages;
@@ -99,7 +100,7 @@ impl<'a> PackageSet<'a> {
             for path in files.iter().map(Path::new).filter(is_regular) {
                 found.absorb(self.walk.installed_file(path));
             }
-            held_by(&found).targets
+            code_targets(&BuiltFiles::alone(found)).targets
         };
         let mut known = self.known.borrow_mut();
         let targets = known.entry(id).or_insert_with(read);

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::checks::container::{Container, Member};
+use super::built_files::BuiltFiles;
+use super::tensile_files::{KERNELS, LAZY_CATALOG};
+use crate::checks::container::Member;
 use crate::checks::paths::without_member;
 use crate::checks::targets::{Image, of_family};
 use crate::targets::{Target, TargetList};
 
-/// rocBLAS and hipBLASLt open these first, so a GPU without them cannot use its other files.
+/// A library opens these two files first, so a GPU that lacks them cannot use its other files.
 const ENTRY_FILES: [&str; 2] = [LAZY_CATALOG, KERNELS];
-pub const KERNELS: &str = "Kernels.so-000-";
-pub const LAZY_CATALOG: &str = "TensileLibrary_lazy_";
 
 /// What a path says that its file is for.
 pub enum Named<'a> {
@@ -50,7 +50,7 @@ struct Cut<'a> {
     below: Option<&'a str>,
 }
 
-pub fn group(container: &Container) -> Grouped<'_> {
+pub fn group(container: &BuiltFiles) -> Grouped<'_> {
     let mut sets: IndexMap<&str, Set> = IndexMap::new();
     let mut in_subdirectories = HashSet::new();
     // A link is among the files too, if it leads to one.
@@ -89,12 +89,12 @@ pub fn group(container: &Container) -> Grouped<'_> {
             None => general.push(file),
         }
     }
-    for (_, directory) in container.tensile.opened() {
+    for directory in container.opened_directories() {
         let set = sets.entry(&directory.path).or_default();
         set.entry_files.entry(KERNELS).or_default();
         set.is_tensiles = true;
     }
-    for file in container.tensile.borrowed() {
+    for file in container.added_files() {
         if let Some(cut) = Cut::new(&file.inner_path)
             && let Some(set) = sets.get_mut(cut.directory)
         {
@@ -220,7 +220,7 @@ fn is_library(name: &str) -> bool {
 }
 
 /// As in `Kernels.so-000-gfx90a-xnack+.hsaco`.
-fn xnack_in(name: &str) -> Option<bool> {
+pub fn xnack_in(name: &str) -> Option<bool> {
     Some(name.split_once("-xnack")?.1.starts_with('+'))
 }
 

@@ -11,7 +11,7 @@ use crate::query::{Environment, Options, suite};
 use crate::targets::{Selector, Target, TargetList};
 
 /// What a package records if it takes the distribution's list as it is.
-const NO_OPTIONS: &str = "none";
+pub const NO_OPTIONS: &str = "none";
 
 pub fn has_filters(filters: &Filters) -> bool {
     !words(filters).is_empty()

@@ -1,341 +1,319 @@
-//! Tensile's directories, from which rocBLAS and hipBLASLt load their kernels.
-//!
-//! Each GPU has a "lazy catalog", TensileLibrary_lazy_GPU.dat, which names libraries of kernels.
-//! For a library X the runtime opens the table X.dat, and then X.co for its kernels in assembly, and
-//! X.hsaco or X_GPU.hsaco for those from source. Catalogs and tables are MessagePack.
+//! Checks that a kernel directory has every file that a library would open for a GPU.
+//! `tensile_files` explains those files.
 
-use std::collections::{BTreeSet, HashMap};
-use std::io::{self, BufReader, Read};
+use std::collections::HashMap;
 
-use flate2::read::ZlibDecoder;
 use indexmap::IndexSet;
-use rmpv::Value;
-use serde::Deserialize;
 
-use super::per_gpu::{KERNELS, LAZY_CATALOG, processors_in};
-use crate::checks::container::{Container, KernelDirectory, Member};
-use crate::checks::input::{damaged, refused};
+use super::built_files::{BuiltFiles, KernelDirectory};
+use super::per_gpu::{processors_in, xnack_in};
+use super::tensile_files::{
+    DAMAGED, KERNELS, LAZY_CATALOG, PREFIX, is_catalog, is_mapping, is_table, table_stem,
+};
+use crate::checks::container::{KernelLoader, Member};
+use crate::checks::device_code::MAPPING_PREFIX;
 use crate::checks::paths::{directory_of, file_name, split_path};
 use crate::checks::targets::{Image, outside};
-use crate::input::MIB;
-use crate::input::text::bytes_within;
 use crate::targets::{Target, TargetList};
 
-pub const PREFIX: &str = "TensileLibrary";
-
-/// Real catalogs have up to 110 kB, and nest 22 deep.
-const CATALOG_LIMIT: u64 = 4 * MIB;
-const DEPTH_LIMIT: usize = 128;
-
-const DAMAGED: &str = "is cut short or is not MessagePack";
-
-/// Why a GPU cannot use a directory. The text is the name of a file.
+/// A reason why a GPU cannot use a kernel directory. The first text is the name of a file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Flaw {
+    /// A catalog needs this file, which is absent or has no code for the GPU.
     Absent(String),
-    /// With what is wrong with it.
+    /// The second text says what is wrong with the file.
     Damaged(String, String),
-    /// A catalog that names another GPU's libraries.
+    /// This catalog names the files of another GPU.
     Foreign(String),
-    /// The mapping file that the library names.
+    /// The library opens this mapping file, which is absent or damaged.
     NoMapping(String),
     NoCatalog,
-    /// Its first files are not in this subdirectory, which replaces the directory for it, or else are
-    /// not in the directory itself.
+    /// The library looks only in this subdirectory, and the GPU's first files are elsewhere. The text is
+    /// empty if the library looks in the kernel directory itself.
     Misplaced(String),
 }
 
-/// Whether it is a catalog, a table or a mapping file.
-pub fn is_table(path: &str) -> bool {
-    table_stem(path).is_some_and(|stem| file_name(stem).starts_with(PREFIX) || is_mapping(stem))
-}
-
-/// The libraries that a lazy catalog names, or the extensions of the code that another table needs.
-pub fn read(path: &str, stream: &mut dyn Read) -> io::Result<Vec<String>> {
-    let stream: Box<dyn Read> = if path.ends_with(".zlib") {
-        Box::new(ZlibDecoder::new(stream))
-    } else {
-        Box::new(stream)
-    };
-    if file_name(path).starts_with(LAZY_CATALOG) {
-        let mut libraries = Vec::new();
-        let bytes = bytes_within(stream, CATALOG_LIMIT).map_err(|e| match e.kind() {
-            io::ErrorKind::Unsupported => refused("is past the limit of 4 MiB for a catalog"),
-            _ => damaged(DAMAGED),
-        })?;
-        find_libraries(&parse(&bytes[..])?, &mut libraries);
-        return Ok(libraries);
-    }
-    if table_stem(path).is_some_and(is_mapping) {
-        return parse(BufReader::new(stream)).map(|serde::de::IgnoredAny| Vec::new());
-    }
-    let table: Table = parse(BufReader::with_capacity(64 << 10, stream))?;
-    let kinds = table
-        .solutions
-        .iter()
-        .filter_map(|solution| solution.size_mapping.source_kernel);
-    Ok(kinds
-        .map(|is_source| if is_source { ".hsaco" } else { ".co" }.to_owned())
-        .collect())
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Table {
-    solutions: BTreeSet<Solution>,
-}
-
-#[derive(Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(default, rename_all = "camelCase")]
-struct Solution {
-    size_mapping: SizeMapping,
-}
-
-#[derive(Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(default, rename_all = "camelCase")]
-struct SizeMapping {
-    source_kernel: Option<bool>,
-}
-
-/// The whole of `stream` must be one map. Zeros and text would pass for a row of numbers.
-fn parse<T: for<'de> Deserialize<'de>>(mut stream: impl io::BufRead) -> io::Result<T> {
-    if !matches!(stream.fill_buf(), Ok([0x80..=0x8f | 0xde | 0xdf, ..])) {
-        return Err(damaged(DAMAGED));
-    }
-    let mut decoder = rmp_serde::Deserializer::new(&mut stream);
-    // rmp_serde refuses the very depth that it is given.
-    decoder.set_max_depth(DEPTH_LIMIT + 1);
-    match T::deserialize(&mut decoder) {
-        Ok(value) if matches!(stream.fill_buf(), Ok([])) => Ok(value),
-        Err(rmp_serde::decode::Error::DepthLimitExceeded) => Err(refused(format!(
-            "nests past the limit of {DEPTH_LIMIT} levels"
-        ))),
-        _ => Err(damaged(DAMAGED)),
-    }
-}
-
-/// A container's Tensile files, by their paths without the extension.
-pub struct Directories<'a> {
-    container: &'a Container,
-    tables: HashMap<&'a str, TableFile<'a>>,
+/// The files in a container's kernel directories. The keys are their paths without the extension.
+pub struct TensileFiles<'a> {
+    built: &'a BuiltFiles,
+    tables: HashMap<&'a str, Table<'a>>,
     code: HashMap<&'a str, Vec<&'a Member>>,
     /// The paths of the Kernels.so files.
     kernels: Vec<&'a str>,
 }
 
+/// A catalog, a table or a mapping file.
 #[derive(Clone, Copy)]
-struct TableFile<'a> {
+struct Table<'a> {
     name: &'a str,
-    /// What `read` made of it, or what is wrong with it.
+    /// What `tensile_files::read` gave, or what is wrong with the file.
     contents: Result<&'a [String], &'a str>,
 }
 
-impl<'a> Directories<'a> {
-    pub fn new(container: &'a Container) -> Self {
-        let members = container.members.iter().chain(container.tensile.borrowed());
-        let tables = members.clone().filter(|file| is_table(&file.inner_path));
-        let tables = tables.filter_map(|file| {
-            let contents = match &file.parsed {
-                Some(parsed) => parsed.as_deref().map_err(String::as_str),
-                // It is device code under a table's name.
-                None => Err(DAMAGED),
-            };
-            let name = file_name(&file.inner_path);
-            Some((table_stem(&file.inner_path)?, TableFile { name, contents }))
-        });
-        let paths = members.clone().map(|file| &*file.inner_path);
-        let kernels = paths
-            .filter(|path| file_name(path).starts_with(KERNELS))
-            .collect();
-        let mut code: HashMap<&str, Vec<&Member>> = HashMap::new();
-        for file in members
-            .filter(|file| file.parsed.is_none() && file_name(&file.inner_path).starts_with(PREFIX))
-        {
-            let stem = file
-                .inner_path
-                .rsplit_once('.')
-                .map_or("", |(stem, _)| stem);
-            let stem = stem
-                .strip_suffix("-xnack+")
-                .or(stem.strip_suffix("-xnack-"))
-                .unwrap_or(stem);
-            code.entry(stem).or_default().push(file);
+/// Says whether some files together have GPU code for a target.
+type IsServed<'a> = &'a dyn Fn(&[&Member], &Target) -> bool;
+
+impl<'a> TensileFiles<'a> {
+    pub fn new(built: &'a BuiltFiles) -> Self {
+        let mut files = Self {
+            built,
+            tables: HashMap::new(),
+            code: HashMap::new(),
+            kernels: Vec::new(),
+        };
+        for file in built.members.iter().chain(built.added_files()) {
+            let (path, name) = (&*file.inner_path, file_name(&file.inner_path));
+            if is_table(path) {
+                let contents = match &file.parsed {
+                    Some(parsed) => parsed.as_deref().map_err(String::as_str),
+                    // The file is GPU code under a table's name.
+                    None => Err(DAMAGED),
+                };
+                files
+                    .tables
+                    .extend(table_stem(path).map(|stem| (stem, Table { name, contents })));
+            }
+            if name.starts_with(KERNELS) {
+                files.kernels.push(path);
+            } else if name.starts_with(PREFIX) && file.parsed.is_none() {
+                let stem = path.rsplit_once('.').map_or("", |(stem, _)| stem);
+                let stem = stem
+                    .strip_suffix("-xnack+")
+                    .or(stem.strip_suffix("-xnack-"))
+                    .unwrap_or(stem);
+                files.code.entry(stem).or_default().push(file);
+            }
         }
-        Self {
-            container,
-            tables: tables.collect(),
-            code,
-            kernels,
-        }
+        files
     }
 
-    /// What keeps `target` from using the files below `directory`. `is_served` judges the code of one library.
-    pub fn flaws(
-        &self,
-        directory: &str,
-        target: &Target,
-        is_served: impl Fn(&[&Member]) -> bool,
-    ) -> IndexSet<Flaw> {
+    /// Returns what keeps the GPUs of `target` from using the files under the directory `path`.
+    pub fn flaws(&self, path: &str, target: &Target, is_served: IsServed) -> IndexSet<Flaw> {
+        let Some(opened) = self.built.opened_directories().find(|it| it.path == path) else {
+            let catalogs = self.catalogs(path, target);
+            let has_code = self.code.keys().any(|stem| stem.starts_with(path));
+            let no_catalog = catalogs.is_empty() && has_code && !self.has_other_catalog(path);
+            let mut flaws = IndexSet::from_iter(no_catalog.then_some(Flaw::NoCatalog));
+            flaws.extend(self.flaws_in_catalogs(path, &catalogs, target, is_served));
+            return flaws;
+        };
         let mut flaws = IndexSet::new();
-        let opened = self.container.tensile.opened();
-        let opened = Vec::from_iter(opened.filter(|(_, it)| it.path == directory));
-        let place = opened.first().map(|(_, it)| place_for(it, target));
-        for name in opened
-            .iter()
-            .filter_map(|(it, _)| it.needs.mapping.as_ref())
-        {
-            let table_in = |directory| {
-                self.tables
-                    .get(&*format!("{directory}{}", table_stem(name)?))
+        for (gpus, place) in places_for(opened, target) {
+            let missing = opened.libraries.iter();
+            flaws.extend(missing.filter_map(|it| self.missing_mapping(it, path, &place, &gpus)));
+
+            let mut catalogs = self.catalogs(path, &gpus);
+            let is_kernels = |file: &&&str| file.starts_with(path) && is_named_for(file, &gpus);
+            let kernels = Vec::from_iter(self.kernels.iter().filter(is_kernels));
+            let is_elsewhere = |files: &[&&str]| {
+                !files.is_empty() && files.iter().all(|it| directory_of(it) != place)
             };
-            let table = place.as_deref().and_then(table_in).or(table_in(directory));
-            if table.is_none_or(|table| table.contents.is_err()) {
-                flaws.insert(Flaw::NoMapping(name.clone()));
+            if is_elsewhere(&kernels) || is_elsewhere(&Vec::from_iter(&catalogs)) {
+                flaws.insert(Flaw::Misplaced(place[path.len()..].to_owned()));
+            } else if catalogs.is_empty() && !self.has_other_catalog(path) {
+                flaws.insert(Flaw::NoCatalog);
             }
-        }
-        let is_for_target = |stem: &str| {
-            let named = processors_in(file_name(stem));
-            named.is_empty()
-                || named
-                    .iter()
-                    .any(|gpu| Image::Object(gpu.clone()).runs_on(target))
-        };
-        let in_directory = self
-            .tables
-            .iter()
-            .filter(|(stem, _)| stem.starts_with(directory) && is_catalog(stem));
-        let mut catalogs = Vec::from_iter(in_directory.map(|(stem, file)| (*stem, *file)));
-        catalogs.sort_by_key(|(stem, _)| *stem);
-        // A lazy catalog that only some targets have is told with the set's entry files.
-        let has_lazy = catalogs.iter().any(|(stem, _)| stem.contains(LAZY_CATALOG));
-        catalogs.retain(|(stem, _)| is_for_target(stem));
-        if let Some(place) = &place {
-            let is_its = |path: &&str| path.starts_with(directory) && is_for_target(path);
-            let kernels = Vec::from_iter(self.kernels.iter().copied().filter(is_its));
-            for paths in [
-                kernels,
-                Vec::from_iter(catalogs.iter().map(|(stem, _)| *stem)),
-            ] {
-                if !paths.is_empty() && !paths.iter().any(|path| directory_of(path) == place) {
-                    flaws.insert(Flaw::Misplaced(place[directory.len()..].to_owned()));
-                }
-            }
-            catalogs.retain(|(stem, _)| directory_of(stem) == place);
-        }
-        let in_yaml = |path: &String| {
-            path.starts_with(directory) && path.strip_suffix(".yaml").is_some_and(is_catalog)
-        };
-        let needs_catalog =
-            place.is_some() || self.code.keys().any(|stem| stem.starts_with(directory));
-        if catalogs.is_empty()
-            && !flaws.iter().any(|flaw| matches!(flaw, Flaw::Misplaced(_)))
-            && !has_lazy
-            && needs_catalog
-            && !self.container.other_files.iter().any(in_yaml)
-        {
-            flaws.insert(Flaw::NoCatalog);
-        }
-        for (stem, catalog) in catalogs {
-            let (place, name) = split_path(stem);
-            match catalog.contents {
-                Ok(_) if !name.starts_with(LAZY_CATALOG) => {}
-                Ok(libraries) => flaws.extend(libraries.iter().filter_map(|library| {
-                    self.flaw_in(
-                        catalog,
-                        &format!("{place}{library}"),
-                        &processors_in(name),
-                        &is_served,
-                    )
-                })),
-                Err(problem) => flaws.extend([Flaw::Damaged(catalog.name.into(), problem.into())]),
-            }
+            catalogs.retain(|stem| directory_of(stem) == place);
+            flaws.extend(self.flaws_in_catalogs(path, &catalogs, &gpus, is_served));
         }
         flaws
     }
 
-    /// `library` is a path with no extension, from a catalog for the GPUs that are `named`.
-    fn flaw_in(
+    /// Returns the keys of the catalogs for `target`, anywhere under the directory `path`.
+    fn catalogs(&self, path: &str, target: &Target) -> Vec<&'a str> {
+        let is_wanted =
+            |stem: &&str| stem.starts_with(path) && is_catalog(stem) && is_named_for(stem, target);
+        let mut stems = Vec::from_iter(self.tables.keys().copied().filter(is_wanted));
+        stems.sort_unstable();
+        stems
+    }
+
+    /// True if the lack of a catalog needs no flaw of its own. `coverage` reports a lazy catalog that
+    /// only some GPUs have, and a catalog in YAML is not read.
+    fn has_other_catalog(&self, path: &str) -> bool {
+        let is_lazy =
+            |stem: &&str| stem.starts_with(path) && file_name(stem).starts_with(LAZY_CATALOG);
+        let is_yaml = |file: &String| {
+            file.starts_with(path) && file.strip_suffix(".yaml").is_some_and(is_catalog)
+        };
+        self.tables.keys().any(is_lazy) || self.built.other_files.iter().any(is_yaml)
+    }
+
+    /// A mapping file may be in the GPU's own `place` or in the kernel directory `path`.
+    fn missing_mapping(
         &self,
-        catalog: TableFile,
-        library: &str,
-        named: &TargetList,
-        is_served: impl Fn(&[&Member]) -> bool,
+        library: &KernelLoader,
+        path: &str,
+        place: &str,
+        gpus: &Target,
     ) -> Option<Flaw> {
-        let name = file_name(library);
-        let its_gpus = processors_in(name);
-        if !named.is_empty() && !its_gpus.is_empty() && outside(&its_gpus, named) == its_gpus {
-            return Some(Flaw::Foreign(catalog.name.into()));
+        let is_sound = |stem: &str| self.tables.get(stem).is_some_and(|it| it.contents.is_ok());
+        let is_for_one_gpu = |stem: &&&str| {
+            stem.starts_with(path) && is_mapping(stem) && !processors_in(file_name(stem)).is_empty()
+        };
+        let mut for_one_gpu = self.tables.keys().filter(is_for_one_gpu).peekable();
+        // The compiler may inline a short string, so the files are a second sign that each GPU needs one.
+        let needs = &library.needs;
+        if needs.library.may_have_mapping_for_each_gpu
+            && (needs.has_mapping_prefix || needs.mapping.is_none() && for_one_gpu.peek().is_some())
+        {
+            let is_found = for_one_gpu.any(|stem| {
+                is_named_for(stem, gpus)
+                    && [place, path].contains(&directory_of(stem))
+                    && is_sound(stem)
+            });
+            let name = format!("{MAPPING_PREFIX}{}_Mapping.dat", gpus.processor());
+            return (!is_found).then_some(Flaw::NoMapping(name));
         }
-        let extensions = match self.tables.get(library).map(|table| table.contents) {
-            // A table for all GPUs may be in the package that is not at hand.
-            None if its_gpus.is_empty() && self.container.tensile.lacks_sibling => &[],
-            None => return Some(Flaw::Absent(format!("{name}.dat"))),
+        let name = needs.mapping.as_ref()?;
+        let stem = table_stem(name)?;
+        let mut stems = [place, path].into_iter().map(|it| format!("{it}{stem}"));
+        let opened = stems.find(|stem| self.tables.contains_key(&**stem));
+        (!opened.is_some_and(|stem| is_sound(&stem))).then(|| Flaw::NoMapping(name.clone()))
+    }
+
+    fn flaws_in_catalogs(
+        &self,
+        path: &str,
+        catalogs: &[&str],
+        target: &Target,
+        is_served: IsServed,
+    ) -> Vec<Flaw> {
+        let may_be_partial = self
+            .built
+            .kernel_directory(path)
+            .is_some_and(|it| it.may_be_partial);
+        let mut flaws = Vec::new();
+        for stem in catalogs {
+            let (catalog, (place, name)) = (self.tables[stem], split_path(stem));
+            match catalog.contents {
+                Err(problem) => flaws.push(Flaw::Damaged(catalog.name.into(), problem.into())),
+                Ok(groups) if name.starts_with(LAZY_CATALOG) => {
+                    let check = GroupCheck {
+                        files: self,
+                        catalog: catalog.name,
+                        gpus: processors_in(name),
+                        may_be_partial,
+                        is_served: &|code| is_served(code, target),
+                    };
+                    flaws.extend(
+                        groups
+                            .iter()
+                            .filter_map(|it| check.flaw_in(&format!("{place}{it}"))),
+                    );
+                }
+                // Any other catalog contains its tables, and names no files.
+                Ok(_) => {}
+            }
+        }
+        flaws
+    }
+}
+
+/// Checks the groups of kernels that one lazy catalog names.
+struct GroupCheck<'a> {
+    files: &'a TensileFiles<'a>,
+    /// The name of the catalog, and the processors in that name.
+    catalog: &'a str,
+    gpus: TargetList,
+    may_be_partial: bool,
+    is_served: &'a dyn Fn(&[&Member]) -> bool,
+}
+
+impl GroupCheck<'_> {
+    /// `group` is the path of the group's files, without an extension.
+    fn flaw_in(&self, group: &str) -> Option<Flaw> {
+        let (name, gpus) = (file_name(group), &self.gpus);
+        let named = processors_in(name);
+        if !gpus.is_empty() && !named.is_empty() && outside(&named, gpus) == named {
+            return Some(Flaw::Foreign(self.catalog.into()));
+        }
+        let extensions = match self.files.tables.get(group).map(|table| table.contents) {
+            Some(Ok(extensions)) => extensions,
             Some(Err(problem)) => {
                 return Some(Flaw::Damaged(format!("{name}.dat"), problem.into()));
             }
-            Some(Ok(extensions)) => extensions,
+            // A table that all GPUs share may be in the package that is not at hand.
+            None if named.is_empty() && self.may_be_partial => &[],
+            None => return Some(Flaw::Absent(format!("{name}.dat"))),
         };
-        let stems = named
+        let stems = gpus
             .iter()
-            .map(|gpu| format!("{library}_{gpu}"))
-            .chain([library.to_owned()]);
-        let code: Vec<&Member> = stems
-            .filter_map(|stem| self.code.get(&*stem))
-            .flatten()
-            .copied()
-            .collect();
+            .map(|gpu| format!("{group}_{gpu}"))
+            .chain([group.to_owned()]);
+        let code = Vec::from_iter(
+            stems
+                .filter_map(|stem| self.files.code.get(&*stem))
+                .flatten()
+                .copied(),
+        );
         let is_absent = |extension: &&String| {
             let mut of_kind = code.clone();
             of_kind.retain(|file| file.inner_path.ends_with(*extension));
-            !is_served(&of_kind)
+            !(self.is_served)(&of_kind)
         };
         let extension = match extensions.iter().find(is_absent) {
             Some(extension) => extension,
-            None if is_served(&code) => return None,
+            None if (self.is_served)(&code) => return None,
             None => ".co",
         };
-        Some(Flaw::Absent(if its_gpus.is_empty() {
-            format!("{name}_{named}.hsaco")
+        Some(Flaw::Absent(if named.is_empty() {
+            format!("{name}_{gpus}.hsaco")
         } else {
             format!("{name}{extension}")
         }))
     }
 }
 
-/// The one directory in which a library looks for a target's files: the subdirectory of that name, even if
-/// it is empty, or else `directory` itself.
-fn place_for(directory: &KernelDirectory, target: &Target) -> String {
-    match directory.subdirectories.get(target.processor()) {
-        Some(name) => format!("{}{name}/", directory.path),
-        None => directory.path.clone(),
-    }
-}
-
-/// A lazy catalog, the one catalog of all GPUs, or the whole catalog of one GPU.
-fn is_catalog(stem: &str) -> bool {
-    let Some(rest) = file_name(stem).strip_prefix(PREFIX) else {
-        return false;
+/// Returns each directory in which a library looks for the files of `target`, with the GPUs that use it.
+///
+/// A subdirectory that is named for a GPU replaces the kernel directory for that GPU, even if the
+/// subdirectory is empty. So the members of a generic target, or the two states of xnack, may differ.
+fn places_for(directory: &KernelDirectory, target: &Target) -> Vec<(Target, String)> {
+    let by_xnack = directory
+        .libraries
+        .iter()
+        .any(|it| it.needs.library.has_xnack_subdirectories);
+    let subdirectory_for = |gpu: &Target| {
+        let processor = gpu.processor();
+        let for_state = gpu
+            .xnack
+            .map(|is_on| format!("{processor}-xnack{}", if is_on { '+' } else { '-' }));
+        let mut names = Vec::new();
+        if by_xnack {
+            names.extend(for_state);
+        }
+        names.extend([processor.to_owned(), target.processor().to_owned()]);
+        let name = names
+            .into_iter()
+            .find(|name| directory.subdirectories.contains(name));
+        name.map_or(directory.path.clone(), |name| {
+            format!("{}{name}/", directory.path)
+        })
     };
-    rest.is_empty() || rest.starts_with("_lazy_") || rest.starts_with("_gfx")
-}
-
-fn is_mapping(stem: &str) -> bool {
-    file_name(stem).starts_with("Tensile") && stem.ends_with("_Mapping")
-}
-
-fn table_stem(path: &str) -> Option<&str> {
-    [".dat", ".dat.gz", ".dat.zlib"]
-        .into_iter()
-        .find_map(|extension| path.strip_suffix(extension))
-}
-
-/// Adds the value of each map in `node` whose type is Placeholder.
-fn find_libraries(node: &Value, libraries: &mut Vec<String>) {
-    if node["type"].as_str() == Some("Placeholder") {
-        libraries.extend(node["value"].as_str().map(String::from));
+    let mut places = Vec::new();
+    for member in target.members() {
+        let states = [false, true]
+            .map(|is_on| member.with_features(member.sramecc, member.xnack.or(Some(is_on))));
+        if subdirectory_for(&states[0]) == subdirectory_for(&states[1]) {
+            places.push((member, subdirectory_for(&states[0])));
+        } else {
+            places.extend(states.map(|gpu| (gpu.clone(), subdirectory_for(&gpu))));
+        }
     }
-    let in_map = node.as_map().into_iter().flatten().map(|(_, value)| value);
-    for child in in_map.chain(node.as_array().into_iter().flatten()) {
-        find_libraries(child, libraries);
+    match &places[..] {
+        [(_, first), rest @ ..] if rest.iter().all(|(_, place)| place == first) => {
+            vec![(target.clone(), first.clone())]
+        }
+        _ => places,
     }
+}
+
+/// True if the name of a file has no processor in it, or has one that serves some GPU of `target`.
+fn is_named_for(path: &str, target: &Target) -> bool {
+    let name = file_name(path);
+    let named = processors_in(name);
+    let runs =
+        |gpu: &Target| Image::Object(gpu.with_features(None, xnack_in(name))).runs_on(target);
+    named.is_empty() || named.iter().any(runs)
 }

@@ -79,9 +79,14 @@ fn bitcode_counts_only_for_whom_it_can_be() {
     }
     for unread in [sample("lto.o"), elf(".gnu.offload_funcs", b"12345678")] {
         let tree = staged(&[("a.o", unread)]);
-        assert_declares(dh_rocm(&tree).says(&["a.o: not examined"]), LIST);
+        assert_stops(
+            dh_rocm(&tree).says(&["a.o: not examined"]),
+            "unread-device-code",
+        );
         tree.run("lint --targets gfx900 debian/a")
             .finds(&["debian/a unread-device-code"]);
+        tree.write("debian/rocm-overrides", "unread-device-code");
+        assert_declares(&dh_rocm(&tree), LIST);
     }
 }
 
@@ -135,7 +140,7 @@ fn a_wrapper_names_what_it_loses_and_stops_if_that_is_everything() {
     let below = |targets| installed("libblas4", &format!("X-Rocm-Gpu-Architecture: {targets}"));
     tree.write("status", below("gfx1030"));
     assert_declares(
-        dh_rocm(&tree).shows(&["does not declare gfx900, as libblas4 lacks gfx900"]),
+        dh_rocm(&tree).shows(&["does not declare gfx900, because libblas4 lacks gfx900"]),
         "gfx1030",
     );
     tree.write("status", below("gfx906"));

@@ -390,7 +390,7 @@ fn dh_rocm_reads_the_directory_in_a_package_that_it_does_not_act_on() {
         "rm debian/data/library/*gfx900.co; sed -i 's/\"is_acted_on\":true/\"is_acted_on\":false/2' request
          ROCM_TARGET_ARCHS_OPTIONS='{LIST}' rocm-target-archs dh-rocm <request"
     ))
-    .shows(&["aa lacks device code"]);
+    .shows(&["aa failed the check"]);
 }
 
 #[test]
@@ -435,4 +435,99 @@ fn the_runtime_opens_no_compressed_or_renamed_kernels() {
             ))
             .shows(&["missing-device-code", "lacks Kernels.so-000-* for gfx900"]);
     }
+}
+
+/// Lints the directory d for `LIST`, after this library has replaced rocBLAS and a command has run in d.
+fn lint_after(library: &str, strings: &str, command: &str) -> Outcome {
+    let tree = blas();
+    tree.write(&format!("d/lib/{library}.so.4"), loader(library, strings))
+        .sh(&format!("cd d && mv library kernels && {command}"))
+        .is_silent();
+    tree.sh("tar -C d -cf d.tar .").is_silent();
+    let data = std::fs::read(tree.path("d.tar")).unwrap();
+    tree.write(
+        "d.deb",
+        deb_with("", "X-Rocm-Gpu-Architecture: gfx900 gfx1030", &data),
+    )
+    .run(&format!("lint {LIST} d.deb"))
+}
+
+#[test]
+fn each_library_has_places_of_its_own() {
+    let sparse = "HIPSPARSELT_TENSILE_LIBPATH\0/../hipsparselt/library\0/../Tensile/library";
+    for (library, strings, place, is_found) in [
+        ("libhipsparselt", sparse, "hipsparselt", false),
+        ("libhipsparselt", sparse, "lib/hipsparselt", true),
+        ("libhipsparselt", sparse, "Tensile", true),
+        ("libhipsparselt", sparse, "lib", false),
+        (
+            "libhipblaslt",
+            "HIPBLASLT_TENSILE_LIBPATH",
+            "lib/hipblaslt",
+            true,
+        ),
+        ("libhipblaslt", "HIPBLASLT_TENSILE_LIBPATH", "Tensile", true),
+        ("libhipblaslt", "HIPBLASLT_TENSILE_LIBPATH", "lib", true),
+        (
+            "libhipblaslt",
+            "HIPBLASLT_TENSILE_LIBPATH",
+            "hipblaslt",
+            false,
+        ),
+        ("librocblas", STRINGS, "rocblas", true),
+    ] {
+        let outcome = lint_after(
+            library,
+            strings,
+            &format!("mkdir -p {place} && mv kernels {place}/library"),
+        );
+        assert_eq!(
+            outcome.stdout.contains("missing-device-code"),
+            !is_found,
+            "{library} {place}"
+        );
+    }
+}
+
+#[test]
+fn rocblas_may_have_a_subdirectory_for_each_state_of_xnack() {
+    let split = |states: &str| {
+        format!(
+            "mv kernels lib/library && cd lib/library && for state in {states}; do \
+             mkdir gfx900-xnack$state && cp *gfx900*.* *fallback.dat gfx900-xnack$state; done && rm *gfx900*.*"
+        )
+    };
+    lint_after("librocblas", STRINGS, &split("+ -")).is_silent();
+    for (library, command) in [
+        ("librocblas", split("+")),
+        ("librocblas", split("+ -") + " && rm gfx900-xnack-/Kernels*"),
+        ("librocblas", split("+ -") + " && rm gfx900-xnack+/*.co"),
+        (
+            "librocblas",
+            "mv kernels lib/library && mkdir lib/library/gfx900-xnack-".to_owned(),
+        ),
+        ("libhipblaslt", split("+ -")),
+    ] {
+        lint_after(library, STRINGS, &command).shows(&["missing-device-code", "gfx900"]);
+    }
+}
+
+#[test]
+fn hipblaslt_may_need_a_mapping_file_for_each_gpu() {
+    let with = |gpus: &str| {
+        format!(
+            "mv kernels lib/library && cd lib/library && for gpu in {gpus}; do \
+             cp *fallback.dat TensileLiteLibrary_lazy_${{gpu}}_Mapping.dat; done"
+        )
+    };
+    let variable = "HIPBLASLT_TENSILE_LIBPATH";
+    let with_prefix = format!("{variable}\0TensileLiteLibrary_lazy_\0_Mapping.dat");
+    for strings in [variable, &with_prefix] {
+        lint_after("libhipblaslt", strings, &with("gfx900 gfx1030")).is_silent();
+        lint_after("libhipblaslt", strings, &with("gfx900")).shows(&[
+            "missing-device-code",
+            "TensileLiteLibrary_lazy_gfx1030_Mapping.dat",
+        ]);
+    }
+    lint_after("libhipblaslt", &with_prefix, &with("")).shows(&["missing-device-code"]);
 }

@@ -87,7 +87,7 @@ fn a_trees_reduce_is_repeated_where_its_build_dependencies_are_installed() {
     tree.write("status", installed("other", ""));
     lint_staged(&tree, "gfx900")
         .finds(&[])
-        .says(&["stage: falls short", "this may be right"]);
+        .says(&["stage: lacks some targets", "this may be right"]);
     let below = "Architecture: all\nX-Rocm-Gpu-Architecture: gfx900 gfx906";
     tree.write("status", installed("dh-sequence-rocm", below));
     lint_staged(&tree, "gfx900").finds(&["stage/a.so missing-device-code"]);

@@ -92,7 +92,7 @@ fn example_machine() -> Sandbox {
     let binary = |name: &str, source: &str| {
         format!(
             "Package: {name}\nSource: {source}\nVersion: 6.4-1\nArchitecture: amd64\n\
-             X-Rocm-Gpu-Architecture: {SID}\n\n"
+             X-Rocm-Gpu-Architecture: {SID}\nX-Rocm-Gpu-Options: none\n\n"
         )
     };
     let source = |name: &str, depends: &str| {

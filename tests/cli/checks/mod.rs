@@ -3,6 +3,7 @@
 mod containers;
 mod damage;
 mod declared;
+mod dh_rocm_lists;
 mod fix;
 mod fix_reasons;
 mod flavours;
@@ -18,6 +19,7 @@ mod lint_per_gpu;
 mod lint_source;
 mod manual;
 mod own_field;
+mod random_archives;
 mod rebuild;
 mod tensile;
 mod wrappers;

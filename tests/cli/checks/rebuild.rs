@@ -6,7 +6,7 @@ use crate::support::fixtures::compress;
 use crate::support::sandbox::{Outcome, Sandbox};
 
 const OLD: &str = "X-Rocm-Gpu-Architecture: gfx900 gfx1100";
-const ADDON: &str = "hipcc, dh-sequence-rocm";
+const WITH_TOOL: &str = "hipcc, dh-sequence-rocm, rocm-target-archs";
 const PLAN: &str = "rebuild --dist sid --from old --targets gfx900,gfx1100,gfx1101";
 
 /// A source, its build dependencies, and the further fields of its one package, libSOURCE.
@@ -62,23 +62,23 @@ fn requests_for_wanna_build_need_a_suite_by_name() {
 #[test]
 fn every_hip_source_gets_one_action() {
     let rows = [
-        ("behind", ADDON, OLD),
+        ("behind", WITH_TOOL, OLD),
         ("fieldless", "hipcc, pkg-rocm-tools", ""),
         ("own-list", "hipcc", OLD),
-        ("neither", ADDON, "X-Rocm-Gpu-Architecture: gfx906"),
+        ("neither", WITH_TOOL, "X-Rocm-Gpu-Architecture: gfx906"),
         (
             "bad-options",
-            ADDON,
+            WITH_TOOL,
             &format!("{OLD}\nX-Rocm-Gpu-Options: --list /etc/passwd"),
         ),
         (
             "generic",
-            ADDON,
+            WITH_TOOL,
             "X-Rocm-Gpu-Architecture: gfx900 gfx11-generic",
         ),
         (
             "narrowed",
-            ADDON,
+            WITH_TOOL,
             &format!("{OLD}\nX-Rocm-Gpu-Options: --exclude gfx1101"),
         ),
         ("unrelated", "cmake", ""),
@@ -94,7 +94,7 @@ fn every_hip_source_gets_one_action() {
 
 #[test]
 fn the_status_says_whether_anything_is_to_be_rebuilt() {
-    let tree = archive(&[("aa", ADDON, OLD), ("bb", ADDON, "")]);
+    let tree = archive(&[("aa", WITH_TOOL, OLD), ("bb", WITH_TOOL, "")]);
     let ask = |list| {
         tree.run(&format!(
             "rebuild --from old --targets {list} Packages Sources"
@@ -115,10 +115,14 @@ fn the_status_says_whether_anything_is_to_be_rebuilt() {
 #[test]
 fn a_source_is_above_all_that_its_build_dependencies_bring_in() {
     let rows = [
-        ("top", &*format!("{ADDON}, libplain"), OLD),
+        ("top", &*format!("{WITH_TOOL}, libplain"), OLD),
         ("plain", "cmake", "Depends: libmiddle"),
-        ("middle", &format!("{ADDON}, libbase (>= 1) | libtop"), OLD),
-        ("base", &format!("{ADDON}, libtop [i386]"), OLD),
+        (
+            "middle",
+            &format!("{WITH_TOOL}, libbase (>= 1) | libtop"),
+            OLD,
+        ),
+        ("base", &format!("{WITH_TOOL}, libtop [i386]"), OLD),
     ];
     assert_eq!(
         column(&rows, "level"),
@@ -137,12 +141,12 @@ fn a_source_is_above_all_that_its_build_dependencies_bring_in() {
 #[test]
 fn a_recorded_reduce_follows_the_plan_for_what_is_below() {
     let (depends, reduced) = (
-        format!("{ADDON}, libbase"),
+        format!("{WITH_TOOL}, libbase"),
         format!("{OLD}\nX-Rocm-Gpu-Options: --reduce"),
     );
     for (options, action) in [("none", "rebuild"), ("--exclude gfx1101", "none")] {
         let base = format!("{OLD}\nX-Rocm-Gpu-Options: {options}");
-        let rows = [("above", &*depends, &*reduced), ("base", ADDON, &base)];
+        let rows = [("above", &*depends, &*reduced), ("base", WITH_TOOL, &base)];
         assert_eq!(column(&rows, "action")["above"], action);
     }
 }
@@ -152,7 +156,7 @@ fn a_wrapper_gains_only_what_the_library_below_it_gains() {
     let narrow = format!("{OLD}\nX-Rocm-Gpu-Options: --exclude gfx1101");
     for (depends, action) in [("libbase", "none"), ("libbase, libamdhip64-6", "rebuild")] {
         let above = format!("{OLD}\nX-Rocm-Gpu-Options: none\nDepends: {depends}");
-        let rows = [("above", ADDON, &*above), ("base", ADDON, &narrow)];
+        let rows = [("above", WITH_TOOL, &*above), ("base", WITH_TOOL, &narrow)];
         assert_eq!(column(&rows, "action")["above"], action, "{depends}");
     }
 }
@@ -161,9 +165,9 @@ fn a_wrapper_gains_only_what_the_library_below_it_gains() {
 fn a_new_target_reaches_the_top_of_a_chain_of_wrappers() {
     let over = |below| format!("{OLD}\nX-Rocm-Gpu-Options: none\nDepends: {below}");
     let rows = [
-        ("aa", ADDON, &*over("libbb")),
-        ("bb", ADDON, &over("libcc")),
-        ("cc", ADDON, OLD),
+        ("aa", WITH_TOOL, &*over("libbb")),
+        ("bb", WITH_TOOL, &over("libcc")),
+        ("cc", WITH_TOOL, OLD),
     ];
     assert_eq!(column(&rows, "adds")["aa"], json!(["gfx1101"]));
 }
@@ -177,8 +181,8 @@ fn a_source_with_no_hip_build_here_is_for_a_person_to_check() {
 #[test]
 fn a_cycle_is_named() {
     let tree = archive(&[
-        ("aa", &format!("{ADDON}, libbb"), OLD),
-        ("bb", &format!("{ADDON}, libaa"), OLD),
+        ("aa", &format!("{WITH_TOOL}, libbb"), OLD),
+        ("bb", &format!("{WITH_TOOL}, libaa"), OLD),
     ]);
     plan(&tree, "")
         .shows(&["rebuild 1  aa", "rebuild 1  bb"])
@@ -188,8 +192,8 @@ fn a_cycle_is_named() {
 #[test]
 fn binnmus_go_to_every_architecture_and_wait_for_the_list_and_the_libraries() {
     let tree = archive(&[
-        ("base", ADDON, OLD),
-        ("top", "hipcc [amd64], dh-sequence-rocm, libbase", ""),
+        ("base", WITH_TOOL, OLD),
+        ("top", "hipcc [amd64], rocm-target-archs, libbase", ""),
     ]);
     let arm = binary("base", "arm64", OLD) + &binary("top", "arm64", "");
     let amd =
@@ -222,7 +226,7 @@ fn binnmus_go_to_every_architecture_and_wait_for_the_list_and_the_libraries() {
 
 #[test]
 fn what_a_plan_leaves_out_is_counted() {
-    let tree = archive(&[("aa", ADDON, OLD), ("bb", "hipcc", "")]);
+    let tree = archive(&[("aa", WITH_TOOL, OLD), ("bb", "hipcc", "")]);
     tree.write(
         "more",
         binary("cc", "amd64", OLD) + &binary("cc", "arm64", OLD),
@@ -238,7 +242,7 @@ fn what_a_plan_leaves_out_is_counted() {
 
 #[test]
 fn an_independent_package_needs_an_upload_and_no_binnmu() {
-    let tree = archive(&[("aa", ADDON, OLD)]);
+    let tree = archive(&[("aa", WITH_TOOL, OLD)]);
     tree.write("Packages", binary("aa", "all", OLD));
     plan(&tree, "--format wanna-build")
         .gives(1, "")
@@ -247,7 +251,7 @@ fn an_independent_package_needs_an_upload_and_no_binnmu() {
 
 #[test]
 fn the_ben_file_calls_the_old_field_bad() {
-    plan(&archive(&[("c++", ADDON, OLD)]), "--format ben").shows(&[
+    plan(&archive(&[("c++", WITH_TOOL, OLD)]), "--format ben").shows(&[
         "is_affected = .source ~ /^(c[+][+])( |$)/",
         "is_bad = (.package ~ /^(libc[+][+])( |$)/ & .x-rocm-gpu-architecture ~ /^gfx900 gfx1100$/);",
     ]);
@@ -255,7 +259,7 @@ fn the_ben_file_calls_the_old_field_bad() {
 
 #[test]
 fn old_versions_and_extra_sources_are_ignored() {
-    let tree = archive(&[("aa", ADDON, OLD)]);
+    let tree = archive(&[("aa", WITH_TOOL, OLD)]);
     let old = (binary("aa", "amd64", "X-Rocm-Gpu-Architecture: gfx803") + &source("aa", "hipcc"))
         .replace("1-1", "1~rc1-1");
     let extra = source("aa", "hipcc\nExtra-Source-Only: yes").replace("1-1", "2-1");
@@ -269,7 +273,7 @@ fn old_versions_and_extra_sources_are_ignored() {
 
 #[test]
 fn bad_indices_say_what_to_give() {
-    let tree = archive(&[("aa", ADDON, OLD)]);
+    let tree = archive(&[("aa", WITH_TOOL, OLD)]);
     tree.run(&format!("{PLAN} Packages"))
         .fails(2, &["no Sources index was given"]);
     tree.run(&format!("{PLAN} Sources"))
@@ -294,7 +298,7 @@ fn bad_names_never_reach_the_output() {
         ("Packages", "Package: libaa", "Package: lib/aa"),
         ("Packages", "amd64", "amd64 . all"),
     ] {
-        let tree = archive(&[("aa", ADDON, OLD)]);
+        let tree = archive(&[("aa", WITH_TOOL, OLD)]);
         tree.write(file, tree.read(file).replace(good, bad));
         for format in ["wanna-build", "ben"] {
             plan(&tree, &format!("--format {format}")).fails(2, &[file]);
@@ -304,7 +308,7 @@ fn bad_names_never_reach_the_output() {
 
 #[test]
 fn the_plan_for_a_source_with_no_field_is_called_a_guess() {
-    let tree = archive(&[("bare", ADDON, ""), ("declared", ADDON, OLD)]);
+    let tree = archive(&[("bare", WITH_TOOL, ""), ("declared", WITH_TOOL, OLD)]);
     plan(&tree, "").shows(&[
         "bare 1-1: it has no field, so its targets are a guess: may add gfx1101",
         "declared 1-1: adds gfx1101",
@@ -316,8 +320,40 @@ fn the_plan_for_a_source_with_no_field_is_called_a_guess() {
 
 #[test]
 fn requests_for_a_list_that_is_not_installed_draw_a_warning() {
-    let (tree, warning) = (archive(&[("a", ADDON, OLD)]), "may not hold it yet");
+    let (tree, warning) = (archive(&[("a", WITH_TOOL, OLD)]), "may not hold it yet");
     plan(&tree, "--format wanna-build").says(&[warning]);
     let installed = tree.run("rebuild --dist sid --from old --format wanna-build Packages Sources");
     installed.shows(&["nmu a_1-1"]).never_says(warning);
+}
+
+#[test]
+fn the_addon_alone_does_not_show_that_a_source_follows_the_list() {
+    let rows = [
+        ("literal", "hipcc, dh-sequence-rocm", OLD),
+        ("unbuilt", "hipcc, dh-sequence-rocm", ""),
+        (
+            "recorded",
+            "hipcc, dh-sequence-rocm",
+            &format!("{OLD}\nX-Rocm-Gpu-Options: none"),
+        ),
+        ("calling", "hipcc, dh-sequence-rocm, pkg-rocm-tools", OLD),
+    ];
+    assert_eq!(
+        column(&rows, "action"),
+        json!({"literal": "check", "unbuilt": "check", "recorded": "rebuild", "calling": "rebuild"})
+    );
+}
+
+#[test]
+fn any_hip_build_dependency_brings_a_source_into_the_plan() {
+    let rows = [
+        ("ubuntu", "hipcc-rocm", ""),
+        ("runtime", "cmake,\n libamdhip64-dev [amd64]", ""),
+        ("library", "other | librocblas-dev", ""),
+        ("unrelated", "cmake, not-hipcc", ""),
+    ];
+    assert_eq!(
+        column(&rows, "action"),
+        json!({"ubuntu": "check", "runtime": "check", "library": "check"})
+    );
 }

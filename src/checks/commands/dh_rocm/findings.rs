@@ -1,124 +1,93 @@
-//! What is wrong with the staged packages.
+//! What is wrong with a staged package, for each role.
 
-use std::path::Path;
-
-use super::build_list::BuildList;
+use super::build_list::{BuildList, Origin};
+use super::packaging::FieldStanza;
 use super::staging::{Staged, Staging};
-use crate::checks::container::{Container, note_unread};
-use crate::checks::debian::{binaries, field};
+use crate::checks::container::note_unread;
 use crate::checks::lint::built::device_code;
-use crate::checks::lint::source::CONTROL;
 use crate::checks::lint::{Code, Finding};
 use crate::checks::targets::lacking_states;
-use crate::debian::Control;
-use crate::diagnostic::{Error, Notes, Place, Result, some_of};
-use crate::query::gpu_libraries::GpuLibraries;
+use crate::debian::package::ARCHITECTURE_FIELD;
+use crate::diagnostic::{Error, Notes, Result};
+use crate::query::gpu_libraries::{GpuLibraries, GpuLibrary};
 use crate::targets::{TargetList, Vendor};
 
+/// Fails if a package has a damaged file, and warns of the files that were not examined.
 pub fn refuse_damage(staging: &Staging, notes: &mut Notes) -> Result<()> {
     note_unread(
-        staging
-            .acted_on()
-            .flat_map(|staged| staged.container.files()),
+        staging.acted_on().flat_map(|(_, it)| it.files.files()),
         notes,
     );
-    let Some(damaged) = staging
+    let Some((_, damaged)) = staging
         .acted_on()
-        .find(|staged| !staged.container.errors.is_empty())
+        .find(|(_, it)| !it.files.errors.is_empty())
     else {
         return Ok(());
     };
-    damaged.container.note_damage(notes);
+    damaged.files.note_damage(notes);
     Err(Error::Invalid(format!(
-        "{} could not be checked; build the damaged file again, or skip it with -X",
-        damaged.request.name
+        "{} could not be checked; build the damaged file again, or skip it with dh_rocm -X",
+        damaged.name()
     )))
 }
 
-/// For a package with code. `targets` are those of `list` that it is about to declare.
-pub fn of_library(
-    staging: &Staging,
-    id: usize,
-    list: &BuildList,
-    targets: &TargetList,
-) -> Result<Vec<Finding>> {
-    let container = &staging.staged[id].container;
-    let title = match list.field {
-        Some(_) => "the package's field",
-        None => "the build's list",
+pub fn of_library(package: &Staged, list: &BuildList) -> Vec<Finding> {
+    let mut findings =
+        device_code::against(&package.files, Vendor::Amd, &list.targets, list.title());
+    findings.extend(device_code::none_examined(&package.files));
+    findings
+}
+
+/// Says which targets of `list` each of a wrapper's libraries lacks. Empty if they lack none.
+pub fn describe_losses(libraries: &GpuLibraries, list: &TargetList) -> String {
+    let describe = |library: &GpuLibrary| {
+        let lost = list.filtered(|target| library.narrowed(target).is_some());
+        let lacking = lacking_states(&lost, &library.targets);
+        (!lacking.is_empty()).then(|| format!("{} lacks {lacking}", library.name))
     };
-    let mut findings = device_code::against(container, Vendor::Amd, &list.targets, title);
-    let place = Place::new(&container.path, None);
-    let libraries =
-        staging.libraries_of(id, |other| staging.staged[other].at_most(&list.targets))?;
-    findings.extend(device_code::narrower(
-        &staging.set,
-        id,
-        &libraries,
-        targets,
-        &place,
-    ));
-    Ok(findings)
+    Vec::from_iter(libraries.with_flavours().iter().filter_map(describe)).join(" and ")
 }
 
-/// Which targets of `list` the libraries below a wrapper lack, if any.
-pub fn losses(wrapped: &GpuLibraries, list: &TargetList) -> Option<String> {
-    let losses = wrapped.with_flavours().into_iter().filter_map(|it| {
-        let lacking = lacking_states(
-            &list.filtered(|target| it.narrowed(target).is_some()),
-            &it.targets,
-        );
-        (!lacking.is_empty()).then(|| format!("{} lacks {lacking}", it.name))
-    });
-    Some(some_of(&Vec::from_iter(losses))).filter(|text| !text.is_empty())
-}
-
-/// For a wrapper that is left with `targets`. It may lose some of the build's, but none that its own
-/// packaging declares.
+/// A wrapper may lose some targets of the list, but not all the targets of a list that the packaging
+/// named. It may lose none that its own stanza declares. `targets` are those that it is left with.
 pub fn of_wrapper(
-    container: &Container,
+    package: &Staged,
     list: &BuildList,
     targets: &TargetList,
-    loss: &Option<String>,
+    losses: &str,
 ) -> Option<Finding> {
-    let message = match loss.as_ref()? {
-        loss if targets.is_empty() => format!(
-            "it would run on none of the build's targets, as {loss}; rebuild that library first"
-        ),
-        loss if list.field.is_some() => format!(
-            "its field has targets that it would not run on, as {loss}; choose them with --reduce"
-        ),
-        _ => return None,
+    let is_own_claim = matches!(list.origin, Origin::OwnField(_))
+        && package.field_stanza == Some(FieldStanza::Own);
+    let message = if losses.is_empty() {
+        return None;
+    } else if is_own_claim {
+        format!(
+            "the package declares targets that it would not run on, because {losses}; \
+             remove {ARCHITECTURE_FIELD} from its stanza in debian/control, and let dh_rocm write the field"
+        )
+    } else if targets.is_empty() && list.is_named() {
+        format!(
+            "the package would run on no target of the list, because {losses}; \
+             first rebuild that dependency for the list"
+        )
+    } else {
+        return None;
     };
-    Some(Code::MissingDeviceCode.on(&container.path, message))
+    Some(Code::MissingDeviceCode.on(&package.files.path, message))
 }
 
-/// For a package that has the field, and neither holds nor wraps code. A field in the source's stanza
-/// reaches every package, so that is no fault: this one only loses it.
-pub fn field_without_code(staged: &Staged) -> Result<Option<Finding>> {
-    if !staged.is_compiled() {
-        return Ok(None);
-    }
-    let control = Control::read_source(Path::new(CONTROL))?;
-    let mut stanzas = binaries(&control).iter();
-    let stanza = stanzas.find(|it| it.value("Package") == staged.request.name);
-    let mut fields = stanza.into_iter().flat_map(|it| &it.fields);
-    let message = "declares GPU targets, but has no device code and depends on none; \
-                   enable the GPU build, or remove the field";
-    let is_its_own = fields.any(|it| field::resembles_architecture(&it.name));
-    Ok(is_its_own.then(|| Code::FieldWithoutDeviceCode.on(&staged.container.path, message)))
+pub fn of_false_claim(package: &Staged) -> Finding {
+    let message = format!(
+        "the package declares {}, but it has no GPU code and depends on no GPU library; \
+         enable the GPU build, or remove {ARCHITECTURE_FIELD} from its stanza in debian/control",
+        package.control.value(ARCHITECTURE_FIELD)
+    );
+    Code::FieldWithoutDeviceCode.on(&package.files.path, message)
 }
 
-/// The finding for a build that has compiled something, and nothing for a GPU.
-pub fn no_device_code(staging: &Staging) -> Result<Option<Finding>> {
-    if staging.any_has_code(0..staging.staged.len())? {
-        return Ok(None);
-    }
-    let Some(staged) = staging.acted_on().find(|staged| staged.is_compiled()) else {
-        return Ok(None);
-    };
-    let message = "has compiled files, but no package of this build has device code or depends on any; \
-                   enable the GPU build, or put no-device-code in debian/rocm-overrides";
-    let finding = Code::NoDeviceCode.on(&staged.container.path, message);
-    Ok(Some(finding).filter(|finding| !staging.overrides.excuse(finding, &staged.request.name)))
+/// Gives the finding for a compiled package of a build in which no package uses a GPU.
+pub fn of_build_without_code(package: &Staged) -> Finding {
+    let message = "the package has compiled files, but no package of this build has GPU code or \
+                   depends on a GPU library; enable the GPU build";
+    Code::NoDeviceCode.on(&package.files.path, message)
 }

@@ -1,218 +1,180 @@
-//! The packages in their build directories, and the targets that each of them serves.
+//! Reads the binary packages in their build directories.
 
-use std::collections::HashMap;
-use std::path::Path;
-
-use super::exchange::{Request, Requested};
+use super::exchange::{Request, RequestedPackage};
+use super::packaging::{FieldStanza, Packaging};
 use crate::checks::container::{Container, Shape, Walk};
 use crate::checks::debian::package_of;
-use crate::checks::lint::Overrides;
-use crate::checks::targets::served_part;
 use crate::checks::verify::{
-    Held, OwnCode, PackageSet, connect_packages, has_lazy_catalog, held_by, may_be_wrapper,
+    BuiltFiles, CodeTargets, NO_OPTIONS, PackageSet, Scope, code_targets, connect_packages,
 };
 use crate::debian::control::CONTROL_LIMIT;
-use crate::debian::relation::name_in;
+use crate::debian::package::{OPTIONS_FIELD, Package};
 use crate::debian::{Control, Packages};
 use crate::diagnostic::{Error, Result};
 use crate::input::{is_absent, read_bytes};
 use crate::query::Build;
-use crate::query::gpu_libraries::GpuLibraries;
-use crate::targets::{TargetList, Vendor};
+use crate::targets::{Target, Vendor};
 
-/// A package in its build directory.
+/// A binary package in its build directory.
 pub struct Staged<'a> {
-    pub request: &'a Requested,
-    pub container: Container,
-    /// Files that `-X` names are not checked, but they count here and in `held`.
-    pub holds_code: bool,
-    held: Held,
+    pub request: &'a RequestedPackage,
+    /// What dh_gencontrol has written, with the fields of any earlier run of dh_rocm.
+    pub control: Package,
+    pub files: BuiltFiles,
+    /// The files that `-X` names are not checked, but they count here.
+    pub has_code: bool,
+    pub code: CodeTargets,
+    pub field_stanza: Option<FieldStanza>,
 }
 
 pub struct Staging<'a> {
-    pub overrides: Overrides,
-    pub staged: Vec<Staged<'a>>,
-    /// The same packages, in the same order.
+    pub packaging: Packaging<'a>,
+    pub packages: Vec<Staged<'a>>,
+    /// The same packages in the same order, and then the installed ones.
     pub set: PackageSet<'a>,
-}
-
-impl Requested {
-    fn read(&self, walk: Walk) -> Container {
-        if self.directory.is_dir() {
-            return walk.path(&self.directory);
-        }
-        Container {
-            path: self.directory.display().to_string(),
-            ..Container::default()
-        }
-    }
-
-    /// What dh_gencontrol has written, if it has run for this package.
-    fn control(&self) -> Result<Option<Control>> {
-        let path = self.directory.join("DEBIAN/control");
-        let read = || {
-            Control::parse(
-                path.display().to_string(),
-                &read_bytes(&path, CONTROL_LIMIT)?,
-            )
-        };
-        (!is_absent(&path)).then(read).transpose()
-    }
-
-    /// What is known of a package that this build has not described, as under `dpkg-buildpackage -B`.
-    fn stand_in(&self, version: &str) -> Result<Control> {
-        let text = format!(
-            "Package: {}\nVersion: {version}\nArchitecture: all\n",
-            self.name
-        );
-        Control::parse(self.name.clone(), text.as_bytes())
-    }
 }
 
 impl<'a> Staging<'a> {
     pub fn read(request: &'a Request, build: &'a Build, walk: Walk<'a>) -> Result<Self> {
-        let controls = request.packages.iter().map(Requested::control);
-        let controls = controls.collect::<Result<Vec<_>>>()?;
-        let described = controls.iter().flatten().next().map(package_of);
-        let version = described.as_ref().map_or("0", |package| package.source().1);
-
-        let (mut containers, mut packages) = (Vec::new(), Vec::new());
-        let excluded = &request.excluded;
-        for (request, control) in request.packages.iter().zip(controls) {
-            let mut container = request.read(Walk { excluded, ..walk });
-            let holds_code = container.may_hold(Vendor::Amd);
-            // Only its control file can show that a package with no code is no wrapper.
-            let may_wrap =
-                !request.is_independent && (request.directory.is_dir() || described.is_none());
-            if control.is_none() && request.is_acted_on && (holds_code || may_wrap) {
-                let problem = "it has no DEBIAN/control to declare its targets in; \
-                               run dh_rocm after dh_gencontrol, which debputy's sequences lack";
-                return Err(Error::at(&request.name, problem));
-            }
-            let control = control.map_or_else(|| request.stand_in(version), Ok)?;
-            packages.push(package_of(&control));
-            container.shape = Shape::Staged(control);
-            containers.push(container);
-        }
-
-        let is_sibling =
-            |_: &_, entry: &str| request.packages.iter().any(|it| it.name == name_in(entry));
-        let at_hand = containers
-            .iter_mut()
-            .filter(|it| Path::new(&it.path).is_dir());
-        connect_packages(&mut Vec::from_iter(at_hand), is_sibling);
-        let stage = |(request, container): (_, Container)| Staged {
-            request,
-            holds_code: has_lazy_catalog(&container) || container.may_hold(Vendor::Amd),
-            held: held_by(&container),
-            container,
+        let packaging = Packaging::read(&build.context)?;
+        let walk_staged = Walk {
+            excluded: &request.excluded,
+            ..walk
         };
-        let staged = request.packages.iter().zip(containers).map(stage).collect();
+        let (controls, containers) = read_packages(request, packaging.source_name(), walk_staged)?;
+
+        let expects_code = packaging.expects_gpu_code();
+        let stage =
+            |((request, control), files): ((&'a RequestedPackage, &Package), BuiltFiles)| {
+                let code = code_targets(&files);
+                Staged {
+                    request,
+                    control: control.clone(),
+                    // Where HIP is not used, a file that cannot be examined is no sign of GPU code.
+                    has_code: files.may_have_amd_code()
+                        && (expects_code || !code.targets.is_empty()),
+                    field_stanza: packaging.field_stanza(&request.name),
+                    code,
+                    files,
+                }
+            };
+        let files = connect_packages(containers, Scope::EachPackage);
+        let packages = request
+            .packages
+            .iter()
+            .zip(&controls)
+            .zip(files)
+            .map(stage)
+            .collect();
         let installed = Packages::read_installed(&build.admin_directory)?;
         Ok(Self {
-            overrides: Overrides::of_tree(Path::new(""))?,
-            staged,
-            set: PackageSet::new(packages, installed, build, walk),
+            packaging,
+            packages,
+            set: PackageSet::new(controls, installed, build, walk),
         })
     }
 
-    pub fn acted_on(&self) -> impl Iterator<Item = &Staged<'a>> {
-        self.staged
-            .iter()
-            .filter(|staged| staged.request.is_acted_on)
-    }
-
-    /// Returns a package's GPU libraries. `of_sibling` gives the targets of a staged one.
-    pub fn libraries_of(
-        &self,
-        id: usize,
-        of_sibling: impl Fn(usize) -> TargetList,
-    ) -> Result<GpuLibraries> {
-        self.set.libraries_of(id, |other| {
-            let targets = of_sibling(other);
-            Ok((self.staged[other].holds_code || !targets.is_empty()).then_some(targets))
-        })
-    }
-
-    /// Whether any of these packages holds or wraps device code.
-    pub fn any_has_code(&self, ids: impl Iterator<Item = usize>) -> Result<bool> {
-        for id in ids {
-            if self.staged[id].holds_code
-                || self
-                    .wrapped_by(id, &TargetList::default(), &HashMap::new())?
-                    .is_some()
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// The part of `list` that any code in or below a package serves, whatever the overrides excuse.
-    pub fn served_part(&self, id: usize, list: &TargetList) -> Result<TargetList> {
-        let Held {
-            targets: held,
-            is_all,
-        } = &self.staged[id].held;
-        // Debian's runtime cannot translate SPIR-V.
-        let served_by = |held: &TargetList| {
-            let compiled = served_part(list, &held.filtered(|target| !target.is_spirv()));
-            compiled
-                .iter()
-                .chain(list.iter().filter(|target| held.contains(target)))
-                .cloned()
-                .collect::<TargetList>()
-        };
-        if !is_all || served_by(held) == *list {
-            return Ok(list.clone());
-        }
-        let below = self.libraries_of(id, |other| self.staged[other].at_most(list))?;
-        let below = below.with_flavours();
-        let held_below = below.iter().flat_map(|it| &it.targets);
-        Ok(served_by(&held_below.chain(held).cloned().collect()))
-    }
-
-    /// What a package with no code wraps. `served` has what its siblings with code will declare.
-    pub fn wrapped_by(
-        &self,
-        id: usize,
-        list: &TargetList,
-        served: &HashMap<usize, TargetList>,
-    ) -> Result<Option<GpuLibraries>> {
-        let wrapped = self.libraries_of(id, |other| {
-            // An earlier run of dh_rocm may have declared it, with options of its own.
-            let (sibling, declared) = (&self.staged[other], self.set.checked()[other].targets());
-            let earlier = declared
-                .ok()
-                .filter(|it| !it.is_empty() && !sibling.request.is_acted_on);
-            served
-                .get(&other)
-                .cloned()
-                .or(earlier)
-                .unwrap_or_else(|| sibling.at_most(list))
-        })?;
-        let is_wrapper = may_be_wrapper(self.set.package(id), OwnCode::Absent, &wrapped)?;
-        Ok((is_wrapper && !wrapped.is_empty()).then_some(wrapped))
+    /// Returns the packages that this run of dh_rocm checks and declares, with their positions.
+    pub fn acted_on(&self) -> impl Iterator<Item = (usize, &Staged<'a>)> {
+        let all = self.packages.iter().enumerate();
+        all.filter(|(_, staged)| staged.request.is_acted_on)
     }
 }
 
 impl Staged<'_> {
-    /// Whether it has compiled files. If a library came out empty, only its link libfoo.so.1 shows it.
-    pub fn is_compiled(&self) -> bool {
-        let Container {
-            links,
-            has_compiled_files,
-            ..
-        } = &self.container;
-        let has_soname = links.iter().any(|link| link.inner_path.contains(".so."));
-        !self.request.is_independent && (*has_compiled_files || has_soname)
+    pub fn name(&self) -> &str {
+        &self.request.name
     }
 
-    /// The targets of its code. Unread code may be for any target of `list`.
-    pub fn at_most(&self, list: &TargetList) -> TargetList {
-        match self.holds_code && !self.held.is_all {
-            true => list.clone(),
-            false => self.held.targets.clone(),
+    /// True if the package has compiled files. If a library came out empty, only a link such as
+    /// libfoo.so.1 shows that something was compiled.
+    pub fn is_compiled(&self) -> bool {
+        let mut links = self.files.links.iter();
+        !self.request.is_independent
+            && (self.files.has_compiled_files || links.any(|link| link.inner_path.contains(".so.")))
+    }
+
+    /// True if the packaging has filled in the targets field, and false if an earlier run of dh_rocm did.
+    pub fn has_own_field(&self) -> bool {
+        let is_own = match self.control.value(OPTIONS_FIELD) {
+            // An option of dh_gencontrol can add a field that debian/control lacks.
+            "" => self.field_stanza.is_some() || self.request.is_acted_on,
+            // dh_rocm adds this to a field of the packaging's that equals the suite's list.
+            NO_OPTIONS => self.field_stanza.is_some(),
+            _ => false,
+        };
+        is_own && self.control.declares_targets()
+    }
+
+    /// True if the packaging has named a list for this package, in its field or in `dh_rocm -p`.
+    pub fn has_own_list(&self) -> bool {
+        let has_options = !self.control.value(OPTIONS_FIELD).is_empty();
+        self.has_own_field() || has_options && !self.request.is_acted_on
+    }
+
+    /// Returns the targets of its GPU code. The files that `-X` names count only if there are no others.
+    pub fn built_targets(&self) -> impl Iterator<Item = &Target> {
+        if self.code.checked.is_empty() {
+            self.code.targets.iter()
+        } else {
+            self.code.checked.iter()
         }
     }
+}
+
+/// Returns the control file and the files of each package.
+fn read_packages(
+    request: &Request,
+    source: &str,
+    walk: Walk,
+) -> Result<(Vec<Package>, Vec<Container>)> {
+    let controls = request.packages.iter().map(read_control);
+    let controls = controls.collect::<Result<Vec<_>>>()?;
+    let first = controls.iter().flatten().next().map(package_of);
+    let version = first.as_ref().map_or("0", |package| package.source().1);
+
+    let (mut packages, mut containers) = (Vec::new(), Vec::new());
+    for (requested, control) in request.packages.iter().zip(controls) {
+        let is_built = requested.directory.is_dir();
+        let mut container = Container::default();
+        if is_built {
+            container = walk.path(&requested.directory);
+        }
+        // Only its control file can show that a package without GPU code is no wrapper.
+        let may_be_wrapper = !requested.is_independent && (is_built || first.is_none());
+        let needs_control = may_be_wrapper || container.may_hold(Vendor::Amd);
+        if control.is_none() && requested.is_acted_on && needs_control {
+            let problem = "the package has no DEBIAN/control to declare its targets in; \
+                           run dh_rocm after dh_gencontrol, which debputy's sequences do not run";
+            return Err(Error::at(&requested.name, problem));
+        }
+        let control = control.map_or_else(|| stand_in(&requested.name, source, version), Ok)?;
+        packages.push(package_of(&control));
+        container.path = requested.directory.display().to_string();
+        container.shape = if is_built {
+            Shape::Staged(control)
+        } else {
+            Shape::NotBuilt(control)
+        };
+        containers.push(container);
+    }
+    Ok((packages, containers))
+}
+
+/// Returns what dh_gencontrol has written, if it has run for this package.
+fn read_control(package: &RequestedPackage) -> Result<Option<Control>> {
+    let path = package.directory.join("DEBIAN/control");
+    if is_absent(&path) {
+        return Ok(None);
+    }
+    let bytes = read_bytes(&path, CONTROL_LIMIT)?;
+    Control::parse(path.display().to_string(), &bytes).map(Some)
+}
+
+/// Makes up a control file for a package that dh_gencontrol has not seen, such as an Architecture: all
+/// package under `dpkg-buildpackage -B`.
+fn stand_in(name: &str, source: &str, version: &str) -> Result<Control> {
+    let text =
+        format!("Package: {name}\nSource: {source}\nVersion: {version}\nArchitecture: all\n");
+    Control::parse(name.to_owned(), text.as_bytes())
 }

@@ -4,13 +4,11 @@ use std::path::PathBuf;
 
 use super::runtime::{OLDEST_HIP, Runtimes, refuses};
 use crate::checks::container::{Container, Member, Shape, Walk, note_unread};
-use crate::checks::debian::package::may_have_same_source;
 use crate::checks::debian::package_of;
-use crate::checks::lint::built::{needed_variables, unread_kernels};
 use crate::checks::machine::Gpu;
 use crate::checks::targets::{Image, best_for, each_state, is_fallback_for};
 use crate::checks::verify::{
-    Coverage, Fault, Requirement, connect_loose, connect_packages, install_together,
+    BuiltFiles, Coverage, Fault, Requirement, Scope, connect_loose, connect_packages,
 };
 use crate::diagnostic::Notes;
 use crate::targets::{Target, TargetList, Vendor, refusing_release};
@@ -20,7 +18,7 @@ use crate::targets::{Target, TargetList, Vendor, refusing_release};
 pub struct Subject {
     /// The name of the list in messages, such as "sid's list". It is `None` for built files.
     pub list_title: Option<String>,
-    pub containers: Vec<Container>,
+    pub containers: Vec<BuiltFiles>,
     pub runtimes: Runtimes,
 }
 
@@ -74,10 +72,10 @@ impl Subject {
         }
         Self {
             list_title: Some(title),
-            containers: vec![Container {
+            containers: vec![BuiltFiles::alone(Container {
                 members: vec![file],
                 ..Container::default()
-            }],
+            })],
             ..Self::default()
         }
     }
@@ -93,11 +91,9 @@ impl Subject {
                 containers.push(container);
             }
         }
-        connect_packages(&mut Vec::from_iter(&mut debs), may_have_same_source);
-        install_together(&mut debs);
-        connect_loose(&mut containers, walk, notes);
-        containers.append(&mut debs);
-        let files = containers.iter().flat_map(Container::files);
+        let mut containers = connect_loose(containers, walk, notes);
+        containers.extend(connect_packages(debs, Scope::AllInstalled));
+        let files = containers.iter().flat_map(|container| container.files());
         note_unread(files.clone(), notes);
 
         Self {
@@ -108,11 +104,13 @@ impl Subject {
     }
 
     pub fn unread_kernels(&self) -> Option<String> {
-        self.containers.iter().find_map(unread_kernels)
+        self.containers.iter().find_map(BuiltFiles::unread_kernels)
     }
 
     pub fn needed_variables(&self) -> impl Iterator<Item = String> {
-        self.containers.iter().flat_map(needed_variables)
+        self.containers
+            .iter()
+            .flat_map(BuiltFiles::needed_variables)
     }
 
     /// Returns the related processor whose code Debian's HIP 5.7 would load for `gpu`, as it loads

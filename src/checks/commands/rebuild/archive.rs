@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
+use crate::checks::debian::hip::{HipDependency, hip_dependencies};
 use crate::checks::debian::names::{ADDON_PACKAGE, FIRST_WITH_LISTS, PKG_ROCM_TOOLS, TOOL_PACKAGE};
 use crate::checks::debian::package::{check_names, is_debug};
 use crate::checks::debian::{names, read_index};
 use crate::debian::index::IndexEntry;
 use crate::debian::package::Package;
-use crate::debian::relation::Dependency;
+use crate::debian::relation::{Dependency, name_in};
 use crate::debian::{BUILD_DEPENDS, BuildContext, Packages};
 use crate::diagnostic::{Error, Place, Result, quote};
 use crate::input::Input;
 
-const COMPILER: &str = "hipcc";
 const LIST_TOOLS: [&str; 3] = [TOOL_PACKAGE, ADDON_PACKAGE, PKG_ROCM_TOOLS];
 const DATA: &str = "rocm-target-archs-data";
 
@@ -29,9 +29,11 @@ pub struct Archive {
 pub struct Source {
     pub name: String,
     pub version: String,
-    /// Whether it takes its targets from this tool or from pkg-rocm-tools.
+    /// True if the source build-depends on rocm-target-archs or on pkg-rocm-tools.
     pub uses_list_tool: bool,
-    /// Whether it is pkg-rocm-tools that it asks.
+    /// True if the source build-depends on dh-sequence-rocm.
+    pub uses_addon: bool,
+    /// True if pkg-rocm-tools is the only one of those three that the source build-depends on.
     pub uses_pkg_rocm_tools: bool,
     /// Its packages that have the field.
     pub declaring: Vec<usize>,
@@ -176,10 +178,9 @@ fn newest(mut packages: Vec<Package>) -> Vec<Package> {
 
 fn hip_sources(packages: &Packages, listed: &HashMap<Box<str>, Listed>) -> Result<Vec<Source>> {
     let may_build_hip = |entry: &Listed| {
-        LIST_TOOLS
-            .iter()
-            .chain([&COMPILER])
-            .any(|name| entry.build_depends.contains(name))
+        let relations = entry.build_depends.split([',', '|']);
+        let mut names = relations.map(|relation| name_in(relation.trim_start()));
+        names.any(|name| LIST_TOOLS.contains(&name) || HipDependency::named(name).is_some())
     };
     let by_dependency = listed
         .iter()
@@ -249,24 +250,19 @@ impl Source {
             |problem: String| Error::at(Place::new(&listed.place.0, listed.place.1), problem);
         let dependencies = Dependency::parse_field(&listed.build_depends)
             .map_err(|e| fail(format!("{name}: {e}")))?;
-        let on = |wanted: &[&str]| -> Vec<&Dependency> {
-            dependencies
-                .iter()
-                .filter(|dependency| {
-                    dependency
-                        .0
-                        .iter()
-                        .any(|relation| wanted.contains(&relation.name()))
-                })
-                .collect()
-        };
-        let (compilers, tools) = (on(&[COMPILER]), on(&LIST_TOOLS));
+        let relations = || dependencies.iter().flat_map(|dependency| &dependency.0);
+        let depends_on = |package: &str| relations().any(|it| it.name() == package);
+        // A source that has no HIP build dependency still shows by a list tool where it has GPU code.
+        let mut for_hip = Vec::from_iter(hip_dependencies(relations()).map(|(_, it)| it));
+        if for_hip.is_empty() {
+            for_hip.extend(relations().filter(|it| LIST_TOOLS.contains(&it.name())));
+        }
         let declaring: Vec<usize> = binaries
             .iter()
             .copied()
             .filter(|id| packages.all[*id].declares_targets())
             .collect();
-        if compilers.is_empty() && tools.is_empty() && declaring.is_empty() {
+        if for_hip.is_empty() && declaring.is_empty() {
             return Ok(None);
         }
         if !names::is_package_name(name) || !names::is_version(&listed.version) {
@@ -287,11 +283,6 @@ impl Source {
         .iter()
         .map(|id| packages.all[*id].architecture())
         .collect();
-        let hip_dependencies = if compilers.is_empty() {
-            &tools
-        } else {
-            &compilers
-        };
         let mut builds = BTreeMap::new();
         // An architecture-independent package is built on one of the others.
         for architecture in built_on
@@ -309,11 +300,7 @@ impl Source {
                 host_architecture: builder.into(),
                 profiles: Vec::new(),
             };
-            if !declaring.is_empty()
-                || hip_dependencies
-                    .iter()
-                    .any(|dependency| dependency.applied(&context).is_some())
-            {
+            if !declaring.is_empty() || for_hip.iter().any(|relation| relation.applies(&context)) {
                 let (direct, _) = packages.for_build(&dependencies, &context);
                 let reached = packages.reach(&direct, builder)?.packages;
                 let build = Build {
@@ -327,9 +314,11 @@ impl Source {
         Ok(Some(Self {
             name: name.into(),
             version: listed.version.to_string(),
-            uses_list_tool: !tools.is_empty(),
-            uses_pkg_rocm_tools: !on(&[PKG_ROCM_TOOLS]).is_empty()
-                && on(&LIST_TOOLS[..2]).is_empty(),
+            uses_list_tool: depends_on(TOOL_PACKAGE) || depends_on(PKG_ROCM_TOOLS),
+            uses_addon: depends_on(ADDON_PACKAGE),
+            uses_pkg_rocm_tools: depends_on(PKG_ROCM_TOOLS)
+                && !depends_on(TOOL_PACKAGE)
+                && !depends_on(ADDON_PACKAGE),
             declaring,
             builds,
         }))

@@ -237,8 +237,10 @@ impl<'a> Planner<'a> {
                 format!("its fields agree with the list{under}"),
             );
         }
+        // The addon only checks a build. Recorded options show that the build follows the list.
+        let follows_list = source.uses_list_tool || source.uses_addon && options.is_some();
         let reason = match &today.absent_library {
-            _ if !source.uses_list_tool => {
+            _ if !follows_list => {
                 format!("{name} has {declared}, and takes its targets from elsewhere")
             }
             _ if wanted.is_empty() => {

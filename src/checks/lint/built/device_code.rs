@@ -1,10 +1,10 @@
 //! The findings on device code, against the targets that it should have been built for.
 
-use crate::checks::container::{Container, Member};
+use crate::checks::container::Member;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::messages::all_targets;
 use crate::checks::targets::{Image, serves, serves_in_debian};
-use crate::checks::verify::{Fault, Flaw, Gap, PackageSet, Requirement};
+use crate::checks::verify::{BuiltFiles, Fault, Flaw, Gap, PackageSet, Requirement, code_targets};
 use crate::diagnostic::{Place, first_few, join, some_of};
 use crate::query::gpu_libraries::{GpuLibraries, GpuLibrary};
 use crate::targets::{Target, TargetList, Vendor};
@@ -21,7 +21,7 @@ pub enum Runtime {
 
 /// `missing-device-code`. `title` is what a sentence calls the `wanted` targets.
 pub fn missing(
-    container: &Container,
+    container: &BuiltFiles,
     vendor: Vendor,
     wanted: &TargetList,
     title: &str,
@@ -47,14 +47,26 @@ pub fn missing(
     findings.collect()
 }
 
-/// `unread-device-code`, for a container that has no code of `vendor` that was read.
-pub fn unread(container: &Container, vendor: Vendor) -> Option<Finding> {
+/// Gives `unread-device-code` if a package may have AMD GPU code, and none of that code could be examined.
+pub fn none_examined(package: &BuiltFiles) -> Option<Finding> {
+    let has_unread = package
+        .files()
+        .any(|file| file.code.has_unread(Vendor::Amd));
+    if has_unread && code_targets(package).targets.is_empty() {
+        unread(package, Vendor::Amd)
+    } else {
+        None
+    }
+}
+
+/// Gives `unread-device-code`, for a container in which no GPU code of `vendor` was examined.
+pub fn unread(container: &BuiltFiles, vendor: Vendor) -> Option<Finding> {
     let may_be_it = |file: &&Member| file.code.has_unread(vendor) || file.code.is_unopened();
     let files = Vec::from_iter(container.files().filter(may_be_it));
     let reason = &files.first()?.code.unread.as_ref()?.reason;
     let message = format!(
-        "its {vendor} device code could not be read ({reason}); \
-         check it by other means, and put unread-device-code in debian/rocm-overrides"
+        "no {vendor} GPU code here could be examined ({reason}); \
+         check the targets by other means, and then put unread-device-code in debian/rocm-overrides"
     );
     let subjects = files.iter().map(|file| file.inner_path.clone()).collect();
     Some(Finding {
@@ -89,7 +101,7 @@ pub fn narrower(
 
 /// `undeclared-device-code`, for code that runs on none of the `allowed` targets.
 pub fn undeclared(
-    container: &Container,
+    container: &BuiltFiles,
     vendor: Vendor,
     allowed: &TargetList,
     title: &str,
@@ -109,7 +121,7 @@ pub fn undeclared(
 
 /// Both checks, for a package that should have been built for exactly these targets.
 pub fn against(
-    container: &Container,
+    container: &BuiltFiles,
     vendor: Vendor,
     targets: &TargetList,
     title: &str,

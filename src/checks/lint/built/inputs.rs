@@ -4,18 +4,17 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::checks::container::{Container, Interest, Shape, Walk};
-use crate::checks::debian::package::{is_debug, may_have_same_source};
+use crate::checks::debian::package::is_debug;
 use crate::checks::debian::{Changes, package_of, read_index};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::verify::{
-    connect_loose, connect_packages, is_tensile_table, read_tensile_table,
+    BuiltFiles, Scope, connect_loose, connect_packages, is_tensile_table, read_tensile_table,
 };
 use crate::debian::changelog::{Suite, is_unreleased, suite_in};
 use crate::debian::control::Stanza;
 use crate::debian::package::Package;
 use crate::diagnostic::{Error, Notes, Result};
 use crate::input::{Input, MIB, text_within};
-use crate::targets::Vendor;
 
 /// What the checks want of each file. Documentation is not judged, but a changelog names a suite.
 pub fn interest(inner_path: &str) -> Interest {
@@ -53,7 +52,7 @@ fn is_changelog(inner_path: &str) -> bool {
 pub struct Deb {
     pub package: Package,
     pub control: Stanza,
-    pub container: Container,
+    pub container: BuiltFiles,
     /// The distribution of the .changes that lists it.
     pub upload: Option<Suite>,
 }
@@ -62,7 +61,7 @@ pub struct Deb {
 pub struct Binaries {
     pub debs: Vec<Deb>,
     /// The files, directories and archives that are not packages.
-    pub loose: Vec<Container>,
+    pub loose: Vec<BuiltFiles>,
     /// The named files of no kind that is built.
     pub unrelated: Vec<PathBuf>,
     /// The .changes files that list no binary package.
@@ -85,13 +84,14 @@ impl Deb {
     }
 
     pub fn has_no_amd_code(&self) -> bool {
-        !self.container.may_hold(Vendor::Amd) && self.container.errors.is_empty()
+        !self.container.may_have_amd_code() && self.container.errors.is_empty()
     }
 }
 
 impl Binaries {
     pub fn read(paths: &[&PathBuf], walk: Walk, notes: &mut Notes) -> Self {
         let mut binaries = Self::default();
+        let (mut debs, mut descriptions, mut loose) = (Vec::new(), Vec::new(), Vec::new());
         for path in paths {
             let Some((upload, containers)) = notes.recover(open(path, walk)) else {
                 continue;
@@ -117,27 +117,30 @@ impl Binaries {
             for container in containers.into_iter().flat_map(Container::flatten) {
                 container.note_damage(notes);
                 if let Shape::Package(control) = &container.shape {
-                    let (package, control) = (package_of(control), control.head().clone());
-                    let upload = upload.clone();
-                    binaries.debs.push(Deb {
-                        package,
-                        control,
-                        container,
-                        upload,
-                    });
+                    let package = package_of(control);
+                    if !is_debug(&package) {
+                        descriptions.push((package, control.head().clone(), upload.clone()));
+                        debs.push(container);
+                    }
                 } else if !is_only_packages {
-                    binaries.loose.push(container);
+                    loose.push(container);
                 }
             }
         }
-        binaries.debs.retain(|deb| !is_debug(&deb.package));
-        let debs = binaries.debs.iter_mut().map(|deb| &mut deb.container);
-        connect_packages(&mut Vec::from_iter(debs), may_have_same_source);
-        connect_loose(&mut binaries.loose, walk, notes);
+        let debs = connect_packages(debs, Scope::EachPackage)
+            .into_iter()
+            .zip(descriptions);
+        binaries.debs = Vec::from_iter(debs.map(|(container, (package, control, upload))| Deb {
+            package,
+            control,
+            container,
+            upload,
+        }));
+        binaries.loose = connect_loose(loose, walk, notes);
         binaries
     }
 
-    pub fn containers(&self) -> impl Iterator<Item = &Container> + Clone {
+    pub fn containers(&self) -> impl Iterator<Item = &BuiltFiles> + Clone {
         self.debs
             .iter()
             .map(|deb| &deb.container)

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use super::device_code::{self, Runtime};
 use super::inputs::{Binaries, Deb};
-use crate::checks::container::{Container, Shape};
+use crate::checks::container::Shape;
 use crate::checks::lint::expected::{Expected, Lists, Provenance, SuiteSource};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::lint::source::Tree;
 use crate::checks::messages::failures;
+use crate::checks::verify::BuiltFiles;
 use crate::diagnostic::{Notes, Result};
 use crate::targets::Vendor;
 
@@ -58,8 +59,8 @@ pub fn check_loose(
 
     // Each directory and archive must have code by itself. Single files count together.
     let is_collection =
-        |container: &&Container| matches!(container.shape, Shape::Directory | Shape::Archive);
-    let (collections, files): (Vec<&Container>, Vec<&Container>) =
+        |container: &&BuiltFiles| matches!(container.shape, Shape::Directory | Shape::Archive);
+    let (collections, files): (Vec<&BuiltFiles>, Vec<&BuiltFiles>) =
         loose.iter().partition(is_collection);
     let mut empty = Vec::new();
     for group in collections.chunks(1).chain([&files[..]]) {
@@ -79,7 +80,7 @@ pub fn check_loose(
                     .any(|deb| deb.container.may_hold(vendor))
             });
             // If a Tensile directory has lost all its code, one finding says so already.
-            let is_told = |container: &&Container| at_fault.contains(&(&container.path, vendor));
+            let is_told = |container: &&BuiltFiles| at_fault.contains(&(&container.path, vendor));
             if failures(notes) == 0 && !in_packages && !group.iter().any(is_told) {
                 empty.extend(without_code(group, vendor, &expected));
             }
@@ -91,7 +92,7 @@ pub fn check_loose(
 }
 
 fn against_expected(
-    container: &Container,
+    container: &BuiltFiles,
     vendor: Vendor,
     expected: &Expected,
     notes: &mut Notes,
@@ -112,7 +113,7 @@ fn against_expected(
         )),
         Some(uncertainty) if !findings.is_empty() => {
             notes.remark(format!(
-                "{}: falls short of {}; that is not judged, as {uncertainty}",
+                "{}: lacks some targets of {}; this may be right, because {uncertainty}",
                 container.path, expected.title
             ));
             findings.clear();
@@ -123,7 +124,7 @@ fn against_expected(
 }
 
 /// The finding for containers of which none has code of `vendor` that was read.
-fn without_code(group: &[&Container], vendor: Vendor, expected: &Expected) -> Option<Finding> {
+fn without_code(group: &[&BuiltFiles], vendor: Vendor, expected: &Expected) -> Option<Finding> {
     let (first, title) = (group.first()?, &expected.title);
     if group.iter().any(|container| container.holds(vendor)) {
         return None;
