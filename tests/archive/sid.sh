@@ -11,9 +11,13 @@ mirror() {
     apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m 1 '/debian/$'
 }
 
-# suite_apt SUITE ARGUMENT...: apt-get, in that suite's directory of the cache.
+# suite_apt SUITE ARGUMENT...: runs apt-get in that suite's directory of the cache. In all these
+# functions, a SUITE such as sid@i386 stands for another architecture than this machine's.
 suite_apt() (
     cd "$cache/$1" || exit
+    case $1 in
+    *@*) set -- "$@" -o APT::Architecture="${1#*@}" -o APT::Architectures="${1#*@}" ;;
+    esac
     shift
     apt-get -qq -o Dir::State="$PWD" -o Dir::Cache="$PWD" -o Dir::State::status=/dev/null \
         -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=- \
@@ -25,7 +29,7 @@ index() {
     if [ ! -e "$cache/$1/Sources" ]; then
         mkdir -p "$cache/$1/lists/partial"
         key=/usr/share/keyrings/debian-archive-keyring.gpg
-        printf "%s [signed-by=$key] $(mirror) $1 main\n" deb deb-src >"$cache/$1/sources.list"
+        printf "%s [signed-by=$key] $(mirror) ${1%@*} main\n" deb deb-src >"$cache/$1/sources.list"
         suite_apt "$1" update || exit
         for name in Packages Sources; do
             /usr/lib/apt/apt-helper cat-file "$cache/$1"/lists/*_"$name"* >"$scratch/index" || exit
