@@ -89,11 +89,13 @@ sorted() {
     echo "$1" | xargs -n 1 | sort | xargs
 }
 
-# from_guide HEADING [STEP]: the indented commands in that section of the packaging guide, or in one of
-# its numbered steps.
+# from_guide HEADING [STEP]: prints the indented commands under that heading in docs/, or those of one
+# numbered step there.
 from_guide() {
     awk -v heading="$1" -v step="${2:-}" '
-        /^#/ { is_inside = index($0, heading) > 0; number = "" }
+        /^```/ { is_fenced = !is_fenced }
+        is_fenced { next }
+        /^#/ { is_inside = index($0, "# " heading) > 0; number = "" }
         /^[0-9]\. / { number = substr($0, 1, 1) }
-        is_inside && number == step && /^    / { sub(/^ +/, ""); print }' "$top/docs/packaging.md"
+        is_inside && number == step && /^    / { sub(/^ +/, ""); print }' "$top"/docs/*.md
 }
