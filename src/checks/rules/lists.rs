@@ -171,7 +171,7 @@ pub fn find(lines: &Lines, source: &str) -> Vec<List> {
 }
 
 /// Each match of `pattern` in `line`, with its range in the file.
-pub fn matches<'a>(
+fn matches<'a>(
     lines: &'a Lines,
     line: &Line,
     pattern: &'a lazy_regex::Regex,
@@ -225,11 +225,39 @@ fn literals(lines: &Lines, line: &Line, source: &str) -> Vec<List> {
     literals.chain(of_kokkos).collect()
 }
 
-/// Whether the word at this offset stands in quotes after sed or grep, which look for it.
-fn is_searched_for(lines: &Lines, line: &Line, at: usize) -> bool {
-    let before = &lines.text[line.range.start.max(at.saturating_sub(200))..at];
-    let command = before.rsplit("&&").next().unwrap_or(before);
-    lines.contexts[at].quote.is_some() && ["sed ", "grep "].iter().any(|it| command.contains(it))
+/// Returns the offset of the text that stands before `at` in `line`, and that text. Only the last
+/// 500 bytes are returned, so that a huge line with many lists still takes linear time.
+fn text_before<'a>(lines: &'a Lines, line: &Line, at: usize) -> (usize, &'a str) {
+    let start = line.range.start.max(at.saturating_sub(500));
+    (start, &lines.text[start..at])
+}
+
+/// True if the offset `at` lies in the arguments of sed or grep. Those programs search for the text,
+/// so `grep -- --offload-arch=gfx90a build.log` gives no target to the build.
+pub fn is_searched_for(lines: &Lines, line: &Line, at: usize) -> bool {
+    const SEARCHERS: [&str; 5] = ["sed", "grep", "egrep", "fgrep", "zgrep"];
+    const WORD_ENDS: [char; 9] = [' ', '"', '\'', '(', ')', '`', ';', '&', '|'];
+    let (mut offset, before) = text_before(lines, line, at);
+    let (mut is_searching, mut is_in_backticks) = (false, false);
+    // A nested command, as in `$(shell grep ...)`, ends at its parenthesis or backtick.
+    let mut outer_commands = Vec::new();
+    for piece in before.split_inclusive(WORD_ENDS) {
+        let word = piece.trim_end_matches(WORD_ENDS);
+        let program = word.trim_start_matches(['@', '-']).rsplit('/').next();
+        is_searching |= !word.contains('=') && program.is_some_and(|it| SEARCHERS.contains(&it));
+        offset += piece.len();
+        let ending = &piece[word.len()..];
+        is_in_backticks ^= ending == "`";
+        match (ending, is_in_backticks) {
+            ("(", _) | ("`", true) => outer_commands.push(is_searching),
+            (")", _) | ("`", false) => is_searching = outer_commands.pop().unwrap_or(is_searching),
+            (";" | "&" | "|", _) if lines.contexts[offset - 1].quote.is_none() => {
+                is_searching = false
+            }
+            _ => {}
+        }
+    }
+    is_searching
 }
 
 fn spelling_of(written: &str, items: &[&str], line: &Line) -> Spelling {

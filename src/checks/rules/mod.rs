@@ -10,4 +10,4 @@ mod options;
 
 pub use facts::Rules;
 pub use lines::{Line, LineKind};
-pub use lists::{List, Origin, Setting, Spelling, matches};
+pub use lists::{List, Origin, Setting, Spelling, is_searched_for};

@@ -673,3 +673,35 @@ fn what_the_build_would_refuse_is_status_2() {
         .run("lint")
         .fails(2, &["byte order mark"]);
 }
+
+#[test]
+fn only_the_arguments_of_sed_and_grep_count_as_searched_for() {
+    assert_fires(
+        "hardcoded-targets",
+        &[
+            (
+                2,
+                "ARGS -DCMAKE_CXX_FLAGS=\"-Wno-unused --offload-arch=gfx900\"",
+            ),
+            (2, "ARGS -DSED=/bin/sed -DA=\"-O2 --offload-arch=gfx900\""),
+            (
+                2,
+                "ARGS -DV=$(shell grep -c a b) -DA=\"-g --offload-arch=gfx900\"",
+            ),
+            (2, "ARGS -DV=`sed 1q b` -DGPU_TARGETS=gfx900"),
+            (
+                2,
+                "a:\n\tif grep -q a b; then F='-g --offload-arch=gfx900' make; fi",
+            ),
+            (2, "a:\n\tsed d a.hip | hipcc --offload-arch=gfx900 -"),
+        ],
+    );
+    assert_quiet(&[
+        "a:\n\tgrep -q -- --offload-arch=gfx90a build.log",
+        "a:\n\t@! /bin/egrep -e -DGPU_TARGETS=gfx90a build.log",
+        "N = $(shell grep -c -- --offload-arch=gfx90a build.log)",
+        "a:\n\tfind . | xargs sed -i 's|a|b|;s/ --offload-arch=gfx906 / /'",
+        "a:\n\tgrep -q -- --offload-arch=native build.log",
+        "a:\n\tsed -i 's/ -DGPU_TARGETS=all / /' build.sh",
+    ]);
+}

@@ -1,10 +1,10 @@
 //! The settings that leave the targets to the build machine or the compiler.
 
-use lazy_regex::{regex, regex_is_match};
+use lazy_regex::regex_is_match;
 
 use super::settings::remedy;
 use crate::checks::lint::finding::{Code, Finding};
-use crate::checks::rules::{Line, Rules, Setting, matches};
+use crate::checks::rules::{Line, Rules, Setting, is_searched_for};
 use crate::diagnostic::quote;
 
 pub fn unpinned(rules: &Rules) -> Vec<Finding> {
@@ -15,43 +15,68 @@ pub fn unpinned(rules: &Rules) -> Vec<Finding> {
             .any(|word| text.contains(word))
     };
     let lines = rules.lines.all.iter().filter(may_set);
-    lines.filter_map(|line| in_line(rules, line)).collect()
+    let first_in_line = |line: &Line| {
+        let signs = rules.lines.text[line.range.clone()].match_indices('=');
+        let mut signs = signs.map(|(index, _)| line.range.start + index);
+        signs.find_map(|equals_sign| {
+            let message = check_value(rules, line, equals_sign)?;
+            (!is_searched_for(&rules.lines, line, equals_sign))
+                .then(|| Code::UnpinnedTargets.at(rules.place(equals_sign), message))
+        })
+    };
+    lines.filter_map(first_in_line).collect()
 }
 
-fn in_line(rules: &Rules, line: &Line) -> Option<Finding> {
-    let values = regex!(
-        r#"(?x) =\ *["']? ( (?i-u: native | all | off ) | (?: \$\(shell\ | \$\$\( | ` ) [\ a-z/]*
-           (?: rocminfo | rocm_agent_enumerator | amdgpu-arch | offload-arch ) | )"#
-    );
-    matches(&rules.lines, line, values).find_map(|(range, found)| {
-        let value = found[1].to_ascii_lowercase();
-        let at = range.start + found[0].trim_end().len() - value.len();
-        let place = rules.place(range.start);
-        if value.contains(['$', '`']) {
-            let message = format!(
-                "the targets come from the build machine's GPUs; {}",
-                remedy("")
-            );
-            return Some(Code::UnpinnedTargets.at(place, message));
-        }
-        let setting = Setting::around(
-            &rules.lines,
-            &(at.min(line.range.end - 1)..at + value.len()),
-        )?;
-        let name = &setting.name;
-        let is_unpinned = match value.as_str() {
-            "native" | "all" => holds_targets(name),
-            // An empty value in one branch is how rules turn HIP off.
-            "" if line.is_conditional || rules.lines.contexts[range.start].is_nested => false,
-            _ => setting.is_for_cmake() || name == "--offload-arch",
-        };
-        let message = format!(
+/// Returns a message if the value after the `=` at this offset does not fix the targets.
+fn check_value(rules: &Rules, line: &Line, equals_sign: usize) -> Option<String> {
+    let rest = rules.lines.text[equals_sign + 1..line.range.end].trim_start();
+    let unquoted = rest.strip_prefix(['"', '\'']).unwrap_or(rest);
+    if asks_for_local_gpus(unquoted) {
+        return Some(format!(
+            "the targets come from the build machine's GPUs; {}",
+            remedy("")
+        ));
+    }
+    let starts_with = |word: &&str| {
+        let start = unquoted.get(..word.len());
+        start.is_some_and(|start| start.eq_ignore_ascii_case(word))
+    };
+    // Any other value is tried as an empty one. `Setting::around` refuses that if more text follows.
+    let value = ["native", "all", "off"].into_iter().find(starts_with);
+    let value = value.unwrap_or_default();
+    let start = if value.is_empty() && rest.len() == unquoted.len() {
+        equals_sign + 1
+    } else {
+        line.range.end - unquoted.len()
+    };
+    let range = start.min(line.range.end - 1)..start + value.len();
+    let setting = Setting::around(&rules.lines, &range)?;
+    let name = &setting.name;
+    let is_unpinned = match value {
+        "native" | "all" => holds_targets(name),
+        // An empty value in one branch is how rules turn HIP off.
+        "" if line.is_conditional || rules.lines.contexts[equals_sign].is_nested => false,
+        _ => setting.is_for_cmake() || name == "--offload-arch",
+    };
+    is_unpinned.then(|| {
+        format!(
             "{name} is {}, which leaves the targets to the build machine or the compiler; {} \
              or, if the source has no kernels, put unpinned-targets in debian/rocm-overrides",
-            quote(&found[1]),
+            quote(&unquoted[..value.len()]),
             remedy(name)
-        );
-        is_unpinned.then(|| Code::UnpinnedTargets.at(place, message))
+        )
+    })
+}
+
+/// True if `value` starts by running a program that prints the build machine's GPUs.
+fn asks_for_local_gpus(value: &str) -> bool {
+    let mut openings = ["$(shell ", "$$(", "`"].into_iter();
+    let command = openings.find_map(|opening| value.strip_prefix(opening));
+    command.is_some_and(|command| {
+        regex_is_match!(
+            r"^[ a-z/]*(?:rocminfo|rocm_agent_enumerator|amdgpu-arch|offload-arch)",
+            command
+        )
     })
 }
 
