@@ -49,7 +49,8 @@ pub struct Call {
     pub is_run_by_make: bool,
     /// Whether it is all that a `$(shell ...)` holds.
     pub is_plain: bool,
-    /// `None` if a variable stands among them.
+    /// `None` if the line does not show which list the call prints: a variable stands among the
+    /// options, or the command sets a variable in the call's environment.
     pub options: Option<Result<Options, String>>,
 }
 
@@ -276,7 +277,9 @@ fn spelling_of(written: &str, items: &[&str], line: &Line) -> Spelling {
 fn calls(lines: &Lines, line: &Line) -> Vec<List> {
     let pattern = regex!(
         r#"(?x) (?<opening> \$\(shell\  | \$\$\( | ` | != | [;&|] | ^\ [\ @+-]* ) \ *
-           (?<variables> (?: [A-Za-z_]+=[!-~]*\ + )* ) (?: /usr/bin/ )? rocm-target-arch(?<s> s? )
+           (?<variables> (?: env\ + )? (?: [A-Za-z_][0-9A-Za-z_]*=
+               (?: '[\ -&(-~]*' | "[\ !\#-~]*" | \$\([\ -(*-~]*\) | [0-9A-Za-z_.,:=+/${}-] )* \ + )* )
+           (?: /usr/bin/ )? rocm-target-arch(?<s> s? )
            (?<arguments> (?: \ (?: '[\ -&(-~]*' | "[\ !\#-~]*" | \\[\ -~] | [\ 0-9A-Za-z_.,:=+/-] )* )? )
            (?<next> [)`$] | (?-u:\b) | )"#
     );
@@ -294,11 +297,18 @@ fn calls(lines: &Lines, line: &Line) -> Vec<List> {
             (opening, &found["next"]),
             ("$(shell " | "$$(", ")") | ("`", "`")
         );
+        // A variable in the call's environment may replace the list, as in `ROCM_TARGET_LST=x ...`.
+        let (_, before) = text_before(lines, line, range.start);
+        let has_own_environment =
+            !found["variables"].is_empty() || before.contains("export ROCM_TARGET_");
         let call = Call {
             is_rocm_target_arch: found["s"].is_empty(),
             is_run_by_make: matches!(opening, "$(shell " | "!="),
             is_plain: is_closed && opening == "$(shell " && found["variables"].is_empty(),
-            options: listing.clone().map(|listing| Ok(listing?.options)),
+            options: match listing.clone() {
+                Some(Ok(_)) if has_own_environment => None,
+                listing => listing.map(|listing| Ok(listing?.options)),
+            },
         };
         let spelling = match listing {
             Some(Ok(listing)) if is_closed => printed_by(&listing, call.is_rocm_target_arch),

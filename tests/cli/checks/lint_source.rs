@@ -705,3 +705,27 @@ fn only_the_arguments_of_sed_and_grep_count_as_searched_for() {
         "a:\n\tsed -i 's/ -DGPU_TARGETS=all / /' build.sh",
     ]);
 }
+
+#[test]
+fn a_call_with_variables_in_its_environment_has_an_unknown_list() {
+    let package = deb(
+        "Source: foo\nX-Rocm-Gpu-Architecture: gfx908",
+        &[("a.so", library(&["gfx908"]))],
+    );
+    let lint = |command: &str| {
+        tree("dh-sequence-rocm", "", &format!("a:\n\t{command}\n"))
+            .write("a.deb", &package)
+            .run("lint --allow hardcoded-targets --allow unchecked-shell-call . a.deb")
+    };
+    for command in [
+        "ROCM_TARGET_LST=debian/list rocm-target-archs >targets",
+        "b \"$(shell ROCM_TARGET_LST=$(CURDIR)/list rocm-target-archs)\"",
+        "b $$(ROCM_TARGET_ARCH_FIXED='gfx908 gfx90a' rocm-target-archs)",
+        "b $$(env ROCM_TARGET_ARCHS_DIR=debian rocm-target-archs)",
+        "export ROCM_TARGET_LST=debian/list; rocm-target-archs >targets",
+    ] {
+        lint(command).finds(&[]).says(&["options in debian/rules"]);
+    }
+    // Here the variable gets the call's output, and is not in the call's environment.
+    lint("GPUS=\"$(shell rocm-target-archs)\" make").finds(&["a.deb stale-targets"]);
+}
