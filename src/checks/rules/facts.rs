@@ -103,10 +103,13 @@ impl Rules {
                 self.unseen
                     .push(format!("what {} computes", self.place(line.range.start)));
             }
+            if !matches!(line.kind, LineKind::Include) {
+                continue;
+            }
             let paths = text.split([' ', ')']).skip(1);
-            let paths = paths.filter(|path| !["", "$(wildcard"].contains(path));
-            for path in paths.filter(|_| matches!(line.kind, LineKind::Include)) {
-                let is_near = path.len() < 100 && strsim::osa_distance(path, FRAGMENT) <= 2;
+            for path in paths.filter(|path| !["", "$(wildcard"].contains(path)) {
+                let is_near = path.len().abs_diff(FRAGMENT.len()) <= 2
+                    && strsim::osa_distance(path, FRAGMENT) <= 2;
                 if is_near || path.ends_with("rocm-target-archs.mk") {
                     self.includes.push((line.clone(), path.to_owned()));
                 } else if !path.starts_with("/usr/share/dpkg/") {

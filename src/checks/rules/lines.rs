@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use lazy_regex::regex_captures;
-
 use super::context::{Context, contexts};
 
 /// Every offset here is one of the file.
@@ -58,6 +56,34 @@ struct Open {
     define: Option<String>,
     /// For each conditional, whether this branch of it needs a profile and whether the other does.
     conditionals: Vec<[bool; 2]>,
+}
+
+impl Assignment {
+    /// Parses `[TARGET:] [export] [override] NAME OPERATOR VALUE`. `start` is the offset of `text`.
+    fn parse(text: &str, start: usize) -> Option<Self> {
+        let (before_equals, value) = text.split_once('=')?;
+        let before_operator = before_equals
+            .strip_suffix(['?', '+', '!'])
+            .unwrap_or(before_equals.trim_end_matches(':'));
+        let (target, words) = before_operator
+            .split_once(':')
+            .unwrap_or(("", before_operator));
+        let mut keywords = Vec::from_iter(words.split_whitespace());
+        let name = keywords.pop()?;
+        let is_valid = !target.contains(';')
+            && !name.contains([':', ';', '?', '+', '!'])
+            && keywords
+                .iter()
+                .all(|it| ["export", "override"].contains(it));
+        let end = start + text.len();
+        is_valid.then(|| Self {
+            name: name.to_owned(),
+            operator: text[before_operator.len()..=before_equals.len()].to_owned(),
+            value: end - value.trim_start().len()..end,
+            is_exported: keywords.contains(&"export"),
+            is_for_target: !target.is_empty(),
+        })
+    }
 }
 
 impl Line {
@@ -174,18 +200,8 @@ impl Open {
     }
 
     fn read_statement(&mut self, text: &str, start: usize) -> LineKind {
-        let assignment = regex_captures!(
-            r"^([^=:;]+: *)? *((?:export +|override +)*)([^ :;=?+!]+) *(:*=|[?+!]=) *",
-            text
-        );
-        if let Some((head, target, keywords, name, operator)) = assignment {
-            return LineKind::Assignment(Assignment {
-                name: name.to_owned(),
-                operator: operator.to_owned(),
-                value: start + head.len()..start + text.len(),
-                is_exported: keywords.contains("export"),
-                is_for_target: !target.is_empty(),
-            });
+        if let Some(assignment) = Assignment::parse(text, start) {
+            return LineKind::Assignment(assignment);
         }
         match text.split_whitespace().next() {
             Some("include" | "-include" | "sinclude") => LineKind::Include,
@@ -218,6 +234,9 @@ fn joined(written: &str) -> String {
 
 /// In a recipe the shell reads the `#`, and takes it for a comment only at the start of a word.
 fn without_comment(line: String, is_recipe: bool) -> String {
+    if !line.contains('#') {
+        return line;
+    }
     let contexts = contexts(&line);
     let starts_comment = |at: &usize| match is_recipe {
         true => line[..*at].ends_with([' ', '@']) && contexts[*at].quote.is_none(),

@@ -344,9 +344,15 @@ fn printed_by(listing: &Listing, is_rocm_target_arch: bool) -> Spelling {
 }
 
 fn outputs(lines: &Lines, line: &Line) -> Vec<List> {
-    let pattern = regex!(r"\$[({](ROCM_TARGET_ARCHS[A-Z_]*)[)}]");
-    let output = |(range, found): (Range<usize>, lazy_regex::Captures)| {
-        let (_, spelling) = SPELLINGS.into_iter().find(|(name, _)| *name == &found[1])?;
+    let text = &lines.text[line.range.clone()];
+    let output = |(index, _): (usize, &str)| {
+        let inside = text[index + 1..].strip_prefix(['(', '{'])?;
+        let (name, spelling) = SPELLINGS.into_iter().find(|(name, _)| {
+            let after_name = inside.strip_prefix(name);
+            after_name.is_some_and(|it| it.starts_with([')', '}']))
+        })?;
+        let start = line.range.start + index;
+        let range = start..start + name.len() + "$()".len();
         Some(List {
             setting: Setting::around(lines, &range),
             range,
@@ -354,5 +360,5 @@ fn outputs(lines: &Lines, line: &Line) -> Vec<List> {
             spelling,
         })
     };
-    matches(lines, line, pattern).filter_map(output).collect()
+    text.match_indices('$').filter_map(output).collect()
 }

@@ -6,24 +6,29 @@ use super::lines::Lines;
 
 /// The offsets of each word, but for those where it is assigned.
 #[derive(Debug, Default)]
-pub struct Mentions(HashMap<String, BTreeSet<usize>>);
+pub struct Mentions(HashMap<String, Vec<usize>>);
 
 impl Mentions {
     pub fn new(lines: &Lines) -> Self {
-        let mut all: HashMap<String, BTreeSet<usize>> = HashMap::new();
-        // A name of make's may hold a hyphen or a dot, at which one of the shell's ends.
-        for signs in ["_", "_-."] {
-            let is_outside = |c: char| !c.is_ascii_alphanumeric() && !signs.contains(c);
-            for line in &lines.all {
-                let mut at = line
-                    .assignment()
-                    .map_or(line.range.start, |a| a.value.start);
-                for word in lines.text[at..line.range.end].split(is_outside) {
-                    // The name of an option, as in -DL=1, is another word.
-                    if !word.is_empty() && !lines.text[..at].ends_with('-') {
-                        all.entry(word.to_owned()).or_default().insert(at);
+        let mut all: HashMap<String, Vec<usize>> = HashMap::new();
+        let mut add = |word: &str, at: usize| {
+            // The name of an option, such as the DL in -DL=1, is not a variable.
+            if !word.is_empty() && !lines.text[..at].ends_with('-') {
+                all.entry(word.to_owned()).or_default().push(at);
+            }
+        };
+        let ends_word = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-' | '.');
+        for line in &lines.all {
+            let value = line.assignment().map(|it| it.value.start);
+            let mut at = value.unwrap_or(line.range.start);
+            for word in lines.text[at..line.range.end].trim_end().split(ends_word) {
+                add(word, at);
+                // make allows a hyphen or a dot in a variable's name, but the shell ends a name there.
+                for part in word.split(['-', '.']) {
+                    if part != word {
+                        add(part, at);
                     }
-                    at += word.len() + 1;
+                    at += part.len() + 1;
                 }
             }
         }

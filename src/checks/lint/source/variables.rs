@@ -127,10 +127,13 @@ fn out_of_order(rules: &Rules) -> Option<Finding> {
 /// The one of `names` that this variable is a slip for: no more than one letter in eight differs.
 fn meant_by(name: &str, names: &[&'static str]) -> Option<&'static str> {
     let upper = name.to_ascii_uppercase();
-    let is_ours = outputs().contains(&name) || INPUTS.contains(&name) || name.ends_with("_SYSFS");
-    let may_be_slip = upper.starts_with("ROCM_TARGET") && !is_ours && name.len() < 100;
-    let is_near =
-        |known: &&str| may_be_slip && strsim::osa_distance(known, &upper) <= known.len() / 8;
+    if !upper.starts_with("ROCM_TARGET") || name.len() >= 100 {
+        return None;
+    }
+    if outputs().contains(&name) || INPUTS.contains(&name) || name.ends_with("_SYSFS") {
+        return None;
+    }
+    let is_near = |known: &&str| strsim::osa_distance(known, &upper) <= known.len() / 8;
     names.iter().copied().find(is_near)
 }
 
@@ -147,11 +150,8 @@ fn misspelt_inputs(rules: &Rules) -> Vec<Finding> {
 
 fn misspelt_output(rules: &Rules) -> Option<Finding> {
     let slips = rules.mentions.words().filter_map(|word| {
-        Some((
-            rules.mentions.of(word).next()?,
-            word,
-            meant_by(word, &outputs())?,
-        ))
+        let meant = meant_by(word, &outputs())?;
+        Some((rules.mentions.of(word).next()?, word, meant))
     });
     let (at, used, meant) = slips.min().filter(|(_, used, _)| !rules.sets(used))?;
     let message = format!("$({used}) is empty, as nothing sets it; write $({meant})");
