@@ -11,7 +11,7 @@ use crate::support::sandbox::{Sandbox, repository};
 const CONTROL: &str = "Source: hello\nBuild-Depends: debhelper-compat (= 13)\n\n\
                        Package: hello\nArchitecture: any\n";
 
-/// Of no family that has a generic target, and in no list below.
+/// A GCN processor that has no generic target, and that no generated list has.
 const NEWCOMER: &str = "gfx802";
 
 /// Any part of sid's list, perhaps with other GPUs, features and generic targets, in any order.
@@ -113,14 +113,16 @@ fn the_command_moves_the_tree_and_keeps_its_targets_and_follows_the_list() {
         assert!(!tree.run("lint").stdout.contains("warning"), "{story}");
         assert_eq!(built(&tree, ""), expected, "{story}");
 
-        // A package that keeps half of the list or more gets what the list gains.
+        // A package that keeps half of the list or more gets what the list gains, unless the
+        // package leaves out the whole family of the new processor.
         let keeps = |entry: &&str| {
             let generic = entry.replace("gfx1030", "gfx10-3-generic");
             targets
                 .iter()
                 .any(|target| target.starts_with(entry) || *target == generic)
         };
-        if SID.split(' ').filter(keeps).count() >= 5 {
+        let keeps_gcn = ["gfx803", "gfx900", "gfx906"].iter().any(keeps);
+        if SID.split(' ').filter(keeps).count() >= 5 && keeps_gcn {
             expected.insert(NEWCOMER.to_owned());
         }
         assert_eq!(

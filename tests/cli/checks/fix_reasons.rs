@@ -23,6 +23,20 @@ fn a_list_of_its_own_moves_with_the_command_that_its_finding_gives() {
             "--generic=gfx1010,gfx1030",
         ),
         (SID.trim_start_matches("gfx803 "), "--exclude gfx803"),
+        ("gfx803 gfx900 gfx906 gfx908 gfx90a", "--exclude rdna"),
+        (
+            "gfx900 gfx906 gfx908 gfx90a gfx1030",
+            "--exclude rdna3,gfx803,gfx1010",
+        ),
+        (
+            "gfx908 gfx90a gfx1030 gfx1100 gfx1101",
+            "--exclude gcn,gfx1010,gfx1102",
+        ),
+        // A family does not fit if the list has one of its other processors.
+        (
+            "gfx803 gfx900 gfx906 gfx908 gfx90a gfx1151",
+            "--add gfx1151 --exclude gfx1010,gfx1030,gfx1100,gfx1101,gfx1102",
+        ),
         ("gfx1200 gfx90a", "--add gfx1200 --only gfx1200,gfx90a"),
         (
             &SID.replace("gfx90a", "gfx90a:xnack- gfx90a:xnack+"),

@@ -1,13 +1,17 @@
 //! A list that is written in the rules: how it differs from the distribution's, and the options that
 //! would make it out of that one.
 
+use std::cmp::Reverse;
 use std::path::Path;
+
+use indexmap::IndexMap;
 
 use crate::checks::messages::all_targets;
 use crate::checks::targets::unserved;
 use crate::diagnostic::join;
 use crate::query::mistakes;
 use crate::query::options::{EVERY_PROCESSOR, Filters};
+use crate::targets::table::PROCESSORS;
 use crate::targets::{Devices, Selector, Target, TargetList, clash};
 
 /// The lists that bear on a source tree.
@@ -57,7 +61,7 @@ pub fn options_for(own: &TargetList, central: &TargetList, tree: &Path) -> Optio
     if 2 * kept < central.iter().len() || own.iter().len() == 1 {
         filters.only = selector(own);
     } else {
-        filters.exclude = selector(central.iter().flat_map(|entry| devices.missing_from(entry)));
+        filters.exclude = selector(exclusions(central, &devices));
     }
     let generics = [
         Vec::new(),
@@ -74,6 +78,39 @@ pub fn options_for(own: &TargetList, central: &TargetList, tree: &Path) -> Optio
             && mistakes::generic_beside_rocprim(filters, tree).is_ok()
             && result.is_ok_and(|r| r.targets == *own)
     })
+}
+
+/// Returns the terms for `--exclude` that remove from `suite_list` every GPU that is not in `kept`.
+///
+/// A family stands in for its processors if none of its GPUs is kept, so that the family's next
+/// processor stays out too. One processor alone does not show that the whole family is unwanted.
+fn exclusions(suite_list: &TargetList, kept: &Devices) -> Vec<String> {
+    let mut families: IndexMap<&str, Vec<Target>> = IndexMap::new();
+    for row in PROCESSORS.iter() {
+        for family in row.groups() {
+            let members = families.entry(family).or_default();
+            members.push(Target::named(row.name));
+        }
+    }
+    // The widest family comes first, so that rdna is chosen in place of rdna2 and rdna3.
+    families.sort_by_cached_key(|_, members| Reverse(members.len()));
+
+    let listed = Devices::of(suite_list);
+    let (mut terms, mut excluded) = (Vec::new(), Vec::new());
+    for (family, members) in families {
+        let is_newly_excluded = |gpu: &&Target| listed.meets(gpu) && !excluded.contains(*gpu);
+        if members.iter().filter(is_newly_excluded).count() >= 2
+            && !members.iter().any(|gpu| kept.meets(gpu))
+        {
+            terms.push(family.to_owned());
+            excluded.extend(members);
+        }
+    }
+    let excluded = Devices::of(&excluded);
+    let rest = suite_list.iter().filter(|entry| !excluded.covers(entry));
+    let rest = rest.flat_map(|entry| kept.missing_from(entry));
+    terms.extend(rest.map(|target| target.to_string()));
+    terms
 }
 
 /// None for no terms.
