@@ -1,8 +1,8 @@
 //! `lint --fix` with options, and what it says of the things that it leaves.
 
 use super::fix::{CALL, DH, FLAGS, INCLUDE, assert_left, files, rules, tree};
-use crate::support::SID;
 use crate::support::sandbox::Sandbox;
+use crate::support::{ROCSOLVER, SID};
 
 fn with_list(list: &str) -> Sandbox {
     let list = list.replace(' ', ";");
@@ -199,4 +199,23 @@ fn a_finding_gives_no_command_that_would_not_move_the_tree() {
     elsewhere
         .run("lint tree")
         .shows(&["run 'rocm-target-archs lint --fix --only gfx906 tree'"]);
+}
+
+#[test]
+fn a_list_that_no_filter_gives_comes_with_options_that_keep_its_targets() {
+    // As in sid's rocsolver: the list has generic targets, and rocPRIM rules out --generic.
+    let fixed = format!("export ROCM_TARGET_ARCH_FIXED = {ROCSOLVER}\n");
+    let literal = format!("ARGS -DGPU_TARGETS=\"{}\"\n", ROCSOLVER.replace(' ', ";"));
+    for body in [format!("{fixed}{DH}{CALL}"), format!("{DH}{literal}")] {
+        let tree = tree(" librocprim-dev, pkg-rocm-tools", &body);
+        let finding = tree.run("lint --fix").stdout;
+        let advice = finding.split_once("ROCM_TARGET_ARCHS_OPTIONS = ");
+        let options = advice.expect(&finding).1.lines().next().unwrap();
+        tree.run(options).prints(ROCSOLVER);
+
+        let converted = format!("{INCLUDE}ROCM_TARGET_ARCHS_OPTIONS = {options}\n{DH}{FLAGS}");
+        tree.write("debian/rules", rules(&converted))
+            .run("lint --allow missing-build-dependency --allow missing-architecture-field")
+            .is_silent();
+    }
 }

@@ -10,6 +10,7 @@ use crate::checks::targets::CMAKE_VARIABLES;
 use crate::checks::verify::recorded;
 use crate::query::FIXED;
 use crate::query::fragment_call::OPTIONS;
+use crate::query::options::Filters;
 use crate::targets::TargetList;
 
 /// `lists` only make the words on a literal list more exact.
@@ -59,30 +60,52 @@ fn hardcoded(
     if name == FIXED && rules.lines.at(list.range.start).needs_profile {
         return None;
     }
-    let (fault, remedy) = match (TargetList::parse_field(text), lists) {
+    let (fault, advice) = match (TargetList::parse_field(text), lists) {
         (Err(problem), _) => (format!("{name}: {problem}"), remedy(name)),
         (Ok(_), None) => (
-            format!("{name} has a literal list of targets"),
+            format!("{name} has a hardcoded list of targets"),
             remedy(name),
         ),
-        (Ok(own), Some(lists)) => {
-            let options = (name == FIXED).then(|| options_for(&own, &lists.central, &tree.path));
-            let remedy = match options {
-                None => remedy(name),
-                Some(None) => format!("choose the targets with {OPTIONS}"),
-                Some(Some(_)) if own == lists.central => "remove it".to_owned(),
-                Some(Some(it)) => format!("replace it with {OPTIONS} = {}", recorded(&it, None)),
-            };
-            (
-                format!("the literal list in {name} {}", lists.difference_of(&own)),
-                remedy,
-            )
-        }
+        (Ok(own), Some(lists)) => (
+            format!("the hardcoded list in {name} {}", lists.difference_of(&own)),
+            remedy_that_keeps(&own, name, &lists.central, tree, rules),
+        ),
     };
     let mut finding =
-        Code::HardcodedTargets.at(rules.place(list.range.start), format!("{fault}; {remedy}"));
+        Code::HardcodedTargets.at(rules.place(list.range.start), format!("{fault}; {advice}"));
     finding.movable = (name != FIXED).then_some(fault);
     Some(finding)
+}
+
+/// Returns the remedy for the hardcoded list `own` in the option or variable `name`, together with
+/// the options that give the same targets.
+fn remedy_that_keeps(
+    own: &TargetList,
+    name: &str,
+    suite_list: &TargetList,
+    tree: &Tree,
+    rules: &Rules,
+) -> String {
+    // One set of options cannot stand for each of several lists.
+    if name != FIXED && rules.lists.len() > 1 || name.starts_with("-V") {
+        return remedy(name);
+    }
+    let first_step = if name != FIXED {
+        remedy(name)
+    } else if rules.includes.is_empty() {
+        "include rocm-target-archs.mk, use its variables, and remove this line".to_owned()
+    } else {
+        "remove this line".to_owned()
+    };
+    if own == suite_list {
+        return first_step;
+    }
+    // No filter can put a generic target in the place of its members if --generic is refused.
+    let options = match options_for(own, suite_list, &tree.path) {
+        Some(filters) => recorded(&filters, None),
+        None => recorded(&Filters::default(), Some(own)),
+    };
+    format!("{first_step}; to keep these targets, set {OPTIONS} = {options}")
 }
 
 fn wrong_separator(list: &List) -> Option<(Code, String)> {
