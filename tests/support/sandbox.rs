@@ -145,7 +145,7 @@ impl Outcome {
     pub fn prints(&self, text: &str) {
         self.gives(0, text);
         let is_usual = |line: &str| {
-            ["checked ", "building for "]
+            ["no findings", "building for "]
                 .iter()
                 .any(|start| line.starts_with(&format!("rocm-target-archs: {start}")))
         };

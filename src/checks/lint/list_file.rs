@@ -25,8 +25,8 @@ pub fn read(path: &Path) -> Result<ListFile> {
         .next()
         .is_some_and(|item| item.starts_with("gfx") || item.parse::<Target>().is_ok());
     if !starts_like_list && path.extension().is_none_or(|extension| extension != "lst") {
-        let problem = "not a built file; name a source tree, a .deb, a .changes, a library, \
-             a directory or a list";
+        let problem = "not a built file or a list of targets; give a source tree, a .deb, \
+             a .changes file, a library, a directory or a list file";
         return Err(Error::at(path.display(), problem));
     }
     let file = ListFile::read("lint", &Input::File(path.to_owned()))?;
@@ -46,7 +46,8 @@ pub fn check(file: &ListFile) -> Vec<Finding> {
                 let (found, fix) = deviation(line, &targets, &whole)?;
                 format!(
                     "{} has {found}, \
-                     but rocm_agent_enumerator reads one bare processor a line; {fix}",
+                     but AMD's rocm_agent_enumerator expects only a processor's name \
+                     on each line; {fix}",
                     quote(line)
                 )
             }
@@ -63,7 +64,7 @@ fn deviation(
     whole: &Devices,
 ) -> Option<(&'static str, &'static str)> {
     if line.contains('#') {
-        return Some(("a comment", "remove it"));
+        return Some(("a comment", "remove the comment"));
     }
     let mut targets = list.iter();
     let target = targets.next()?;
@@ -71,20 +72,23 @@ fn deviation(
     if targets.next().is_some() {
         Some((
             "several targets",
-            "give each a line, as --format lines does",
+            "put each target on a line of its own, as --format lines does",
         ))
     } else if !name.starts_with("gfx") || name.ends_with("-strict") {
         Some((
-            "a name of another kind",
-            "pass this target to the build by flag",
+            "a target that is not a plain gfx name",
+            "remove the line, and give this target to the build with --add",
         ))
     } else if !whole.covers(&target.with_features(None, None)) {
         // It strips the features, which does no harm if the list has both halves of a processor.
-        Some(("features", "pass this target to the build by flag"))
+        Some((
+            "a feature (xnack or sramecc)",
+            "remove the line, and give this target to the build with --add",
+        ))
     } else if !line.starts_with(name) {
         Some((
             "an indent, a byte order mark or another spelling",
-            "rewrite the file with --format lines",
+            "rewrite the file with 'rocm-target-archs --format lines'",
         ))
     } else {
         None

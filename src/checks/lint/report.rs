@@ -63,8 +63,9 @@ impl Report {
             (path, place.line, finding.code, &finding.message)
         });
         groups.map(|(finding, number)| {
-            let fixable = if finding.fixable {
-                " (lint --fix mends this)"
+            // The message for a hardcoded list already ends with the command.
+            let fixable = if finding.fixable && finding.movable.is_none() {
+                " ('lint --fix' can fix this)"
             } else {
                 ""
             };
@@ -80,37 +81,67 @@ impl Report {
     }
 }
 
-/// What a run has looked at.
+/// What one run of lint has looked at, for the last line on standard error.
 #[derive(Debug, Default)]
 pub struct Tally {
+    pub findings: usize,
     pub lists: usize,
     pub trees: usize,
     pub packages: usize,
+    /// The built files that have GPU code.
     pub files: usize,
+    /// The built files that were not examined, because their format is not supported.
     pub unread: usize,
-    /// What was read and could not be judged.
+    /// The inputs that could not be opened or parsed.
+    pub failures: usize,
+    /// True if a built file, a directory of built files or a .deb was read.
+    pub has_built_files: bool,
+    /// True if the command line gave nothing but source trees.
+    pub has_only_trees: bool,
+    /// A phrase for each part of the inputs that lint could not check.
     pub unjudged: Vec<String>,
 }
 
 impl Tally {
+    /// Returns a line such as "no findings in 1 source tree, checked against sid's list". `titles`
+    /// are the names of the lists that were used.
     pub fn closing_line(&self, titles: &[&String]) -> String {
-        let mut line = format!(
-            "checked {}, {} and {} with device code",
-            count(self.trees, "source tree"),
-            count(self.packages, "package"),
-            count(self.files, "file")
-        );
-        if !titles.is_empty() {
-            line += &format!(" against {}", join(titles, " and "));
+        let mut inputs = Vec::new();
+        for (number, noun) in [
+            (self.trees, "source tree"),
+            (self.lists, "list file"),
+            (self.packages, "package"),
+        ] {
+            if number > 0 {
+                inputs.push(count(number, noun));
+            }
         }
-        if self.lists > 0 {
-            line += &format!("; checked {}", count(self.lists, "list file"));
+        if self.has_built_files {
+            inputs.push(format!("{} with GPU code", count(self.files, "file")));
+        }
+        let findings = match self.findings {
+            0 => "no findings".to_owned(),
+            number => count(number, "finding"),
+        };
+        let mut line = match &inputs[..] {
+            [] => format!("{findings}, because there was nothing to check"),
+            [only] => format!("{findings} in {only}"),
+            [others @ .., last] => format!("{findings} in {} and {last}", join(others, ", ")),
+        };
+        if !titles.is_empty() {
+            line += &format!(", checked against {}", join(titles, " and "));
+        }
+        if self.has_only_trees && self.trees > 0 {
+            line += "; no built files were given";
+        }
+        if self.failures > 0 {
+            line += &format!("; could not read {}", count(self.failures, "file"));
         }
         if self.unread > 0 {
-            line += &format!("; could not read {}", count(self.unread, "file"));
+            line += &format!("; {} not examined", count(self.unread, "file"));
         }
         if !self.unjudged.is_empty() {
-            line += &format!("; did not judge {}", some_of(&self.unjudged));
+            line += &format!("; did not check {}", some_of(&self.unjudged));
         }
         line
     }

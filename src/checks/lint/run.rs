@@ -38,8 +38,8 @@ impl Lint<'_> {
             if Tree::is_at(Path::new(".")) {
                 self.paths.push(".".into());
             } else if !matches!(self.query.source, ListSource::File(..)) {
-                let problem =
-                    "no debian/control here; name a source tree, a package or a built file";
+                let problem = "the current directory has no debian/control; \
+                     give the path of a source tree, a .deb or a built file";
                 return Err(Error::at("lint", problem));
             }
         }
@@ -61,8 +61,8 @@ impl Lint<'_> {
             && binaries.source_uploads.len() == self.paths.len()
             && self.packages.is_none()
         {
-            let problem =
-                "a source-only upload has no package to check; name its source tree instead";
+            let problem = "a source-only upload has no binary package to check; \
+                 give the path of its source tree instead";
             return Err(Error::at(upload.display(), problem));
         }
         let mut findings: Vec<Finding> = list_files.iter().flat_map(list_file::check).collect();
@@ -78,7 +78,10 @@ impl Lint<'_> {
                 .filter(|file| !file.code.bundles.is_empty())
                 .count(),
             unread: note_unread(files, notes),
+            has_built_files: binaries.containers().next().is_some(),
+            has_only_trees: built_paths.is_empty() && self.packages.is_none(),
             unjudged: trees.iter().flat_map(source::unjudged).collect(),
+            ..Tally::default()
         };
 
         tally.unjudged.extend(
@@ -122,7 +125,8 @@ impl Lint<'_> {
         );
 
         findings.retain(|finding| !self.allowed.contains(&finding.code));
-        tally.unread += failures(notes);
+        tally.findings = findings.len();
+        tally.failures = failures(notes);
         notes.remark(tally.closing_line(&Vec::from_iter(&lists.titles)));
         Ok(Report { findings, trees })
     }

@@ -100,8 +100,10 @@ impl Rules {
         for line in &self.lines.all {
             let text = self.lines.text_of(&line.range);
             if text.contains("$(eval") {
-                self.unseen
-                    .push(format!("what {} computes", self.place(line.range.start)));
+                self.unseen.push(format!(
+                    "the $(eval ...) at {}",
+                    self.place(line.range.start)
+                ));
             }
             if !matches!(line.kind, LineKind::Include) {
                 continue;

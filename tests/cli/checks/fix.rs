@@ -431,7 +431,7 @@ fn diff_writes_nothing_and_applies_as_a_patch() {
 #[test]
 fn findings_say_whether_they_can_be_fixed() {
     let tree = peer_user();
-    tree.run("lint").shows(&["(lint --fix mends this)"]);
+    tree.run("lint").shows(&["('lint --fix' can fix this)"]);
     assert_eq!(
         tree.run("lint --format json").json()["findings"][0]["fixable"],
         true

@@ -267,8 +267,8 @@ fn the_closing_line_says_what_was_checked_and_what_was_not() {
     let outcome = lint_deb(FIELD, &files);
     outcome.finds(&[]).says(&[
         "p.deb:d/a.bc: not checked, as it could not be read: LLVM bitcode (the first of 2 such files)\n",
-        "checked 0 source trees, 1 package and 1 file with device code against",
-        "; could not read 2 files\n",
+        "no findings in 1 package and 1 file with GPU code, checked against",
+        "; 2 files not examined\n",
     ]);
     assert_eq!(outcome.stderr.lines().count(), 2);
 }

@@ -151,7 +151,7 @@ fn a_list_file_that_is_named_as_a_path_is_checked() {
     let lint = |name: &str, text: &str| tree.write(name, text).run(&format!("lint {name}"));
     lint("sid", "gfx900\ngfx906\n")
         .finds(&[])
-        .says(&["checked 1 list file"]);
+        .says(&["in 1 list file"]);
     lint("sid", "# Old\ngfx900\n").finds(&["sid:1 nonstandard-list"]);
     lint("sid", "gfx900\ngfx12OO\n").fails(2, &["sid:2", "gfx12OO"]);
     lint("my.lst", "gxf900\n").fails(2, &["did you mean gfx900"]);

@@ -38,7 +38,7 @@ fn a_tree_is_linted_from_outside_as_from_inside() {
     tree.write("status", installed("dh-sequence-rocm", "Architecture: all"));
     tree.sh("mkdir t; mv debian t; DPKG_ADMINDIR=. rocm-target-archs lint --reduce t")
         .finds(&[])
-        .says(&["checked 1 source tree", "sid's list"]);
+        .says(&["in 1 source tree", "sid's list"]);
 }
 
 #[test]

@@ -540,7 +540,7 @@ fn a_misspelt_variable_that_would_choose_the_list_is_named() {
     ] {
         lint(&rules(slip))
             .finds(&["debian/rules:2 invalid-options"])
-            .shows(&[&format!("write {meant}")]);
+            .shows(&[&format!("did you mean {meant}?")]);
     }
     lint(&rules("ROCM_TARGET_ARCH_OPTIONS = --reduce\nROCM_TARGET_ARCHS_OPTIONS = $(ROCM_TARGET_ARCH_OPTIONS)")).is_silent();
 }
@@ -576,7 +576,7 @@ fn a_source_upload_by_itself_is_no_pass() {
         "Source: foo\nFiles:\n 0 1 devel optional foo_1.dsc\n",
     );
     tree.run("lint foo_1_source.changes")
-        .fails(2, &["name its source tree"]);
+        .fails(2, &["the path of its source tree"]);
     tree.run("lint . foo_1_source.changes").is_silent();
 }
 
@@ -619,13 +619,13 @@ fn what_the_lines_cannot_show_is_said_to_be_unjudged() {
             "include debian/more.mk",
             "the makefile included at debian/rules:1",
         ),
-        ("$(eval $(X))", "what debian/rules:1 computes"),
+        ("$(eval $(X))", "the $(eval ...) at debian/rules:1"),
         ("a\0:\0\n\0", "debian/rules, which is not UTF-8"),
         ("a:\r\tb\r", "debian/rules, which is not UTF-8 text with LF"),
     ] {
         lint(rules)
             .finds(&[])
-            .says(&[&format!("did not judge {part}")]);
+            .says(&[&format!("did not check {part}")]);
     }
 }
 
@@ -633,6 +633,10 @@ fn what_the_lines_cannot_show_is_said_to_be_unjudged() {
 fn the_last_line_says_if_nothing_upstream_was_seen_to_read_the_variables() {
     let rules = format!("{INCLUDE}{CONFIGURE} $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)");
     let tree = tree("dh-sequence-rocm", "", &rules);
+    // A checkout of the packaging alone has no upstream files to speak of.
+    tree.run("lint")
+        .finds(&[])
+        .never_says("whether upstream reads");
     tree.write(
         "CMakeLists.txt",
         "add_custom_command(COMMAND hipcc ${CYCLES_HIP_BINARIES_ARCH})",
@@ -728,4 +732,54 @@ fn a_call_with_variables_in_its_environment_has_an_unknown_list() {
     }
     // Here the variable gets the call's output, and is not in the call's environment.
     lint("GPUS=\"$(shell rocm-target-archs)\" make").finds(&["a.deb stale-targets"]);
+}
+
+#[test]
+fn the_closing_line_gives_the_result_and_only_the_kinds_of_input_that_were_given() {
+    let says = |rules: &str, line: &str| {
+        assert_eq!(lint(rules).stderr, format!("rocm-target-archs: {line}\n"));
+    };
+    says(
+        "INCLUDE\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+        "no findings in 1 source tree, checked against sid's list; no built files were given",
+    );
+    says(
+        "ARGS -DGPU_TARGETS=gfx900",
+        "1 finding in 1 source tree, checked against sid's list; no built files were given",
+    );
+}
+
+#[test]
+fn findings_that_the_addon_clears_give_one_remedy_that_works() {
+    let usage = format!("{CONFIGURE} $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n");
+    for (rules, field) in [
+        (format!("{INCLUDE}{usage}"), "Build-Depends"),
+        (format!("-{INCLUDE}{usage}"), "Build-Depends-Arch"),
+        (format!("-{INCLUDE}{usage}\tdh_rocm\n"), "Build-Depends"),
+    ] {
+        let findings = tree("cmake", "", &rules).run("lint").stdout;
+        let remedy = format!("; add dh-sequence-rocm to {field}\n");
+        assert_eq!(findings.matches(&remedy).count(), 2, "{findings}");
+        let control = format!("Source: foo\n{field}: dh-sequence-rocm\n\nPackage: foo\n");
+        tree("cmake", "", &rules)
+            .write("debian/control", control)
+            .run("lint")
+            .is_silent();
+    }
+}
+
+#[test]
+fn ubuntus_compiler_and_any_rocm_library_count_as_hip_build_dependencies() {
+    tree("hipcc-rocm", "", "%:\n\tdh $@")
+        .write("CMakeLists.txt", "enable_language(HIP)")
+        .run("lint")
+        .finds(&["debian/control:2 unpinned-targets"]);
+    let lint = |depends: &str| {
+        tree(&format!("dh-sequence-rocm, {depends}"), "", "%:\n\tdh $@")
+            .write("CMakeLists.txt", "project(a CXX)")
+            .run("lint")
+    };
+    lint("hipcc-rocm").finds(&["debian/rules:1 unused-target-list"]);
+    // With a ROCm library, the source package may be a wrapper, which needs no list.
+    lint("hipcc-rocm, libmiopen-dev").is_silent();
 }

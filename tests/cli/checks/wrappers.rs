@@ -247,6 +247,6 @@ fn a_library_may_be_wrapped_through_an_installed_package_with_no_field() {
         .finds(&["app.deb field-without-device-code", "app.deb stale-targets"]);
     lint(String::new()).finds(&[]).says(&[
         "those of libmid1, which is neither named nor installed",
-        "did not judge the libraries below app",
+        "did not check the libraries below app",
     ]);
 }

@@ -11,7 +11,8 @@ use crate::targets::Target;
 use crate::targets::list::is_separator;
 
 fn finding(tree: &Tree, code: Code, found: &Field, fault: &str) -> Finding {
-    let message = format!("{fault}; remove the line, and let {ADDON_PACKAGE} write the field");
+    let message =
+        format!("{fault}; remove the line, and let dh_rocm (from {ADDON_PACKAGE}) write the field");
     code.at(tree.control.place(found.line), message)
 }
 
@@ -19,7 +20,10 @@ fn finding(tree: &Tree, code: Code, found: &Field, fault: &str) -> Finding {
 pub fn check_fields(tree: &Tree) -> Vec<Finding> {
     let check = |found: &Field| {
         if !field::lands_as(&found.name, ARCHITECTURE_FIELD) {
-            let fault = format!("dpkg drops or renames {}", found.name);
+            let fault = format!(
+                "dpkg does not copy {} into the binary package as {ARCHITECTURE_FIELD}",
+                found.name
+            );
             return Some(finding(
                 tree,
                 Code::MisspelledArchitectureField,
@@ -34,21 +38,21 @@ pub fn check_fields(tree: &Tree) -> Vec<Finding> {
                 tree,
                 Code::HardcodedTargets,
                 found,
-                "this field has a literal list",
+                "this field has a hardcoded list of targets",
             )
         })
     };
     tree.architecture_fields().filter_map(check).collect()
 }
 
-pub fn missing_field(tree: &Tree, rules: &Rules) -> Option<Finding> {
+pub fn missing_field(tree: &Tree, rules: &Rules, remedy: &str) -> Option<Finding> {
     if rules.uses.is_empty() || tree.runs_dh_rocm() || tree.architecture_fields().next().is_some() {
         return None;
     }
     let stanza = tree.control.stanzas.get(1).unwrap_or(tree.control.head());
     let message = format!(
-        "the build chooses GPU targets, and no package declares them; \
-         put {ADDON_PACKAGE} in Build-Depends-Arch"
+        "debian/rules chooses GPU targets, but no binary package declares them \
+         in {ARCHITECTURE_FIELD}; {remedy}"
     );
     Some(Code::MissingArchitectureField.at(tree.control.place(stanza.fields[0].line), message))
 }
@@ -71,7 +75,7 @@ pub fn missing_substvars(tree: &Tree, rules: &Rules) -> Vec<Finding> {
 
     let findings = fields.iter().filter_map(|found| {
         let name = substvars_in(&found.value).find(|name| !set.contains(name))?;
-        let fault = format!("nothing sets ${{{name}}}, so dpkg omits this field");
+        let fault = format!("nothing sets the substvar ${{{name}}}, so dpkg omits this field");
         Some(finding(tree, Code::MissingSubstvar, found, &fault))
     });
     findings.collect()

@@ -32,7 +32,9 @@ impl TreeLists {
         let changes = changes.iter().filter(|(_, targets)| !targets.is_empty());
         let changes = changes.map(|(verb, targets)| format!("{verb} {}", all_targets(targets)));
         match join(changes, ", and ") {
-            none if none.is_empty() => format!("will miss the next change to {}", self.title),
+            none if none.is_empty() => {
+                format!("matches {} today, but will not change with it", self.title)
+            }
             changes => format!("{changes}, compared with {}", self.title),
         }
     }

@@ -8,8 +8,8 @@ use crate::checks::debian::hip::HipDependency;
 use crate::checks::debian::names::{ADDON_PACKAGE, PKG_ROCM_TOOLS, TOOL_PACKAGE};
 use crate::checks::debian::restrictions;
 use crate::checks::lint::finding::{Code, Finding};
-use crate::checks::rules::Rules;
 use crate::checks::rules::names::outputs;
+use crate::checks::rules::{Line, Rules};
 use crate::debian::BUILD_DEPENDS;
 use crate::diagnostic::{join, some_of};
 
@@ -32,10 +32,9 @@ pub fn check(tree: &Tree, lists: Option<&TreeLists>) -> Vec<Finding> {
             if rules.unseen.is_empty() && !findings.iter().any(is_told) {
                 findings.extend(unused_list(tree, rules).or_else(|| no_targets_given(tree, rules)));
             }
-            findings.extend(missing_build_dependencies(tree, rules));
+            findings.extend(missing_dependencies_and_field(tree, rules));
             findings.extend(include_without_package(tree, rules));
             findings.extend(fields::missing_substvars(tree, rules));
-            findings.extend(fields::missing_field(tree, rules));
         }
     }
     findings.sort_by(|a, b| (&a.place, a.code).cmp(&(&b.place, b.code)));
@@ -63,6 +62,7 @@ pub fn unjudged(tree: &Tree) -> Vec<String> {
     };
     if !names.is_empty()
         && !names.iter().any(may_be_read)
+        && tree.upstream().has_files
         && ignored_variable(tree, rules).is_none()
     {
         let names = some_of(&names);
@@ -73,75 +73,93 @@ pub fn unjudged(tree: &Tree) -> Vec<String> {
     let unchecked = tree.unchecked_packages();
     if !unchecked.is_empty() {
         parts.push(format!(
-            "any device code in {} (Architecture: all), which dh_rocm does not check either",
+            "any GPU code in {} (Architecture: all), which dh_rocm does not check either",
             some_of(&unchecked)
         ));
     }
     parts
 }
 
-fn missing_build_dependencies(tree: &Tree, rules: &Rules) -> Vec<Finding> {
+/// Returns the findings on missing build dependencies, and on a missing targets field. The addon
+/// also installs rocm-target-archs, so all the findings that the addon clears give the same remedy.
+fn missing_dependencies_and_field(tree: &Tree, rules: &Rules) -> Vec<Finding> {
     let first_call = |is_rocm_target_arch: bool| {
         let (list, _) = rules
             .calls()
             .find(|(_, call)| call.is_rocm_target_arch == is_rocm_target_arch)?;
         Some(list.range.start)
     };
-    let include = rules.includes.first().map(|(line, _)| line.range.start);
+    let include = rules.includes.first().map(|(line, _)| line);
     let dh_rocm = rules.dh_rocm_lines().next().map(|line| line.range.start);
-    let tools = [
-        (
-            "rocm-target-archs",
-            include.or(first_call(false)),
-            [TOOL_PACKAGE, ADDON_PACKAGE],
-        ),
-        ("dh_rocm", dh_rocm, [ADDON_PACKAGE, TOOL_PACKAGE]),
-        ("rocm-target-arch", first_call(true), [PKG_ROCM_TOOLS; 2]),
-    ];
-    let findings = tools
-        .into_iter()
-        .filter_map(|(name, first_use, providers)| {
-            let at = first_use.filter(|_| tree.relations_to(&providers).is_empty())?;
-            let message = format!(
-                "no build dependency provides {name}; add {} to Build-Depends",
-                providers[0]
-            );
-            Some(Code::MissingBuildDependency.at(rules.place(at), message))
-        });
-    findings.collect()
+    let lacks_tool = tree.relations_to(&[TOOL_PACKAGE, ADDON_PACKAGE]).is_empty();
+    let tool_use = include.map(|line| line.range.start).or(first_call(false));
+
+    let every_build_needs_tool = dh_rocm.is_some()
+        || include.is_some_and(|line| is_unguarded(rules, line))
+        || tool_use.is_some() && tree.independent_build_needs_list();
+    let add_addon = if lacks_tool && every_build_needs_tool {
+        format!("add {ADDON_PACKAGE} to Build-Depends")
+    } else {
+        format!("add {ADDON_PACKAGE} to Build-Depends-Arch")
+    };
+    let mut findings = Vec::from_iter(fields::missing_field(tree, rules, &add_addon));
+    let needs_addon = !findings.is_empty() || dh_rocm.is_some();
+
+    let mut report = |first_use: Option<usize>, program: &str, remedy: &str| {
+        let message = format!("no build dependency provides {program}; {remedy}");
+        let place = first_use.map(|at| rules.place(at));
+        findings.extend(place.map(|it| Code::MissingBuildDependency.at(it, message)));
+    };
+    if lacks_tool && needs_addon {
+        report(tool_use, TOOL_PACKAGE, &add_addon);
+        report(dh_rocm, "dh_rocm", &add_addon);
+    } else if lacks_tool {
+        let remedy = format!("add {TOOL_PACKAGE} to Build-Depends");
+        report(tool_use, TOOL_PACKAGE, &remedy);
+    }
+    if !tree.build_depends_on(PKG_ROCM_TOOLS) {
+        let remedy = format!("add {PKG_ROCM_TOOLS} to Build-Depends");
+        report(first_call(true), "rocm-target-arch", &remedy);
+    }
+    findings
+}
+
+/// True if make stops at this `include` line when the included file is not installed.
+fn is_unguarded(rules: &Rules, include: &Line) -> bool {
+    let text = rules.lines.text_of(&include.range);
+    text.starts_with("include") && !text.contains("$(wildcard") && !include.is_conditional
 }
 
 /// In a build that lacks the fragment, a plain include stops make, and a guarded one leaves the
 /// variables empty.
 fn include_without_package(tree: &Tree, rules: &Rules) -> Option<Finding> {
     let (line, _) = rules.includes.first()?;
-    let text = rules.lines.text_of(&line.range);
     let providers = tree.relations_to(&[TOOL_PACKAGE, ADDON_PACKAGE]);
     let (field, relation) = providers.first()?;
-    let message =
-        if text.starts_with("include") && !text.contains("$(wildcard") && !line.is_conditional {
-            let is_always_there = (providers.iter()).any(|(field, relation)| {
-                *field == BUILD_DEPENDS[0] && restrictions(relation).is_empty()
-            });
-            let (name, restrictions) = (relation.name(), restrictions(relation));
-            (!is_always_there).then(|| {
-                format!(
-                    "make stops here in a build that does not install '{name}{restrictions}' \
-                 from {field}; put $(wildcard ...) around the path"
-                )
-            })
-        } else {
-            let is_for_arch_alone = providers
-                .iter()
-                .all(|(field, _)| *field == BUILD_DEPENDS[1]);
-            let has_fallback = outputs().iter().any(|name| rules.sets(name));
-            (is_for_arch_alone && !has_fallback && tree.independent_build_needs_list()).then(|| {
-                format!(
-                    "a build of the Architecture: all packages alone would get an empty list; \
-             add {TOOL_PACKAGE} to Build-Depends, or use the list only in -arch targets"
-                )
-            })
-        };
+    let message = if is_unguarded(rules, line) {
+        let is_always_there = (providers.iter()).any(|(field, relation)| {
+            *field == BUILD_DEPENDS[0] && restrictions(relation).is_empty()
+        });
+        let (name, restrictions) = (relation.name(), restrictions(relation));
+        (!is_always_there).then(|| {
+            format!(
+                "make stops at this include in a build that does not install \
+                     '{name}{restrictions}' from {field}; put $(wildcard ...) around the path"
+            )
+        })
+    } else {
+        let is_for_arch_alone = providers
+            .iter()
+            .all(|(field, _)| *field == BUILD_DEPENDS[1]);
+        let has_fallback = outputs().iter().any(|name| rules.sets(name));
+        (is_for_arch_alone && !has_fallback && tree.independent_build_needs_list()).then(|| {
+            format!(
+                "a build of the Architecture: all packages alone does not install this file, \
+                     and so gets an empty list; add {TOOL_PACKAGE} to Build-Depends, \
+                     or use the list only in make targets that end in -arch"
+            )
+        })
+    };
     Some(Code::MissingBuildDependency.at(rules.place(line.range.start), message?))
 }
 
@@ -163,8 +181,9 @@ fn unused_list(tree: &Tree, rules: &Rules) -> Option<Finding> {
     if (is_above_library || is_for_cpu) && !tree.upstream().compiles_hip {
         return None;
     }
-    let message = "no line uses the list, so the build takes upstream's targets; \
-                   pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS) or the like";
+    let message = "debian/rules never passes the list of targets to the build, so upstream chooses \
+                   the targets; pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS) or another variable of \
+                   rocm-target-archs.mk";
     Some(Code::UnusedTargetList.at(rules.place(at), message))
 }
 
@@ -175,8 +194,8 @@ fn no_targets_given(tree: &Tree, rules: &Rules) -> Option<Finding> {
     if !says_nothing || tree.runs_dh_rocm() || !tree.upstream().compiles_hip {
         return None;
     }
-    let message = "upstream compiles HIP code, and debian/rules gives it no targets; \
-                   include rocm-target-archs.mk and pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)";
+    let message = "upstream compiles HIP code, but debian/rules passes no targets to the build; \
+                   include rocm-target-archs.mk and pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS) to CMake";
     let line = tree.control.head().get(field)?.line;
     Some(Code::UnpinnedTargets.at(tree.control.place(line), message))
 }
@@ -200,8 +219,9 @@ fn ignored_variable(tree: &Tree, rules: &Rules) -> Option<Finding> {
         .collect::<Option<Vec<_>>>()?;
     let upstream = tree.upstream();
     let message = format!(
-        "upstream's CMake files read {}, and the rules set only {}; \
-         pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS), which sets all three",
+        "upstream's CMake files read {}, but debian/rules sets only {}; \
+         pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS), which sets GPU_TARGETS, AMDGPU_TARGETS \
+         and CMAKE_HIP_ARCHITECTURES",
         join(&upstream.readable, " or "),
         join(&names, " and ")
     );

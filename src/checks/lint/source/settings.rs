@@ -38,11 +38,11 @@ pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Findi
 pub fn remedy(name: &str) -> String {
     let usage = match name.strip_prefix("-D") {
         _ if name.starts_with("-V") => {
-            return "remove it, and build-depend on dh-sequence-rocm".into();
+            return "remove this option, and add dh-sequence-rocm to Build-Depends-Arch".into();
         }
         _ if name == "--offload-arch" => "pass $(ROCM_TARGET_ARCHS_OFFLOAD_FLAGS)",
         Some(name) if CMAKE_VARIABLES.contains(&name) => "pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
-        _ => "use the variable that has the same separator",
+        _ => "use $(ROCM_TARGET_ARCHS), or the variable with the separator that the build needs",
     };
     format!("include rocm-target-archs.mk and {usage}")
 }
@@ -113,7 +113,7 @@ fn wrong_separator(list: &List) -> Option<(Code, String)> {
         return None;
     };
     let need = match setting.name.as_str() {
-        "--offload-arch" => "each needs a flag of its own",
+        "--offload-arch" => "each target needs a flag of its own",
         _ if setting.is_for_cmake() && *found != ';' => "CMake needs ';'",
         _ => return None,
     };
@@ -129,8 +129,8 @@ fn unquoted(rules: &Rules, list: &List) -> Option<(Code, String)> {
     );
     // The shell looks for no operators in the output of a command that it runs itself.
     let is_output = matches!(&list.origin, Origin::Call(call) if !call.is_run_by_make);
-    let message = "the shell ends the command at the first ';' of the list; \
-                   put the value in double quotes";
+    let message = "the list is not quoted, so the shell ends the command at its first ';'; \
+                   put the list in double quotes";
     (has_semicolons && !is_output && rules.is_bare(list.range.start))
         .then(|| (Code::UnquotedTargetList, message.to_owned()))
 }
@@ -148,8 +148,8 @@ fn unchecked_calls(rules: &Rules) -> Vec<Finding> {
     let unchecked = calls
         .map(|(list, _)| list.range.start)
         .filter(|at| !is_checked(*at));
-    let message = "if this call fails, $(shell ...) gives an empty list and make goes on; \
-                   include rocm-target-archs.mk and use its variables";
+    let message = "if this call fails, $(shell ...) gives an empty list and the build continues; \
+                   include rocm-target-archs.mk and use its variables instead";
     unchecked
         .map(|at| Code::UncheckedShellCall.at(rules.place(at), message))
         .collect()
@@ -160,8 +160,8 @@ fn deprecated_variable(rules: &Rules) -> Option<Finding> {
     let at = receivers.get("-DAMDGPU_TARGETS")?;
     let has_new =
         receivers.contains_key("-DGPU_TARGETS") || rules.lines.text.contains("-DGPU_TARGETS");
-    let message = "ROCm has deprecated AMDGPU_TARGETS, and GPU_TARGETS is not set; \
-                   pass both, as $(ROCM_TARGET_ARCHS_CMAKE_FLAGS) does";
+    let message = "debian/rules sets AMDGPU_TARGETS, which ROCm has deprecated, but not \
+                   GPU_TARGETS; pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS), which sets both";
     (!has_new && rules.unseen.is_empty())
         .then(|| Code::DeprecatedAmdgpuTargets.at(rules.place(*at), message))
 }

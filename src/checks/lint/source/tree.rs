@@ -55,7 +55,7 @@ impl Tree {
         let rules = if is_absent(&rules_path) {
             let name = rules_path.display();
             notes.warn(format!(
-                "{name}: no such file, so only the control file is checked"
+                "{name}: no such file, so only debian/control is checked"
             ));
             None
         } else {

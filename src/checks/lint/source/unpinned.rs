@@ -60,9 +60,13 @@ fn check_value(rules: &Rules, line: &Line, equals_sign: usize) -> Option<String>
     };
     is_unpinned.then(|| {
         format!(
-            "{name} is {}, which leaves the targets to the build machine or the compiler; {} \
-             or, if the source has no kernels, put unpinned-targets in debian/rocm-overrides",
-            quote(&unquoted[..value.len()]),
+            "{name} is {}, so the build machine or the compiler chooses the targets; {}; \
+             if the source package has no GPU code, \
+             put unpinned-targets in debian/rocm-overrides instead",
+            match value {
+                "" => "empty".to_owned(),
+                _ => quote(&unquoted[..value.len()]),
+            },
             remedy(name)
         )
     })

@@ -28,6 +28,8 @@ pub struct Upstream {
     pub has_style: bool,
     pub compiles_hip: bool,
     pub has_cmake_files: bool,
+    /// False if the tree has only its debian directory, as a checkout of the packaging may.
+    pub has_files: bool,
     /// Its CMake files and the patches, without comments.
     code: String,
 }
@@ -36,15 +38,19 @@ impl Upstream {
     pub fn survey(tree: &Path) -> Self {
         let tree = &Path::new(".").join(tree);
         let upstream = WalkDir::new(tree).into_iter().filter_entry(is_upstream);
+        let mut has_files = false;
+        let upstream = upstream
+            .flatten()
+            .inspect(|entry| has_files |= entry.file_type().is_file());
         // Patches may not be applied yet, and may add a style or forward a variable.
         let patches = WalkDir::new(tree.join("debian/patches")).into_iter();
         let mut found = Self::default();
-        for entry in upstream.flatten().filter(is_cmake).chain(patches.flatten()) {
+        for entry in upstream.filter(is_cmake).chain(patches.flatten()) {
             let text = read_text(entry.path(), 16 * MIB).unwrap_or_default();
             let lines = text.lines().filter_map(|line| line.split('#').next());
             found.add(&Vec::from_iter(lines).join("\n"), is_cmake(&entry));
         }
-        found
+        Self { has_files, ..found }
     }
 
     fn add(&mut self, code: &str, is_cmake: bool) {

@@ -29,13 +29,13 @@ pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Findi
         match options {
             Some(Err(problem)) => {
                 let message =
-                    format!("the options do not parse: {problem}; see rocm-target-archs(1)");
+                    format!("the options are not valid: {problem}; see rocm-target-archs(1)");
                 report(Code::InvalidOptions, at, message);
             }
             Some(Ok(options)) if options.native.is_some() => {
                 let message = format!(
-                    "--native takes the targets from the build machine; \
-                     remove it, and set {FIXED} for a local build"
+                    "--native takes the targets from the build machine's GPUs; \
+                     remove the option, and set {FIXED} in the environment of a local build"
                 );
                 report(Code::UnpinnedTargets, at, message);
             }
@@ -49,7 +49,7 @@ pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Findi
     }
     for (line, path) in rules.includes.iter().filter(|(_, path)| is_misplaced(path)) {
         let message = format!(
-            "no package installs {}, so the build gets no targets; write {FRAGMENT}",
+            "no package installs {}, so the build gets no targets; change the path to {FRAGMENT}",
             quote(path)
         );
         report(Code::UnpinnedTargets, line.range.start, message);
@@ -94,7 +94,10 @@ fn out_of_order(rules: &Rules) -> Option<Finding> {
         .map(|it| it.range.start);
     let Some((include, _)) = rules.includes.first() else {
         let is_set = !rules.unseen.is_empty() || outputs().iter().any(|name| rules.sets(name));
-        let message = format!("this variable is empty, as nothing sets it; include {FRAGMENT}");
+        let message = format!(
+            "this line uses a variable of rocm-target-archs.mk, which is not included, \
+             so the variable is empty; include {FRAGMENT}"
+        );
         let at = uses.next().filter(|_| !is_set)?;
         return Some(Code::UnpinnedTargets.at(rules.place(at), message));
     };
@@ -102,7 +105,8 @@ fn out_of_order(rules: &Rules) -> Option<Finding> {
         && line.range.start < include.range.start
     {
         let message = format!(
-            "make stops if {PRESET} is set above the include; move this line below it, and write = as make ignores ?= there"
+            "make stops if {PRESET} is set before rocm-target-archs.mk is included; \
+             move this line after the include, and assign with '=', because '?=' has no effect there"
         );
         return Some(Code::InvalidOptions.at(rules.place(line.range.start), message));
     }
@@ -112,15 +116,15 @@ fn out_of_order(rules: &Rules) -> Option<Finding> {
     };
     let first_use = uses.find(is_immediate)?;
     if first_use < include.range.start {
-        let message = "':=' reads this variable above the include, where it is still empty; \
-                       move the include up";
+        let message = "':=' expands the list before rocm-target-archs.mk is included, so the list \
+                       is empty; move the include before this line";
         return Some(Code::UnusedTargetList.at(rules.place(first_use), message));
     }
     let (late, _) = rules.assignments().find(|(line, it)| {
         line.range.start > first_use && INPUTS.contains(&it.name.as_str()) && !it.is_for_target
     })?;
-    let message =
-        "this line chooses the list after its first use; move it to right after the include";
+    let message = "this line changes the list, but an earlier ':=' has already expanded the list; \
+                   move this line to just after the include of rocm-target-archs.mk";
     Some(Code::InvalidOptions.at(rules.place(late.range.start), message))
 }
 
@@ -141,8 +145,9 @@ fn misspelt_inputs(rules: &Rules) -> Vec<Finding> {
     let findings = rules.assignments().filter_map(|(line, assignment)| {
         let name = &assignment.name;
         let meant = meant_by(name, &INPUTS).filter(|_| !rules.mentions.has(name))?;
-        let message =
-            format!("nothing reads {name}, so it has no effect on the list; write {meant}");
+        let message = format!(
+            "nothing reads {name}, so this line has no effect on the list; did you mean {meant}?"
+        );
         Some(Code::InvalidOptions.at(rules.place(line.range.start), message))
     });
     findings.collect()
@@ -154,7 +159,7 @@ fn misspelt_output(rules: &Rules) -> Option<Finding> {
         Some((rules.mentions.of(word).next()?, word, meant))
     });
     let (at, used, meant) = slips.min().filter(|(_, used, _)| !rules.sets(used))?;
-    let message = format!("$({used}) is empty, as nothing sets it; write $({meant})");
+    let message = format!("$({used}) is empty, because nothing sets it; did you mean $({meant})?");
     let is_used = outputs().iter().any(|name| rules.mentions.has(name));
     (!rules.includes.is_empty() && !is_used)
         .then(|| Code::UnusedTargetList.at(rules.place(at), message))
