@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::edit::{Edit, line_end};
 use crate::checks::lint::source::Tree;
 use crate::debian::control::Field;
-use crate::debian::relation::{entries, name_in};
+use crate::debian::relation::{Dependency, entries, name_in};
 use crate::debian::{BUILD_DEPENDS, Control};
 use crate::input::with_same_offsets;
 
@@ -116,7 +116,9 @@ impl<'a> ControlFile<'a> {
 
     /// The entry goes with one comma, and with its line if nothing else is on that.
     fn removal(&self, field: &Field, entries: &[WrittenRelation], index: usize) -> Vec<Edit> {
-        if entries.len() == 1 {
+        // An empty field stays if it has comments, which would otherwise land in another field.
+        let with_comments = field.range.start..self.end_with_commented_entries(field);
+        if entries.len() == 1 && !self.text[with_comments].contains('#') {
             return vec![Edit::delete(self.lines_of(field))];
         }
         let entry = &entries[index];
@@ -151,7 +153,7 @@ impl<'a> ControlFile<'a> {
         let model = head.get(BUILD_DEPENDS[0]);
         let at = model
             .or(head.fields.last())
-            .map_or(0, |field| self.lines_of(field).end);
+            .map_or(0, |field| self.end_with_commented_entries(field));
         let indent = model.and_then(|model| self.indent_at(value_at(model)));
         let gap = indent.map_or(" ".to_owned(), |indent| format!("{line_end}{indent}"));
         let comma = if model.is_some_and(|model| model.value.ends_with(',')) {
@@ -182,6 +184,27 @@ impl<'a> ControlFile<'a> {
     /// The whole lines of a field, with the last line end.
     pub fn lines_of(&self, field: &Field) -> Range<usize> {
         field.range.start..field.range.end + self.rest_of_line(field.range.end).len()
+    }
+
+    /// Returns the offset after the last line of `field`, counting the entries at its end that are
+    /// commented out, such as `# libfoo-dev,`. Any other comment belongs to the next field.
+    fn end_with_commented_entries(&self, field: &Field) -> usize {
+        let mut end = self.lines_of(field).end;
+        let mut offset = end;
+        for line in self.text[offset..].split_inclusive('\n') {
+            let Some(comment) = line.trim_start().strip_prefix('#') else {
+                break;
+            };
+            offset += line.len();
+            let is_indented =
+                !line.starts_with('#') || comment.starts_with('\t') || comment.starts_with("  ");
+            let before_remark = comment.split('#').next().unwrap_or_default();
+            let is_entry = Dependency::parse_field(before_remark).is_ok_and(|it| !it.is_empty());
+            if is_indented || is_entry {
+                end = offset;
+            }
+        }
+        end
     }
 
     fn rest_of_line(&self, from: usize) -> &str {

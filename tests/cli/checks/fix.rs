@@ -164,12 +164,44 @@ fn each_of_the_four_shapes_moves() {
 }
 
 #[test]
-fn the_addon_is_restricted_as_the_runtime_is() {
-    let tree = tree(
-        " libamdhip64-dev <!pkg.foo.nohip>, pkg-rocm-tools",
-        &format!("{DH}{CALL}"),
-    );
-    assert!(fixed(&tree)[1].contains("dh-sequence-rocm <!pkg.foo.nohip>\n"));
+fn the_addon_is_restricted_only_if_all_hip_build_dependencies_are_restricted_alike() {
+    for (depends, restriction) in [
+        ("libamdhip64-dev <!pkg.foo.nohip>", " <!pkg.foo.nohip>"),
+        ("libamdhip64-dev, hipcc <!nocheck>", ""),
+        ("libamdhip64-dev [amd64], hipcc [amd64 arm64]", ""),
+        ("hipcc-rocm [amd64], cmake", " [amd64]"),
+        ("librocblas-dev [amd64], libfftw3-dev", " [amd64]"),
+        ("librocblas-dev, hipcc-rocm <!nocheck>", ""),
+    ] {
+        let tree = tree(
+            &format!(" {depends}, pkg-rocm-tools"),
+            &format!("{DH}{CALL}"),
+        );
+        let addon = format!("Build-Depends-Arch: dh-sequence-rocm{restriction}\n");
+        assert_eq!(fixed(&tree)[1], control(&format!(" {depends}"), &addon));
+    }
+}
+
+#[test]
+fn a_commented_entry_stays_in_its_field_and_other_comments_stay_with_the_next_field() {
+    for (own, next) in [
+        ("#\tnvidia-cuda-toolkit-gcc (>= 10.1),\n", ""),
+        (
+            "# Not in testing yet:\n# libfoo-dev [amd64], # see the bug\n",
+            "",
+        ),
+        (
+            "#libfoo-dev\n",
+            "# The old page is gone, sadly,\n# so use this one.\n",
+        ),
+        ("", "#Vcs-Git: https://example.org/foo.git\n"),
+    ] {
+        let (tree, homepage) = (peer_user(), "Homepage: https://example.org\n");
+        let before = control(" hipcc, pkg-rocm-tools", &format!("{own}{next}{homepage}"));
+        tree.write("debian/control", before);
+        let after = control(" hipcc", &format!("{own}{ADDON}{next}{homepage}"));
+        assert_eq!(fixed(&tree)[1], after);
+    }
 }
 
 #[test]
@@ -185,6 +217,10 @@ fn the_peer_stays_for_a_script_that_calls_it() {
 fn the_peer_leaves_any_place_in_a_field_tidy() {
     for (before, after) in [
         ("Build-Depends-Indep: pkg-rocm-tools\n", ""),
+        (
+            "Build-Depends-Indep: pkg-rocm-tools,\n# b,\n",
+            "Build-Depends-Indep:\n# b,\n",
+        ),
         (
             "Build-Depends-Indep: pkg-rocm-tools, b\n",
             "Build-Depends-Indep: b\n",
