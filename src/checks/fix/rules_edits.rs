@@ -12,7 +12,7 @@ use crate::query::fragment_call::OPTIONS;
 /// Edits that turn each whole `-DGPU_TARGETS="..."` into the options for all three CMake variables.
 /// There are none unless that is so for every option that sets one of the three, and no quotes can
 /// come to stand around the fragment's.
-pub fn setting_all_three(rules: &Rules, lists: &[&List]) -> Vec<Edit> {
+pub fn cmake_flags_edits(rules: &Rules, lists: &[&List]) -> Vec<Edit> {
     let has_semicolons =
         |list: &&&List| [Spelling::Single, Spelling::Joined(';')].contains(&list.spelling);
     let settings = lists

@@ -19,22 +19,19 @@ pub struct FileChange {
     pub after: Vec<u8>,
 }
 
-impl FileChange {
-    /// The real file, and its path within the tree.
-    pub fn resolve(&self, tree: &Path) -> Result<(PathBuf, PathBuf)> {
-        let named = tree.join(self.name);
-        let fail = |e| Error::at(named.display(), e);
-        let (real, top) = (
-            named.canonicalize().map_err(fail)?,
-            Path::new(".").join(tree).canonicalize().map_err(fail)?,
-        );
-        match real.strip_prefix(top) {
-            Ok(inner) => Ok((real.clone(), inner.to_owned())),
-            Err(_) => Err(Error::at(
-                named.display(),
-                "a link that leads out of the source tree; change the file by hand",
-            )),
-        }
+/// Follows the symbolic links in the path of the tree's file `name`. Returns the real file's absolute
+/// path, and its path within the tree.
+pub fn resolve(tree: &Path, name: &str) -> Result<(PathBuf, PathBuf)> {
+    let path = tree.join(name);
+    let fail = |e| Error::at(path.display(), e);
+    let real = path.canonicalize().map_err(fail)?;
+    let top = Path::new(".").join(tree).canonicalize().map_err(fail)?;
+    match real.strip_prefix(top) {
+        Ok(inner) => Ok((real.clone(), inner.to_owned())),
+        Err(_) => Err(Error::at(
+            path.display(),
+            "this symbolic link leads out of the source tree; change the file by hand",
+        )),
     }
 }
 
@@ -42,7 +39,7 @@ impl FileChange {
 pub fn diff(tree: &Path, changes: &[FileChange]) -> Result<Vec<u8>> {
     let mut text = Vec::new();
     for change in changes {
-        let name = change.resolve(tree)?.1.display().to_string();
+        let name = resolve(tree, change.name)?.1.display().to_string();
         let [before, after] = [&change.before, &change.after]
             .map(|file| Vec::from_iter(file.split_inclusive(|byte| *byte == b'\n')));
         let diff = TextDiff::configure()
@@ -89,7 +86,7 @@ fn replace_all(tree: &Path, changes: &[FileChange]) -> Result<()> {
     };
     let mut ready = Vec::new();
     for change in changes {
-        let path = change.resolve(tree)?.0;
+        let path = resolve(tree, change.name)?.0;
         ready.push((
             change,
             beside(&path, &change.after).map_err(|e| fail(change, e))?,
@@ -103,7 +100,12 @@ fn replace_all(tree: &Path, changes: &[FileChange]) -> Result<()> {
             for (path, contents) in replaced {
                 let restored = beside(&path, &contents).and_then(|old| Ok(old.persist(&path)?));
                 restored.map_err(|e| {
-                    Error::at(path.display(), format!("changed, and not restored: {e}"))
+                    Error::at(
+                        path.display(),
+                        format!(
+                            "--fix changed this file, then failed, and could not restore it: {e}"
+                        ),
+                    )
                 })?;
             }
             return Err(fail(change, e));
@@ -120,7 +122,7 @@ fn replace(
     expected: &[u8],
     replaced: &mut Vec<(PathBuf, Vec<u8>)>,
 ) -> io::Result<()> {
-    let changed = || io::Error::other("another program has written to it meanwhile");
+    let changed = || io::Error::other("another program wrote to this file while --fix was running");
     let mut old = File::open(path)?;
     let mut contents = || {
         let mut bytes = Vec::new();

@@ -96,7 +96,7 @@ impl Code {
             place,
             message: message.into(),
             fixable: false,
-            movable: None,
+            fault_of_list: None,
             subjects: Vec::new(),
         }
     }
@@ -124,7 +124,7 @@ pub struct Finding {
     pub fixable: bool,
     /// For a literal list that `--fix` may move, the message without its remedy.
     #[serde(skip)]
-    pub movable: Option<String>,
+    pub fault_of_list: Option<String>,
     /// Its paths within the package or the source tree, of which the glob of an override may match any.
     #[serde(skip)]
     pub subjects: Vec<String>,

@@ -64,7 +64,7 @@ impl Report {
         });
         groups.map(|(finding, number)| {
             // The message for a hardcoded list already ends with the command.
-            let fixable = if finding.fixable && finding.movable.is_none() {
+            let fixable = if finding.fixable && finding.fault_of_list.is_none() {
                 " ('lint --fix' can fix this)"
             } else {
                 ""

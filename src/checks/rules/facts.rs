@@ -7,7 +7,7 @@ use lazy_regex::regex_is_match;
 
 use super::lines::{Assignment, Line, LineKind, Lines};
 use super::lists::{self, Call, List, Origin, Setting, Spelling};
-use super::mentions::Mentions;
+use super::mentions::{MENTION_LIMIT, Mentions};
 use super::names::FRAGMENT;
 use crate::checks::targets::CMAKE_VARIABLES;
 use crate::diagnostic::Place;
@@ -76,7 +76,11 @@ impl Rules {
                 .any(|it| before.ends_with(it))
                 || matches!(self.lines.at(at).kind, LineKind::Conditional)
         };
-        let mut mentions = self.mentions.of(&setting.name).take(16).peekable();
+        let mut mentions = self
+            .mentions
+            .of(&setting.name)
+            .take(MENTION_LIMIT)
+            .peekable();
         let is_only_compared =
             setting.name != FIXED && mentions.peek().is_some() && mentions.all(is_compared);
         let is_left_out = regex_is_match!(
@@ -230,11 +234,14 @@ impl Rules {
         };
         let is_in_command = |at: usize| is_open(at) && self.lines.at(at).is_recipe();
         match self.lines.at(offset).assignment() {
-            // The first few mentions tell, and that keeps the time linear.
             Some(Assignment { name, .. }) => {
                 is_open(offset)
                     && self.mentions.has(name)
-                    && self.mentions.of(name).take(16).all(is_in_command)
+                    && self
+                        .mentions
+                        .of(name)
+                        .take(MENTION_LIMIT)
+                        .all(is_in_command)
             }
             None => is_in_command(offset),
         }

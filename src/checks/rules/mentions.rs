@@ -4,6 +4,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::lines::Lines;
 
+/// How many mentions of a word are looked at by a check that runs once for each list or line. Without a
+/// limit, a file with thousands of both would take quadratic time. Real packaging mentions a variable
+/// for targets only a few times, so the exact number does not matter.
+pub const MENTION_LIMIT: usize = 16;
+
 /// The offsets of each word, but for those where it is assigned.
 #[derive(Debug, Default)]
 pub struct Mentions(HashMap<String, Vec<usize>>);

@@ -10,4 +10,5 @@ mod options;
 
 pub use facts::Rules;
 pub use lines::{Line, LineKind};
-pub use lists::{List, Origin, Setting, Spelling, is_searched_for};
+pub use lists::{Call, List, Origin, Setting, Spelling, is_searched_for};
+pub use mentions::MENTION_LIMIT;

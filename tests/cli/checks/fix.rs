@@ -376,9 +376,10 @@ fn any_other_shape_is_left_and_its_first_line_is_named() {
             .replace("SPACES", SID)
             .replace("SEMICOLONS", &SID.replace(' ', ";"));
         let tree = tree(" pkg-rocm-tools", &format!("{body}\n{DH}"));
-        let place = format!("debian/rules:{}: --fix leaves this line", line + 1);
+        let place = format!("debian/rules:{}: cannot convert this line: ", line + 1);
         assert_left(&tree, "rocm-target-archs lint --diff", 0, &place);
-        tree.run("lint --diff").says(&["move the rules by hand"]);
+        tree.run("lint --diff")
+            .says(&["convert the packaging by hand"]);
     }
 }
 
@@ -415,7 +416,7 @@ fn several_runs_at_once_give_the_result_of_one() {
             outcome
                 .never_says("error")
                 .stderr
-                .matches("took the targets")
+                .matches("included rocm-target-archs.mk")
                 .count(),
             1
         );
@@ -433,7 +434,7 @@ fn a_file_that_changes_meanwhile_is_left_alone() {
          {{ echo '# saved' >>debian/control; echo {SID}; }} >lists/sid &
          ROCM_TARGET_ARCHS_DIR=lists rocm-target-archs lint --fix"
     ))
-    .fails(2, &["debian/control: another program has written to it"]);
+    .fails(2, &["debian/control: another program wrote to this file"]);
     assert_eq!(files(&tree), [rules, control + "# saved\n"]);
 }
 

@@ -49,7 +49,7 @@ fn a_list_of_its_own_moves_with_the_command_that_its_finding_gives() {
         );
         tree.run("lint").shows(&[&format!("run '{command}'")]);
         tree.run("lint --diff")
-            .fails(0, &["would give other targets", &command]);
+            .fails(0, &["cannot convert this line: the build would ", &command]);
         tree.sh(&command).gives(0, "").never_says("warning");
         let moved = format!("{INCLUDE}ROCM_TARGET_ARCHS_OPTIONS = {options}\n{DH}{FLAGS}");
         assert_eq!(files(&tree)[0], rules(&moved));
@@ -62,12 +62,15 @@ fn filters_that_would_change_the_targets_are_not_written() {
     let moved = tree(" dh-sequence-rocm", &format!("{INCLUDE}{DH}{FLAGS}"));
     moved.run("lint --fix");
     for (tree, reason) in [
-        (with_list(SID), "would give other targets"),
+        (with_list(SID), "the build would gain gfx942;"),
         (
             tree(" pkg-rocm-tools", &format!("{DH}{CALL}")),
-            "--fix leaves this line",
+            "this call has no filters, but the whole build would get the filters '--add gfx942'",
         ),
-        (moved, "nothing to move"),
+        (
+            moved,
+            "already uses rocm-target-archs.mk; nothing to change",
+        ),
     ] {
         assert_left(
             &tree,
@@ -104,7 +107,7 @@ fn a_dependency_that_asks_for_a_newer_list_stays() {
             &format!("{DH}{CALL}"),
         );
         let outcome = tree.run("lint --fix");
-        assert_eq!(outcome.stderr.contains("pkg-rocm-tools stays"), stays);
+        assert_eq!(outcome.stderr.contains("kept pkg-rocm-tools"), stays);
         assert_eq!(files(&tree)[1].contains("pkg-rocm-tools"), stays);
     }
 }
@@ -112,16 +115,16 @@ fn a_dependency_that_asks_for_a_newer_list_stays() {
 #[test]
 fn diff_says_what_it_leaves_and_gives_the_cautions() {
     for (body, reason) in [
-        (DH.to_owned(), "nothing to move"),
+        (DH.to_owned(), "found no list of targets and no call"),
         (format!("{DH}{CALL}"), "no-device-code"),
         (
             "ARGS -DA=gfx900 \\\n\t-DGPU_TARGETS=gfx906\n".to_owned(),
-            "debian/rules:3: --fix leaves this line",
+            "debian/rules:3: cannot convert this line",
         ),
-        (CALL.to_owned(), "nothing checks the build yet"),
+        (CALL.to_owned(), "nothing checks the built files yet"),
         (
             format!("{DH}ARGS -DA=\"$(filter $(SUPPORTED),$(shell rocm-target-arch))\"\n"),
-            "none of the four shapes",
+            "a make function may change the list",
         ),
     ] {
         tree(" pkg-rocm-tools", &body)
@@ -218,4 +221,157 @@ fn a_list_that_no_filter_gives_comes_with_options_that_keep_its_targets() {
             .run("lint --allow missing-build-dependency --allow missing-architecture-field")
             .is_silent();
     }
+}
+
+#[test]
+fn the_reason_for_leaving_a_line_says_what_is_wrong_with_that_line() {
+    for (body, reason) in [
+        ("ARGS -DGPU_TARGETS=SEMICOLONS", "the list is not quoted"),
+        ("a:\n\tmake GPUS=SPACES", "the list is not quoted"),
+        (
+            "L = gfx900\nARGS -DGPU_TARGETS=$(L)",
+            "the list is not quoted",
+        ),
+        ("ARGS -DA=gfx900", "a single target does not show"),
+        (
+            "ARGS -DGPU_TARGETS=gfx120X",
+            "the list has a target that is not valid",
+        ),
+        (
+            "ARGS -DA=\"CALL gfx942\"",
+            "the list is not the whole value",
+        ),
+        ("ARGS -DA=\"$(sort CALL)\"", "a make function may change"),
+        (
+            "ARGS -DA=$(shell rocm-target-arch --sep :)",
+            "rocm-target-archs.mk has no variable",
+        ),
+        (
+            "ARGS -DA=\"`rocm-target-arch`\"",
+            "the shell runs this call",
+        ),
+        (
+            "ARGS -DA=\"$(shell rocm-target-arch $(O))\"",
+            "the result of this call depends",
+        ),
+        (
+            "ARGS -DA=\"$(shell rocm-target-arch | rev)\"",
+            "the call is not alone",
+        ),
+        (
+            "ARGS -DA=\"$(shell rocm-target-arch --dist sid)\"",
+            "this call has an option that",
+        ),
+        ("export L = CALL\nL += a", "L is assigned more than once"),
+        ("L = SPACES", "debian/rules neither uses nor exports L"),
+        (
+            "L = CALL\nM = $(L)\nARGS -DA=\"$(M)\"",
+            "the list is copied",
+        ),
+        (
+            "export L = CALL\na:\n\trm k-gfx803.co",
+            "it mentions gfx803",
+        ),
+        (
+            "export L = CALL\nT = rocm-target-arch",
+            "it uses rocm-target-arch in another way",
+        ),
+        (
+            "export L = CALL\nROCM_TARGET_LST = l",
+            "ROCM_TARGET_LST would have another effect",
+        ),
+        (
+            "export L = CALL\nARGS -DGPU_TARGETS=$(M)",
+            "GPU_TARGETS gets a value that",
+        ),
+        (
+            "export L = CALL\ninclude debian/a.mk",
+            "--fix does not read the included makefile",
+        ),
+        (
+            "INCLUDE\nexport L = CALL",
+            "rocm-target-archs.mk is already included",
+        ),
+        (
+            "clean:\n\tb -DA=\"CALL\"",
+            "'debian/rules clean' uses the list",
+        ),
+        ("a:\n\tb -DA=\"CALL\" | c", "the command has a pipe"),
+    ] {
+        let body = body
+            .replace("SPACES", SID)
+            .replace("SEMICOLONS", &SID.replace(' ', ";"))
+            .replace("CALL", "$(shell rocm-target-arch)");
+        tree(" pkg-rocm-tools", &format!("{body}\n{DH}"))
+            .run("lint --diff")
+            .fails(0, &[&format!("cannot convert this line: {reason}")]);
+    }
+}
+
+#[test]
+fn diff_says_what_would_change_and_fix_says_what_has_changed() {
+    let tree = tree(" hipcc, pkg-rocm-tools", &format!("{DH}{CALL}"));
+    tree.run("lint --diff").says(&[
+        "debian/rules: would include rocm-target-archs.mk",
+        "would add dh-sequence-rocm to Build-Depends-Arch; would remove pkg-rocm-tools",
+        "dh_rocm would then stop",
+    ]);
+    tree.run("lint --fix").never_says("would").says(&[
+        "debian/rules: included rocm-target-archs.mk",
+        "added dh-sequence-rocm to Build-Depends-Arch; removed pkg-rocm-tools",
+    ]);
+}
+
+#[test]
+fn a_finding_mentions_fix_only_once() {
+    let findings = with_list(SID).run("lint").stdout;
+    assert!(findings.lines().all(|it| it.matches("--fix").count() == 1));
+}
+
+#[test]
+fn fix_says_how_the_targets_differ_from_those_of_rocm_target_arch() {
+    let loss = "lose gfx1010 gfx1100 gfx1101 gfx1102, because";
+    let gain = "gain gfx942 gfx1151 gfx1200 gfx1201, because";
+    for (version, suite, change) in [
+        ("1-1", "bookworm", Some(loss)),
+        ("1-1~bpo12+1", "bookworm-backports", Some(loss)),
+        ("1-1~exp1", "UNRELEASED", Some(gain)),
+        ("1-1", "experimental unstable", Some(gain)),
+        ("1-1", "experimental", None),
+        ("1-1", "UNRELEASED", None),
+        // rocm-target-arch takes sid's list here too, but trixie's list has the same targets.
+        ("1-1~bpo13+1", "trixie-backports", None),
+    ] {
+        let tree = tree(" pkg-rocm-tools", &format!("{DH}{CALL}"));
+        let changelog = tree.changelog(suite).read("debian/changelog");
+        tree.write("debian/changelog", changelog.replace("1.0-1", version));
+        for command in ["lint --diff", "lint --fix"] {
+            match change {
+                Some(change) => tree.run(command).says(&[change, "add --dist sid"]),
+                None => tree.run(command).never_says("warning"),
+            };
+        }
+    }
+}
+
+#[test]
+fn fix_warns_of_other_targets_only_if_a_call_of_rocm_target_arch_may_give_them() {
+    let diff = |body: &str| {
+        tree(" pkg-rocm-tools, rocm-target-archs", body)
+            .changelog("bookworm")
+            .run("lint --diff")
+    };
+    diff(&CALL.replace("rocm-target-arch", "rocm-target-archs")).never_says("warning");
+    diff(&format!("export ROCM_TARGET_ARCH_FIXED = gfx900\n{CALL}")).never_says("warning");
+    diff(&CALL.replace("--sep", "--reduce --sep")).says(&["compare what the two commands print"]);
+}
+
+#[test]
+fn an_installed_pkg_rocm_tools_may_have_a_list_for_a_new_suite() {
+    tree(" pkg-rocm-tools", &format!("{DH}{CALL}"))
+        .changelog("duke")
+        .write("share/pkg-rocm-tools/data/build-targets/duke", "gfx1200\n")
+        .sh("ROCM_TARGET_ARCHS_DIR= rocm-target-archs lint --diff")
+        .never_says("warning")
+        .shows(&["+include"]);
 }

@@ -42,11 +42,11 @@ pub fn check_fields(tree: &Tree) -> Vec<Finding> {
             )
         })
     };
-    tree.architecture_fields().filter_map(check).collect()
+    tree.targets_fields.iter().filter_map(check).collect()
 }
 
 pub fn missing_field(tree: &Tree, rules: &Rules, remedy: &str) -> Option<Finding> {
-    if rules.uses.is_empty() || tree.runs_dh_rocm() || tree.architecture_fields().next().is_some() {
+    if rules.uses.is_empty() || tree.runs_dh_rocm() || !tree.targets_fields.is_empty() {
         return None;
     }
     let stanza = tree.control.stanzas.get(1).unwrap_or(tree.control.head());
@@ -59,7 +59,7 @@ pub fn missing_field(tree: &Tree, rules: &Rules, remedy: &str) -> Option<Finding
 
 /// A substvar counts as set if the rules, or a script or substvars file in debian/, assign to its name.
 pub fn missing_substvars(tree: &Tree, rules: &Rules) -> Vec<Finding> {
-    let mut fields = Vec::from_iter(tree.architecture_fields());
+    let mut fields = Vec::from_iter(&tree.targets_fields);
     fields.retain(|found| field::lands_as(&found.name, ARCHITECTURE_FIELD));
     if fields.is_empty() || !rules.unseen.is_empty() || tree.runs_dh_rocm() {
         return Vec::new();

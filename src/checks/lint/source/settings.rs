@@ -73,7 +73,7 @@ fn hardcoded(
     };
     let mut finding =
         Code::HardcodedTargets.at(rules.place(list.range.start), format!("{fault}; {advice}"));
-    finding.movable = (name != FIXED).then_some(fault);
+    finding.fault_of_list = (name != FIXED).then_some(fault);
     Some(finding)
 }
 

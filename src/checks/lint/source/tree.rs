@@ -28,6 +28,8 @@ pub struct Tree {
     pub path: PathBuf,
     pub control: Control,
     pub control_bytes: Vec<u8>,
+    /// The targets fields of every stanza, including those whose name is misspelt.
+    pub targets_fields: Vec<Field>,
     /// Each with the name of its field. `None` if a field is malformed.
     pub build_dependencies: Option<Vec<(&'static str, Relation)>>,
     /// `None` if the file is absent or cannot be read.
@@ -61,8 +63,11 @@ impl Tree {
         } else {
             notes.recover(read_bytes(&rules_path, RULES_LIMIT))
         };
+        let fields = control.stanzas.iter().flat_map(|stanza| &stanza.fields);
+        let targets_fields = fields.filter(|it| field::resembles_architecture(&it.name));
         let tree = Self {
             path: path.to_owned(),
+            targets_fields: targets_fields.cloned().collect(),
             build_dependencies: notes.recover(build_dependencies(&control)),
             control,
             control_bytes,
@@ -86,16 +91,6 @@ impl Tree {
         }
     }
 
-    pub fn with_control(self, control_bytes: Vec<u8>) -> Result<Self> {
-        let control = Control::parse(self.control.name.clone(), &control_bytes)?;
-        Ok(Self {
-            control_bytes,
-            build_dependencies: Some(build_dependencies(&control)?),
-            control,
-            ..self
-        })
-    }
-
     /// Whether `path` is what findings call its control file or its rules.
     pub fn has_file(&self, path: &str) -> bool {
         path == self.control.name || self.rules.as_ref().is_some_and(|rules| rules.name == path)
@@ -116,12 +111,6 @@ impl Tree {
             .stanzas
             .iter()
             .flat_map(|stanza| &stanza.fields)
-    }
-
-    /// The architecture fields of every stanza, however they are spelt.
-    pub fn architecture_fields(&self) -> impl Iterator<Item = &Field> {
-        self.fields()
-            .filter(|field| field::resembles_architecture(&field.name))
     }
 
     /// Whether another field, such as Description, takes the list from its substvar.
