@@ -12,7 +12,7 @@ pub struct Context {
 
 /// One for each byte of `line`, which is ASCII.
 pub fn contexts(line: &str) -> Vec<Context> {
-    let (mut all, mut outer) = (Vec::new(), Vec::new());
+    let (mut all, mut outer) = (Vec::with_capacity(line.len()), Vec::new());
     let (mut now, mut previous) = (Context::default(), ' ');
     for (at, c) in line.char_indices() {
         all.push(now);
