@@ -1,5 +1,5 @@
-//! The command that a finding gives for a literal list, on generated lists. Real make and dh say which
-//! targets the build gets.
+//! Runs the command that a finding gives for a hardcoded list, on generated lists. Real make and dh
+//! then show which targets the build gets.
 
 use std::collections::BTreeSet;
 
@@ -12,9 +12,10 @@ const CONTROL: &str = "Source: hello\nBuild-Depends: debhelper-compat (= 13)\n\n
                        Package: hello\nArchitecture: any\n";
 
 /// A GCN processor that has no generic target, and that no generated list has.
-const NEWCOMER: &str = "gfx802";
+const NEW_TARGET: &str = "gfx802";
 
-/// Any part of sid's list, perhaps with other GPUs, features and generic targets, in any order.
+/// Returns a random part of sid's list in a random order, perhaps with other GPUs, features and
+/// generic targets.
 fn targets(rng: &mut Rng) -> Vec<&'static str> {
     let count = rng.usize(1..=10);
     let mut targets = rng.choose_multiple(SID.split(' '), count);
@@ -34,7 +35,8 @@ fn targets(rng: &mut Rng) -> Vec<&'static str> {
     targets
 }
 
-/// The recipe prints the targets that it gets, after the word "ran", or else saves its environment.
+/// Returns a debian/rules with these targets. Its recipe prints the word "ran" and the targets that
+/// it gets, or saves its environment.
 fn rules(rng: &mut Rng, targets: &[&str]) -> String {
     let [spaces, semicolons, commas] = [" ", ";", ","].map(|separator| targets.join(separator));
     let flags = format!("--offload-arch={}", targets.join(" --offload-arch="));
@@ -44,7 +46,7 @@ fn rules(rng: &mut Rng, targets: &[&str]) -> String {
             String::new(),
             format!("'-DAMDGPU_TARGETS={semicolons}' -DA=1"),
         ),
-        // A single target moves only where its reader's separator is known.
+        // A single target is converted only in a setting whose separator is known.
         2 | 3 | 6 | 9 if targets.len() == 1 => (String::new(), format!("-DGPU_TARGETS={spaces}")),
         2 | 3 => (String::new(), format!("--with-rocm-arch={commas}")),
         4 => (
@@ -74,6 +76,8 @@ fn rules(rng: &mut Rng, targets: &[&str]) -> String {
     )
 }
 
+/// Builds a copy of the tree, and returns the targets that the build got. `lists` may set a
+/// variable that chooses another directory of lists.
 fn built(tree: &Sandbox, lists: &str) -> BTreeSet<String> {
     let outcome = tree.sh(&format!(
         "rm -rf copy; mkdir copy; cp -R debian copy; cd copy
@@ -90,12 +94,12 @@ fn built(tree: &Sandbox, lists: &str) -> BTreeSet<String> {
 }
 
 #[test]
-fn the_command_moves_the_tree_and_keeps_its_targets_and_follows_the_list() {
+fn the_advised_command_keeps_the_targets_and_admits_the_suites_next_target() {
     let tree = Sandbox::new();
     let addon = std::fs::read(repository("data/rocm.pm")).unwrap();
     tree.changelog("sid")
         .write("perl/Debian/Debhelper/Sequence/rocm.pm", addon)
-        .write("longer/sid", format!("{SID} {NEWCOMER}"));
+        .write("longer/sid", format!("{SID} {NEW_TARGET}"));
     for seed in 0..40 {
         let rng = &mut Rng::with_seed(seed);
         let targets = targets(rng);
@@ -109,9 +113,9 @@ fn the_command_moves_the_tree_and_keeps_its_targets_and_follows_the_list() {
         let command = findings.split("run '").nth(1).expect(&findings);
         let command = command.split('\'').next().unwrap();
         tree.sh(command).never_says("warning");
-        let story = format!("{rules}{command}\n{}", tree.read("debian/rules"));
-        assert!(!tree.run("lint").stdout.contains("warning"), "{story}");
-        assert_eq!(built(&tree, ""), expected, "{story}");
+        let context = format!("{rules}{command}\n{}", tree.read("debian/rules"));
+        assert!(!tree.run("lint").stdout.contains("warning"), "{context}");
+        assert_eq!(built(&tree, ""), expected, "{context}");
 
         // A package that keeps half of the list or more gets what the list gains, unless the
         // package leaves out the whole family of the new processor.
@@ -123,12 +127,12 @@ fn the_command_moves_the_tree_and_keeps_its_targets_and_follows_the_list() {
         };
         let keeps_gcn = ["gfx803", "gfx900", "gfx906"].iter().any(keeps);
         if SID.split(' ').filter(keeps).count() >= 5 && keeps_gcn {
-            expected.insert(NEWCOMER.to_owned());
+            expected.insert(NEW_TARGET.to_owned());
         }
         assert_eq!(
             built(&tree, "ROCM_TARGET_ARCHS_DIR=../longer"),
             expected,
-            "{story}"
+            "{context}"
         );
     }
 }

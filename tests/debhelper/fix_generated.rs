@@ -1,18 +1,19 @@
-//! `lint --fix` on generated packaging, judged by real make.
+//! Runs `lint --fix` on generated packaging, and compares what real make does before and after.
 
 use fastrand::Rng;
 
 use crate::support::SID;
 use crate::support::sandbox::{Sandbox, repository};
 
-const NEWCOMER: &str = "gfx1201";
+const NEW_TARGET: &str = "gfx1201";
 
 fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
     choices[rng.usize(..choices.len())]
 }
 
-/// A value for the variable L with arguments for cmake, and whether the pair is a usual one, which
-/// --fix must move. `spelt_out` puts the list in the place of the words in capitals.
+/// Returns a value for the variable L, arguments for cmake, and a flag. The flag is true for a
+/// usual pair, which --fix must convert. `spelt_out` later replaces the words in capitals with the
+/// list.
 fn list_and_use(rng: &mut Rng) -> ((String, String), bool) {
     let usual = [
         ("", "-DGPU_TARGETS=\"SEMICOLONS\""),
@@ -52,7 +53,7 @@ fn list_and_use(rng: &mut Rng) -> ((String, String), bool) {
             "$(shell rocm-target-archs --only rdna)",
         ],
     );
-    // X is the list itself, or the variable that holds it.
+    // X stands for the list itself, or for the variable that contains the list.
     let value = pick(
         rng,
         &[
@@ -104,7 +105,7 @@ fn list_and_use(rng: &mut Rng) -> ((String, String), bool) {
     ((variable.to_owned(), arguments), false)
 }
 
-/// Rules with these targets in the place of each word in capitals.
+/// Returns `rules` with these targets in place of each word in capitals.
 fn spelt_out(rules: &str, targets: &[&str]) -> String {
     let flags = format!("--offload-arch={}", targets.join(" --offload-arch="));
     rules
@@ -118,7 +119,8 @@ fn spelt_out(rules: &str, targets: &[&str]) -> String {
         .replace("OFFLOAD_FLAGS", &flags)
 }
 
-/// The recipe of `all` gives the targets to `cmake`.
+/// Returns a debian/rules whose make target `all` passes the targets to `cmake`, and a flag that is
+/// true if --fix must convert it.
 fn rules(rng: &mut Rng) -> (String, bool) {
     let ((variable, flag), is_usual) = list_and_use(rng);
     let mut late = || {
@@ -242,11 +244,12 @@ fn control(rng: &mut Rng) -> String {
     }
 }
 
-/// Each call of cmake with its words, and the status of make.
+/// The arguments of each call of cmake, and the exit status of make.
 type Commands = (Vec<Vec<String>>, Option<i32>);
 
-/// What `command` does with these rules, whose fragment is in `directory`. Only what --fix may change is
-/// evened out: the three CMake variables are one, and the order within a whole list does not count.
+/// Returns what `command` does with these rules, when the make fragment is in `directory`. The
+/// result hides only what --fix may change: the three CMake variables count as one, and the order
+/// within a whole list does not count.
 fn commands(tree: &Sandbox, rules: &str, directory: &str, command: &str) -> Commands {
     let rules = rules.replace("/usr/share/rocm-target-archs", directory);
     let outcome = tree.write("Makefile", rules.replace('\r', "")).sh(command);
@@ -265,7 +268,7 @@ fn commands(tree: &Sandbox, rules: &str, directory: &str, command: &str) -> Comm
     (commands.collect(), outcome.status)
 }
 
-/// The targets of a whole list are sorted, and what stands between them stays.
+/// Sorts the targets in `word` if it has the whole list, and keeps the text between the targets.
 fn in_one_order(word: &str) -> String {
     let is_between = |c: char| !c.is_ascii_alphanumeric();
     let mut targets = Vec::from_iter(word.split(is_between).filter(|it| it.starts_with("gfx")));
@@ -283,7 +286,7 @@ fn in_one_order(word: &str) -> String {
 }
 
 #[test]
-fn a_tree_is_left_whole_or_builds_and_cleans_as_before() {
+fn a_tree_is_either_unchanged_or_builds_and_cleans_as_before() {
     let tree = Sandbox::new();
     tree.changelog("sid")
         .program("cmake", "printf '%s|' \"$@\"; echo")
@@ -291,9 +294,9 @@ fn a_tree_is_left_whole_or_builds_and_cleans_as_before() {
             "rocm-target-arch",
             "ROCM_TARGET_LST= rocm-target-archs \"$@\"",
         );
-    tree.write("longer/sid", format!("{SID} {NEWCOMER}"));
+    tree.write("longer/sid", format!("{SID} {NEW_TARGET}"));
     let data = repository("data").display().to_string();
-    let mut unusual_moves = 0;
+    let mut unusual_conversions = 0;
     for seed in 0..800 {
         let rng = &mut Rng::with_seed(seed);
         let ((template, is_usual), control) = (rules(rng), control(rng));
@@ -306,19 +309,23 @@ fn a_tree_is_left_whole_or_builds_and_cleans_as_before() {
 
         let outcome = tree.run("lint --fix");
         let (new_rules, new_control) = (tree.read("debian/rules"), tree.read("debian/control"));
-        let story =
+        let context =
             format!("seed {seed}\n{rules}\n{new_rules}\n{control}\n{new_control}\n{outcome:#?}");
         if is_usual {
-            assert_eq!((outcome.status, &*outcome.stdout), (Some(0), ""), "{story}");
-            assert!(new_control.contains("dh-sequence-rocm"), "{story}");
+            assert_eq!(
+                (outcome.status, &*outcome.stdout),
+                (Some(0), ""),
+                "{context}"
+            );
+            assert!(new_control.contains("dh-sequence-rocm"), "{context}");
         } else if new_rules == rules {
-            assert_eq!(new_control, control, "{story}");
+            assert_eq!(new_control, control, "{context}");
             continue;
         } else {
-            unusual_moves += 1;
+            unusual_conversions += 1;
         }
-        // Before the move, a maintainer would have added the new GPU to each literal list.
-        targets.push(NEWCOMER);
+        // Without the conversion, a maintainer would have added the new GPU to each hardcoded list.
+        targets.push(NEW_TARGET);
         let by_hand = spelt_out(&template, &targets);
         for (old, directory, command) in [
             (&rules, &*data, "make all"),
@@ -329,21 +336,21 @@ fn a_tree_is_left_whole_or_builds_and_cleans_as_before() {
             assert_eq!(
                 commands(&tree, &new_rules, directory, command),
                 before,
-                "{command}: {story}"
+                "{command}: {context}"
             );
         }
-        assert_eq!(tree.run("lint --diff").stdout, "", "{story}");
+        assert_eq!(tree.run("lint --diff").stdout, "", "{context}");
         for (old, new) in [(&rules, &new_rules), (&control, &new_control)] {
             for kept in ["# keep", "libc-dev [!amd64] | b"] {
                 assert_eq!(
                     old.matches(kept).count(),
                     new.matches(kept).count(),
-                    "{story}"
+                    "{context}"
                 );
             }
             let is_crlf = |text: &str| text.matches("\r\n").count() == text.matches('\n').count();
-            assert_eq!(is_crlf(old), is_crlf(new), "{story}");
+            assert_eq!(is_crlf(old), is_crlf(new), "{context}");
         }
     }
-    assert!(unusual_moves > 15, "{unusual_moves}");
+    assert!(unusual_conversions > 15, "{unusual_conversions}");
 }

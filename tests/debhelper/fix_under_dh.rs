@@ -18,7 +18,7 @@ Architecture: all
 Description: two ${note}
 ";
 
-/// The lines that may name the override. Each is used in turn.
+/// Lines that mention the override of dh_gencontrol. The test tries each in turn.
 const MENTIONS: [&str; 9] = [
     "",
     ".PHONY: TARGET\n",
@@ -49,7 +49,8 @@ fn rules(rng: &mut Rng, mention: &str) -> String {
         .replace("SHORT", short)
 }
 
-/// What the recipes printed, and the control files that the real dh_gencontrol made.
+/// Builds a copy of the tree. Returns what the recipes printed, and the control files that the real
+/// dh_gencontrol made.
 fn build(tree: &Sandbox) -> String {
     let script = format!(
         "rm -rf copy; mkdir copy; cp -R debian copy; cd copy

@@ -18,7 +18,7 @@ fn what_dh_rocm_did_in_the_last_release_still_holds() {
     assert_eq!(replay(needs_debhelper), 6);
 }
 
-/// A source tree with these rules, whose configure script prints its arguments.
+/// Returns a source tree with these rules, whose configure script prints its arguments.
 fn configurable(rules: &str) -> Sandbox {
     let data = repository("data").display().to_string();
     let rules =

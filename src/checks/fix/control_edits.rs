@@ -1,4 +1,4 @@
-//! The edits to debian/control: its build dependencies, and the fields that dh_rocm now writes.
+//! Edits the build dependencies in debian/control, keeping the layout that the maintainer chose.
 
 use std::ops::Range;
 
@@ -20,11 +20,11 @@ pub struct NewDependency {
     pub text: String,
 }
 
-/// One entry of a relationship field, with its alternatives.
+/// One entry of a relationship field. An entry such as `a | b` includes its alternatives.
 struct WrittenRelation<'a> {
     text: &'a str,
     range: Range<usize>,
-    /// The offset of the comma that follows it, if one does.
+    /// The offset of the comma after the entry, if there is one.
     comma: Option<usize>,
 }
 
@@ -54,7 +54,8 @@ impl<'a> ControlFile<'a> {
         }
     }
 
-    /// Where it can, a new relation takes the place of the `removed` package.
+    /// Returns the edits that add and remove build dependencies. If both happen in one field, the
+    /// new entry takes the place of the `removed` package.
     pub fn dependency_edits(&self, added: &[NewDependency], removed: Option<&str>) -> Vec<Edit> {
         let mut edits = Vec::new();
         for name in BUILD_DEPENDS {
@@ -67,10 +68,10 @@ impl<'a> ControlFile<'a> {
                 continue;
             };
             let entries = entries_of(field);
-            let goes = |entry: &WrittenRelation| {
+            let is_removed = |entry: &WrittenRelation| {
                 removed == Some(name_in(entry.text)) && !entry.text.contains('|')
             };
-            for index in (0..entries.len()).filter(|&index| goes(&entries[index])) {
+            for index in (0..entries.len()).filter(|&index| is_removed(&entries[index])) {
                 edits.extend(match new.take() {
                     Some(new) => vec![Edit::replace(entries[index].range.clone(), new)],
                     None => self.removal(field, &entries, index),
@@ -81,7 +82,8 @@ impl<'a> ControlFile<'a> {
         edits
     }
 
-    /// In sorted position, but after debhelper's own entry, and wrapped as its neighbours are.
+    /// Inserts `new` in alphabetical order, but after debhelper's own entry. The new entry gets its
+    /// own line if the other entries have theirs.
     fn insertion(&self, field: &Field, entries: &[WrittenRelation], new: &str) -> Edit {
         let comes_first = |entry: &&WrittenRelation| {
             entry.text.starts_with("debhelper") || name_in(entry.text) < new
@@ -114,7 +116,7 @@ impl<'a> ControlFile<'a> {
         }
     }
 
-    /// The entry goes with one comma, and with its line if nothing else is on that.
+    /// Removes an entry and one comma. The entry's line is removed too if nothing else is on it.
     fn removal(&self, field: &Field, entries: &[WrittenRelation], index: usize) -> Vec<Edit> {
         // An empty field stays if it has comments, which would otherwise land in another field.
         let with_comments = field.range.start..self.end_with_commented_entries(field);
@@ -137,7 +139,8 @@ impl<'a> ControlFile<'a> {
         edits
     }
 
-    /// `range` with the blanks that it would leave. A line of blanks would end the stanza.
+    /// Widens a range that is to be deleted by the white space around it. A line of white space
+    /// that was left behind would end the stanza.
     fn with_blanks(&self, Range { start, end }: Range<usize>) -> Range<usize> {
         let rest = self.rest_of_line(end);
         match (self.indent_at(start), rest.trim().is_empty()) {
@@ -147,7 +150,7 @@ impl<'a> ControlFile<'a> {
         }
     }
 
-    /// A field with one relation, after Build-Depends and laid out like it.
+    /// Adds a field with one relation after Build-Depends, with the same layout as Build-Depends.
     fn new_field(&self, name: &str, relation: &str) -> Edit {
         let (head, line_end) = (self.control.head(), line_end(&self.text));
         let model = head.get(BUILD_DEPENDS[0]);
@@ -172,7 +175,7 @@ impl<'a> ControlFile<'a> {
         )
     }
 
-    /// The blanks before what starts its line at `offset`.
+    /// Returns the indent of the line, if the text at `offset` is the first on its line.
     fn indent_at(&self, offset: usize) -> Option<&str> {
         let before = &self.text[..offset];
         let line_start = before.trim_end_matches([' ', '\t']);
@@ -181,7 +184,7 @@ impl<'a> ControlFile<'a> {
             .then(|| &before[line_start.len()..])
     }
 
-    /// The whole lines of a field, with the last line end.
+    /// Returns the range of all the lines of `field`, including the last line end.
     pub fn lines_of(&self, field: &Field) -> Range<usize> {
         field.range.start..field.range.end + self.rest_of_line(field.range.end).len()
     }

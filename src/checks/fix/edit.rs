@@ -1,4 +1,4 @@
-//! Changes to a file by byte range, which keep every other byte.
+//! Edits that replace ranges of bytes in a file, and leave every other byte as it is.
 
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ impl Edit {
     }
 }
 
-/// An edit that starts inside an earlier one is part of what that one replaces.
+/// Returns `file` with the edits made. An edit that starts inside an earlier edit is dropped.
 pub fn apply(file: &[u8], mut edits: Vec<Edit>) -> Vec<u8> {
     edits.sort_by_key(|edit| {
         (
@@ -46,7 +46,7 @@ pub fn apply(file: &[u8], mut edits: Vec<Edit>) -> Vec<u8> {
     result
 }
 
-/// The line end of the file's first line.
+/// Returns the line end that the first line of `text` has.
 pub fn line_end(text: &str) -> &'static str {
     match text.split_once('\n') {
         Some((first, _)) if first.ends_with('\r') => "\r\n",

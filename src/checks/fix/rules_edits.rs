@@ -1,4 +1,4 @@
-//! The edits to debian/rules, beside the one for each list that `shapes` gives.
+//! The edits to debian/rules other than replacing a list with a variable, which `shapes` does.
 
 use std::ops::Range;
 
@@ -9,9 +9,12 @@ use crate::checks::targets::CMAKE_VARIABLES;
 use crate::debian::package::ARCHITECTURE_SUBSTVAR;
 use crate::query::fragment_call::OPTIONS;
 
-/// Edits that turn each whole `-DGPU_TARGETS="..."` into the options for all three CMake variables.
-/// There are none unless that is so for every option that sets one of the three, and no quotes can
-/// come to stand around the fragment's.
+/// Returns the edits that replace each whole `-DGPU_TARGETS="..."` with
+/// `$(ROCM_TARGET_ARCHS_CMAKE_FLAGS)`, which sets all three of CMake's variables.
+///
+/// There are no edits if any option for one of the three variables would remain, because that
+/// option and the flags would conflict. There are none either if the flags could end up inside
+/// quotes or in the environment, because the flags contain quotes of their own.
 pub fn cmake_flags_edits(rules: &Rules, lists: &[&List]) -> Vec<Edit> {
     let has_semicolons =
         |list: &&&List| [Spelling::Single, Spelling::Joined(';')].contains(&list.spelling);
@@ -38,14 +41,15 @@ pub fn cmake_flags_edits(rules: &Rules, lists: &[&List]) -> Vec<Edit> {
     }
     let mut previous_end = None;
     let edit = |word: Range<usize>| match with_space_before(rules, word.clone()) {
-        // Neighbours become one.
+        // Several such options in a row need the flags only once.
         wide if previous_end.replace(word.end) == Some(wide.start) => Edit::delete(wide),
         _ => Edit::replace(word, output_for(Spelling::CmakeFlags).unwrap_or_default()),
     };
     words.into_iter().map(edit).collect()
 }
 
-/// The include, and the fragment's options, at the top of the file.
+/// Returns the edit that adds the include, and any `options` for the make fragment, at the top of
+/// the file.
 pub fn preamble(rules: &Rules, options: Option<String>) -> Edit {
     let end = line_end(&rules.source);
     let first_line = rules.source.split_inclusive('\n').next();
@@ -65,8 +69,9 @@ pub fn preamble(rules: &Rules, options: Option<String>) -> Edit {
     )
 }
 
-/// Removes `-Vrocm:GPU-Architecture=...`, if a list is the value of that. A `--` that is left at the
-/// end goes with it, and so does an override that is left with nothing to do.
+/// Returns the edit that removes `-Vrocm:GPU-Architecture=...`, if `list` is the value of that
+/// option. The edit also removes a `--` that would be left at the end, and an
+/// override_dh_gencontrol that would have nothing left to do.
 pub fn substvar_removal(rules: &Rules, list: &List) -> Option<Edit> {
     let setting = list.setting.as_ref();
     let setting = setting.filter(|it| it.name.strip_prefix("-V") == Some(ARCHITECTURE_SUBSTVAR))?;
@@ -86,8 +91,11 @@ pub fn substvar_removal(rules: &Rules, list: &List) -> Option<Edit> {
     Some(Edit::delete(whole.unwrap_or(range)))
 }
 
-/// The override of dh_gencontrol whose only command is at `offset`, and one blank line. It stays if
-/// it has a comment, or if anything else may name it, as in `.PHONY`: dh would then skip the command.
+/// Returns the range of the override_dh_gencontrol whose only command is at `offset`, with one
+/// blank line.
+///
+/// Returns `None` if the override has a comment, or if another line may mention the override. With
+/// the override still in `.PHONY`, dh would skip dh_gencontrol altogether.
 fn whole_override(rules: &Rules, offset: usize) -> Option<Range<usize>> {
     let index = rules
         .lines
@@ -115,7 +123,8 @@ fn whole_override(rules: &Rules, offset: usize) -> Option<Range<usize>> {
     is_alone.then(|| heading.range.start - if has_blank { end.len() } else { 0 }..recipe.range.end)
 }
 
-/// `range` with the blanks and the continued line ends before it, within its line.
+/// Widens `range` by the white space and the continued line ends before it, within its logical
+/// line.
 fn with_space_before(rules: &Rules, range: Range<usize>) -> Range<usize> {
     let start = rules.lines.at(range.start).range.start;
     match rules.lines.text[start..range.start].trim_end().len() {

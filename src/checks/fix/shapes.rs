@@ -119,7 +119,7 @@ fn check_word(
         _ if name == "--offload-arch" => Err("one --offload-arch flag cannot take several targets"),
         Spelling::Single if !reads_semicolons(name) => Err(UNKNOWN_SEPARATOR),
         Spelling::Joined(' ') if !is_quoted => Err(NOT_QUOTED),
-        Spelling::Joined(';') if rules.is_bare(value.start) => Err(NOT_QUOTED),
+        Spelling::Joined(';') if rules.is_unquoted(value.start) => Err(NOT_QUOTED),
         Spelling::Joined(',') if context.is_nested && is_written_out => {
             Err("make takes the first comma of the list for the end of a branch of $(if ...)")
         }
@@ -180,7 +180,7 @@ fn check_use(rules: &Rules, name: &str, at: usize, spelling: Spelling) -> Result
     match Setting::around(&rules.lines, &range) {
         _ if spelling == Spelling::OffloadFlags && starts_word(rules, range.start) => Ok(()),
         // One target needs no quotes, but the list that replaces that target does.
-        _ if spelling == Spelling::Single && rules.is_bare(range.start) => Err(NOT_QUOTED),
+        _ if spelling == Spelling::Single && rules.is_unquoted(range.start) => Err(NOT_QUOTED),
         Some(setting) => check_word(rules, &setting, &range, spelling),
         None if offload_loop(rules, &range, spelling).is_some() => Ok(()),
         None => Err(why_no_setting(rules, range.start)),

@@ -1,4 +1,5 @@
-//! A change to files of a source tree: as a diff, or written so that all change or none does.
+//! Shows the changes to a source tree as a diff, or writes them so that either all files change or
+//! none does.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
@@ -13,7 +14,7 @@ use crate::diagnostic::{Error, Result};
 
 #[derive(Debug)]
 pub struct FileChange {
-    /// Its path within the tree, which may be a symbolic link.
+    /// The path of the file within the source tree. The file may be a symbolic link.
     pub name: &'static str,
     pub before: Vec<u8>,
     pub after: Vec<u8>,
@@ -35,7 +36,7 @@ pub fn resolve(tree: &Path, name: &str) -> Result<(PathBuf, PathBuf)> {
     }
 }
 
-/// A unified diff for `patch -p1` at the top of the tree.
+/// Returns a unified diff for `patch -p1` at the top of the source tree.
 pub fn diff(tree: &Path, changes: &[FileChange]) -> Result<Vec<u8>> {
     let mut text = Vec::new();
     for change in changes {
@@ -56,8 +57,8 @@ pub fn diff(tree: &Path, changes: &[FileChange]) -> Result<Vec<u8>> {
     Ok(text)
 }
 
-/// Makes other runs on the tree wait until the result is dropped. Where directories cannot be locked,
-/// `write` still notices what they change.
+/// Makes other runs of `--fix` on this tree wait until the result is dropped. On a file system that
+/// cannot lock a directory, `write` still notices what another run has changed.
 pub fn lock(tree: &Path) -> io::Result<File> {
     let directory = File::open(tree.join("debian/."))?;
     directory.lock()?;
@@ -65,8 +66,8 @@ pub fn lock(tree: &Path) -> io::Result<File> {
 }
 
 pub fn write(tree: &Path, changes: &[FileChange]) -> Result<()> {
-    // A signal waits until the files agree again and no temporary one is left. SIGXFSZ stays
-    // blocked, since the write that raises it fails as well.
+    // Signals are blocked until the files are consistent again and no temporary file is left.
+    // SIGXFSZ stays blocked afterwards, because the write that raises it also returns an error.
     let mut signals = SigSet::all();
     signals.thread_block().map_err(|e| Error::at("--fix", e))?;
     let result = replace_all(tree, changes);
@@ -89,7 +90,7 @@ fn replace_all(tree: &Path, changes: &[FileChange]) -> Result<()> {
         let path = resolve(tree, change.name)?.0;
         ready.push((
             change,
-            beside(&path, &change.after).map_err(|e| fail(change, e))?,
+            temporary_file_for(&path, &change.after).map_err(|e| fail(change, e))?,
             path,
         ));
     }
@@ -98,7 +99,8 @@ fn replace_all(tree: &Path, changes: &[FileChange]) -> Result<()> {
     for (change, new, path) in ready {
         if let Err(e) = replace(&path, new, &change.before, &mut replaced) {
             for (path, contents) in replaced {
-                let restored = beside(&path, &contents).and_then(|old| Ok(old.persist(&path)?));
+                let restored =
+                    temporary_file_for(&path, &contents).and_then(|old| Ok(old.persist(&path)?));
                 restored.map_err(|e| {
                     Error::at(
                         path.display(),
@@ -114,8 +116,9 @@ fn replace_all(tree: &Path, changes: &[FileChange]) -> Result<()> {
     Ok(())
 }
 
-/// Puts `new` at `path`, unless the file there no longer holds `expected`. What it held at the
-/// very end is added to `replaced`, for an editor may write to it between the look and the rename.
+/// Renames `new` to `path`, unless the file at `path` no longer contains `expected`. An editor may
+/// write to the old file between the comparison and the rename, so the old file is read once more.
+/// Those last contents are added to `replaced`, from which the caller can restore the file.
 fn replace(
     path: &Path,
     new: NamedTempFile,
@@ -140,13 +143,15 @@ fn replace(
     if is_same { Ok(()) } else { Err(changed()) }
 }
 
-/// A temporary file in the directory of `path`, with its mode, group and owner.
-fn beside(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
+/// Writes `contents` to a temporary file in the directory of `path`, with the mode, group and owner
+/// of `path`.
+fn temporary_file_for(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
     // Renaming would replace even a file that is not writable.
     let metadata = File::options().write(true).open(path)?.metadata()?;
     let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     file.as_file_mut().write_all(contents)?;
-    // A member of the group may keep the group. Only root may give a file away.
+    // These may fail: only a member of the group can keep the group, and only root can keep another
+    // owner.
     let _ = fchown(file.as_file(), None, Some(metadata.gid()));
     let _ = fchown(file.as_file(), Some(metadata.uid()), None);
     file.as_file().set_permissions(metadata.permissions())?;

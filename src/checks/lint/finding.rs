@@ -1,4 +1,5 @@
-//! Lint codes and findings. A code is public API: it is never renamed or reused.
+//! Lint codes and findings. Users write lint codes in their overrides, so a code is never renamed
+//! or reused.
 
 use std::fmt;
 
@@ -73,7 +74,8 @@ impl Code {
         }
     }
 
-    /// Whether only built files can show that there is no such finding.
+    /// True if this code is about built files, so that a source tree alone cannot show that an
+    /// override for it is unused.
     pub fn is_about_built_code(self) -> bool {
         matches!(
             self,
@@ -88,7 +90,7 @@ impl Code {
         )
     }
 
-    /// The message gives the fault and then, after a semicolon, the remedy.
+    /// Makes a finding. The message gives the fault, then a semicolon, then the remedy.
     pub fn at(self, place: Place, message: impl Into<String>) -> Finding {
         Finding {
             code: self,
@@ -101,7 +103,7 @@ impl Code {
         }
     }
 
-    /// A finding on a whole file or directory.
+    /// Makes a finding on a whole file or directory.
     pub fn on(self, path: &str, message: impl Into<String>) -> Finding {
         self.at(Place::new(path, None), message)
     }
@@ -120,12 +122,14 @@ pub struct Finding {
     #[serde(flatten)]
     pub place: Place,
     pub message: String,
-    /// Whether `lint --fix` would mend it.
+    /// True if `lint --fix` without options would clear this finding.
     pub fixable: bool,
-    /// For a literal list that `--fix` may move, the message without its remedy.
+    /// For a hardcoded list, the message without its remedy. If `--fix` can convert the list, the
+    /// remedy is replaced by the command that does so.
     #[serde(skip)]
     pub fault_of_list: Option<String>,
-    /// Its paths within the package or the source tree, of which the glob of an override may match any.
+    /// The paths within the package or the source tree that the finding is about. An override
+    /// applies if its glob matches any of them.
     #[serde(skip)]
     pub subjects: Vec<String>,
 }

@@ -1,5 +1,5 @@
-//! List files. AMD's rocm_agent_enumerator reads the same `ROCM_TARGET_LST`, but
-//! takes only a bare processor from the first column of each line.
+//! Checks list files. AMD's rocm_agent_enumerator reads the same `ROCM_TARGET_LST`, but understands
+//! only a processor's name at the start of each line.
 
 use std::path::Path;
 
@@ -10,7 +10,8 @@ use crate::query::base_list::ListFile;
 use crate::targets::list::{is_separator, list_lines};
 use crate::targets::{Devices, Target, TargetList};
 
-/// Reads a named file that is not a built one, if it is meant for a list.
+/// Reads a file from the command line that is not a built file. Fails unless the file looks like a
+/// list of targets.
 pub fn read(path: &Path) -> Result<ListFile> {
     let text = read_text(path, MIB)
         .unwrap_or_default()
@@ -57,7 +58,8 @@ pub fn check(file: &ListFile) -> Vec<Finding> {
     findings.collect()
 }
 
-/// `whole` is what all the lines name together.
+/// Returns what rocm_agent_enumerator would misread in `line`, and the remedy. `list` has the
+/// targets of that line, and `whole` has the GPUs of the whole file.
 fn deviation(
     line: &str,
     list: &TargetList,
@@ -80,7 +82,8 @@ fn deviation(
             "remove the line, and give this target to the build with --add",
         ))
     } else if !whole.covers(&target.with_features(None, None)) {
-        // It strips the features, which does no harm if the list has both halves of a processor.
+        // rocm_agent_enumerator drops the features. That does no harm if the file has the processor
+        // with the feature both on and off.
         Some((
             "a feature (xnack or sramecc)",
             "remove the line, and give this target to the build with --add",

@@ -1,4 +1,4 @@
-//! Findings and notes as text, in which one fault is one line.
+//! Prints the findings as text, one line for each fault, and words the closing line.
 
 use anstyle::{AnsiColor, Style};
 
@@ -45,8 +45,8 @@ impl Report {
         join(lines, "\n")
     }
 
-    /// The first of the findings that differ only in the file or the member within one directory,
-    /// with a message that stands for them all.
+    /// Groups the findings that have the same message and are on files of one directory or archive.
+    /// Returns the first finding of each group, with a message that stands for the whole group.
     pub fn grouped(&self) -> impl Iterator<Item = (&Finding, String)> {
         let groups = first_of_each(&self.findings, |finding| {
             let place = &finding.place;

@@ -1,4 +1,4 @@
-//! One call of `lint`, from its paths to its report.
+//! Runs `lint`: reads the paths on the command line, runs the checks on each, and makes the report.
 
 use std::path::{Path, PathBuf};
 
@@ -80,7 +80,7 @@ impl Lint<'_> {
             unread: note_unread(files, notes),
             has_built_files: binaries.containers().next().is_some(),
             has_only_trees: built_paths.is_empty() && self.packages.is_none(),
-            unjudged: trees.iter().flat_map(source::unjudged).collect(),
+            unjudged: trees.iter().flat_map(source::unchecked_parts).collect(),
             ..Tally::default()
         };
 
@@ -161,7 +161,8 @@ impl Lint<'_> {
     }
 }
 
-/// A line about built code is unused only if all the packages of the tree were there to need it.
+/// Reports the overrides that no finding needed. An override about built files counts as unused
+/// only if all the binary packages of the source package were checked.
 fn unused_overrides(tree: &Tree, binaries: &Binaries) -> Vec<Finding> {
     let built: Vec<_> = binaries.of_source(tree.source_name()).collect();
     let is_named = |name: &str| built.iter().any(|deb| deb.package.name() == name);

@@ -1,16 +1,17 @@
-//! The quotes and the functions of make that stand around each byte of a line.
+//! Works out which quotes and which functions of make enclose each byte of a line.
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Context {
-    /// The shell's quote that is open.
+    /// The shell's quote character, if the byte is inside quotes.
     pub quote: Option<char>,
-    /// Whether a function may respell the text. `$(if ...)` does not.
+    /// True inside a make function that may change the text, such as `$(subst ...)`. `$(if ...)`
+    /// does not count, because it only chooses between texts.
     pub is_in_function: bool,
-    /// Whether it is within `$(...)`, where a comma may end an argument.
+    /// True inside any `$(...)`, where a comma may end an argument.
     pub is_nested: bool,
 }
 
-/// One for each byte of `line`, which is ASCII.
+/// Returns the context of each byte of `line`, which must be ASCII.
 pub fn contexts(line: &str) -> Vec<Context> {
     let (mut all, mut outer) = (Vec::with_capacity(line.len()), Vec::new());
     let (mut now, mut previous) = (Context::default(), ' ');

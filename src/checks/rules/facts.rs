@@ -1,4 +1,5 @@
-//! What the lines of debian/rules show. Every number here is an offset in the file.
+//! `Rules` answers questions about debian/rules. Every position in this module is a byte offset in
+//! that file.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -18,24 +19,27 @@ use crate::targets::TargetList;
 
 #[derive(Debug, Default)]
 pub struct Rules {
-    /// What messages call the file.
+    /// The path of the file, as messages show it.
     pub name: String,
+    /// The text of the file as it is written.
     pub source: String,
     numbers: LineIndex,
     pub lines: Lines,
     pub mentions: Mentions,
     pub lists: Vec<List>,
-    /// Each list that is for the build, and each mention of a variable that may carry one.
+    /// The offsets of the lists that go to the build, and of every mention of a variable that may
+    /// contain such a list.
     pub uses: BTreeSet<usize>,
-    /// Each line that includes the fragment, with the path that it gives.
+    /// Each line that includes the make fragment, with the path as the line spells it.
     pub includes: Vec<(Line, String)>,
-    /// What may set or read any variable, and is not seen.
+    /// A phrase for each part of the rules that cannot be read here, such as an included makefile.
+    /// Such a part may set or read any variable.
     pub unseen: Vec<String>,
 }
 
 impl Rules {
     pub fn read(name: String, source: String) -> Self {
-        // As make would see it, UTF-16 or a file with CR for its line ends is one line of noise.
+        // make itself would read UTF-16, or a file with CR line ends, as one meaningless line.
         if source.contains('\0') || source.contains('\r') && !source.contains('\n') {
             let unseen = vec![format!("{name}, which is not UTF-8 text with LF line ends")];
             return Self {
@@ -55,15 +59,19 @@ impl Rules {
             ..Self::default()
         };
         let lists = std::mem::take(&mut rules.lists).into_iter();
-        rules.lists = lists.filter(|list| !rules.is_no_list(list)).collect();
+        rules.lists = lists
+            .filter(|list| !rules.only_resembles_list(list))
+            .collect();
         let starts = rules.lists_for_build().map(|list| list.range.start);
         rules.uses = rules.mentions.reached_from(starts.collect(), &rules.lines);
         rules.read_includes();
         rules
     }
 
-    /// Literal targets that are there to be left out or compared with, or that are some other name.
-    fn is_no_list(&self, list: &List) -> bool {
+    /// True if a hardcoded list only looks like the build's targets. Examples are
+    /// `SKIP_TESTS_ON=gfx803`, a variable that is used only in `$(filter-out ...)`, and
+    /// `-DNAME=gfx900-kernels`.
+    fn only_resembles_list(&self, list: &List) -> bool {
         let (Origin::Literal(text), Some(setting)) = (&list.origin, &list.setting) else {
             return false;
         };
@@ -91,7 +99,8 @@ impl Rules {
         is_left_out || is_only_compared || is_other_name
     }
 
-    /// The lists, but for those that go to dh_gencontrol or only choose what the fragment gives.
+    /// Returns the lists that go to the build. That leaves out a substvar for dh_gencontrol, and a
+    /// hardcoded list in one of the make fragment's own variables.
     pub fn lists_for_build(&self) -> impl Iterator<Item = &List> {
         self.lists.iter().filter(|list| {
             let name = list.setting.as_ref().map_or("", |setting| &setting.name);
@@ -100,6 +109,7 @@ impl Rules {
         })
     }
 
+    /// Fills in `includes` and `unseen`.
     fn read_includes(&mut self) {
         for line in &self.lines.all {
             let text = self.lines.text_of(&line.range);
@@ -141,6 +151,7 @@ impl Rules {
         self.assignments().filter(move |(_, it)| it.name == name)
     }
 
+    /// True if any line assigns to the variable `name`.
     pub fn sets(&self, name: &str) -> bool {
         self.assignments_of(name).next().is_some()
     }
@@ -152,7 +163,7 @@ impl Rules {
         })
     }
 
-    /// The commands that start with, or go on to run, a program.
+    /// Returns the recipe lines that mention `program`.
     fn commands(&self, program: &str) -> impl Iterator<Item = &Line> {
         let mut lines = Vec::from_iter(self.mentions.of(program).map(|at| self.lines.at(at)));
         lines.dedup_by_key(|line| line.range.start);
@@ -163,7 +174,7 @@ impl Rules {
         self.commands("dh").next().is_some()
     }
 
-    /// The lines that run dh_rocm, or that have dh load its addon.
+    /// Returns the lines that run dh_rocm, and those that run `dh --with rocm`.
     pub fn dh_rocm_lines(&self) -> impl Iterator<Item = &Line> {
         let loads_addon = |line: &&Line| {
             let text = self.lines.text_of(&line.range);
@@ -174,25 +185,27 @@ impl Rules {
             .chain(self.commands("dh").filter(loads_addon))
     }
 
-    /// Whether the text at this offset goes into the environment.
+    /// True if the line at this offset puts its text into the environment of the build.
     pub fn is_exported(&self, at: usize) -> bool {
         let line = self.lines.at(at);
-        // dpkg's fragments hand the DEB_ variables to dpkg-buildflags.
+        // dpkg's makefiles pass the DEB_ variables to dpkg-buildflags.
         let is_passed_on = |it: &Assignment| it.is_exported || it.name.starts_with("DEB_");
         matches!(line.kind, LineKind::Export) || line.assignment().is_some_and(is_passed_on)
     }
 
-    /// The `$(NAME)` or `${NAME}` around a mention of a variable.
+    /// Returns the range of the `$(NAME)` or `${NAME}` around the mention of `name` at the offset
+    /// `at`.
     pub fn reference(&self, name: &str, at: usize) -> Option<Range<usize>> {
         let range = at.checked_sub(2)?..at + name.len() + 1;
         let text = self.lines.text.get(range.clone())?;
         (text == format!("$({name})") || text == format!("${{{name}}}")).then_some(range)
     }
 
-    /// The options and exported variables whose whole value is a list, each with its first place. A
-    /// list that goes any other way counts under the empty name.
-    pub fn receivers(&self) -> BTreeMap<String, usize> {
-        let (mut all, mut followed) = (Vec::new(), BTreeSet::new());
+    /// Returns the options and exported variables whose whole value is a list, such as
+    /// `-DGPU_TARGETS`, each with its first offset. A list that reaches the build in any other way
+    /// is filed under the empty name.
+    pub fn destinations(&self) -> BTreeMap<String, usize> {
+        let (mut all, mut variables) = (Vec::new(), BTreeSet::new());
         for list in self.lists_for_build() {
             let at = list.range.start;
             match (list.spelling, &list.setting) {
@@ -202,12 +215,12 @@ impl Rules {
                 (Spelling::Definition(name), _) => all.push((format!("-D{name}"), at)),
                 (Spelling::OffloadFlags, _) | (_, None) => all.push((String::new(), at)),
                 (_, Some(it)) if it.is_assignment && !self.is_exported(at) => {
-                    followed.extend([&it.name])
+                    variables.extend([&it.name])
                 }
                 (_, Some(it)) => all.push((it.name.clone(), at)),
             }
         }
-        for name in followed {
+        for name in variables {
             for at in self.mentions.of(name) {
                 let setting = self
                     .reference(name, at)
@@ -218,16 +231,16 @@ impl Rules {
         all.into_iter().rev().collect()
     }
 
-    /// Whether any line names a GPU or a variable for targets, in a form that may not be understood.
-    pub fn names_targets(&self) -> bool {
+    /// True if no list was recognised, but some line mentions a GPU or a variable for targets.
+    pub fn has_unrecognised_targets(&self) -> bool {
         let names = ["gfx", "GPU_TARGETS", "HIP_ARCHITECTURES", "offload-arch"];
         names.iter().any(|name| self.lines.text.contains(name))
             && self.lists.is_empty()
             && !self.sets(OPTIONS)
     }
 
-    /// Whether the shell gets the text at `offset` as it stands, with no quotes around it.
-    pub fn is_bare(&self, offset: usize) -> bool {
+    /// True if the shell gets the text at `offset` unchanged and without quotes around it.
+    pub fn is_unquoted(&self, offset: usize) -> bool {
         let is_open = |at: usize| {
             let context = self.lines.contexts[at];
             context.quote.is_none() && !context.is_in_function

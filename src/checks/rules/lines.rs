@@ -1,60 +1,67 @@
-//! debian/rules as logical lines: continued lines are joined, and comments are dropped.
+//! Splits debian/rules into logical lines, as make does: continued lines are joined, and comments
+//! are dropped.
 
 use std::ops::Range;
 
 use super::context::{Context, contexts};
 
-/// Every offset here is one of the file.
+/// The lines of debian/rules. An offset in `text` is also the offset in the file, so that `--fix`
+/// can edit the file.
 #[derive(Debug, Default)]
 pub struct Lines {
-    /// The file, with spaces for its comments, tabs and line ends, and `?` for what is not ASCII.
+    /// The file, with spaces in place of comments, tabs and line ends, and `?` in place of each
+    /// byte that is not ASCII.
     pub text: String,
-    /// One for each byte.
+    /// The context of each byte of `text`.
     pub contexts: Vec<Context>,
-    /// Those that are not blank, in order.
+    /// The lines that are not blank, in order.
     pub all: Vec<Line>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Line {
-    /// With its line end.
+    /// The bytes of the line, including its line end.
     pub range: Range<usize>,
     pub kind: LineKind,
+    /// True if the line is between `ifeq`, or the like, and `endif`.
     pub is_conditional: bool,
-    /// Whether a conditional around it holds only under some build profile.
+    /// True if the line is in a conditional branch that applies only under some build profile.
     pub needs_profile: bool,
 }
 
 #[derive(Clone, Debug)]
 pub enum LineKind {
     Assignment(Assignment),
+    /// The first line of a rule, such as `build: configure`.
     Heading,
-    /// With the range of its heading.
+    /// A command of a rule. The range is that of the rule's heading.
     Recipe(Range<usize>),
     Include,
-    /// `export` with no assignment.
+    /// An `export` that assigns nothing.
     Export,
     Conditional,
     Other,
 }
 
-/// Each line of a `define` counts as one too.
+/// An assignment to a make variable. Each line of a `define` counts as an assignment with an empty
+/// operator.
 #[derive(Clone, Debug, Default)]
 pub struct Assignment {
     pub name: String,
     pub operator: String,
     pub value: Range<usize>,
     pub is_exported: bool,
-    /// Whether it holds for one make target alone.
+    /// True if the assignment applies to one make target alone, as in `build: A = 1`.
     pub is_for_target: bool,
 }
 
-/// What the lines so far have opened.
+/// The rule, the `define` and the conditionals that the next line would belong to.
 #[derive(Default)]
-struct Open {
+struct Enclosing {
     heading: Option<Range<usize>>,
     define: Option<String>,
-    /// For each conditional, whether this branch of it needs a profile and whether the other does.
+    /// Two flags for each open conditional. The first is true if the current branch needs a build
+    /// profile, and the second is true if the `else` branch does.
     conditionals: Vec<[bool; 2]>,
 }
 
@@ -101,12 +108,12 @@ impl Line {
 
 impl Lines {
     pub fn new(source: &str) -> Self {
-        let (mut lines, mut open) = (Self::default(), Open::default());
+        let (mut lines, mut enclosing) = (Self::default(), Enclosing::default());
         let mut end = 0;
         for physical in source.split_inclusive('\n') {
             end += physical.len();
             if !physical.trim_end_matches(['\r', '\n']).ends_with('\\') || end == source.len() {
-                lines.push(&source[lines.text.len()..end], &mut open);
+                lines.push(&source[lines.text.len()..end], &mut enclosing);
             }
         }
         lines
@@ -116,12 +123,12 @@ impl Lines {
         self.text[range.clone()].trim()
     }
 
-    /// The line that holds `offset`, which must not lie in a blank one.
+    /// Returns the line that contains `offset`. The offset must not lie in a blank line.
     pub fn at(&self, offset: usize) -> &Line {
         &self.all[self.all.partition_point(|line| line.range.end <= offset)]
     }
 
-    /// What stands before the colon of the rule that `line` belongs to.
+    /// Returns the make targets of the rule that `line` belongs to.
     pub fn targets_of(&self, line: &Line) -> Option<&str> {
         let heading = match &line.kind {
             LineKind::Recipe(heading) => heading,
@@ -131,8 +138,8 @@ impl Lines {
         self.text_of(heading).split(':').next().map(str::trim)
     }
 
-    fn push(&mut self, written: &str, open: &mut Open) {
-        let is_recipe = written.starts_with('\t') && open.heading.is_some();
+    fn push(&mut self, written: &str, enclosing: &mut Enclosing) {
+        let is_recipe = written.starts_with('\t') && enclosing.heading.is_some();
         let text = without_comment(joined(written), is_recipe);
         let mut range = self.text.len()..self.text.len() + text.len();
         self.text.push_str(&text);
@@ -140,15 +147,15 @@ impl Lines {
         if text.trim().is_empty() {
             return;
         }
-        let mut kind = match open.heading.clone() {
+        let mut kind = match enclosing.heading.clone() {
             Some(heading) if is_recipe => LineKind::Recipe(heading),
-            _ => open.read(&text, range.start),
+            _ => enclosing.read(&text, range.start),
         };
         let line = |range, kind| Line {
             range,
             kind,
-            is_conditional: !open.conditionals.is_empty(),
-            needs_profile: open.conditionals.last().is_some_and(|[this, _]| *this),
+            is_conditional: !enclosing.conditionals.is_empty(),
+            needs_profile: enclosing.conditionals.last().is_some_and(|[this, _]| *this),
         };
         // A recipe may start on the line of its heading.
         if let (LineKind::Heading, Some(end)) = (&kind, text.find(';')) {
@@ -161,8 +168,8 @@ impl Lines {
     }
 }
 
-impl Open {
-    /// The kind of a line that is not part of a recipe, and that starts at the offset `start`.
+impl Enclosing {
+    /// Returns the kind of a line that is not part of a recipe. `start` is the offset of `text`.
     fn read(&mut self, text: &str, start: usize) -> LineKind {
         let text = text.trim_end();
         let value_after = |length: usize| start + length..start + text.len();
@@ -215,13 +222,15 @@ impl Open {
     }
 }
 
-/// Whether the first branch of a conditional needs a build profile, and whether the second does.
+/// Returns a flag for each of the two branches of a conditional, which is true if that branch needs
+/// a build profile.
 fn profile_branches(condition: &str) -> [bool; 2] {
     let compares_with_nothing = condition.contains("(,") || condition.ends_with(",)");
     let is_first = condition.contains("ifneq") == compares_with_nothing;
     [is_first, !is_first].map(|branch| branch && condition.contains("DEB_BUILD_PROFILES"))
 }
 
+/// Returns a logical line in the form that `Lines::text` describes, still with its comment.
 fn joined(written: &str) -> String {
     let written = written.replace("\\\r\n", "   ").replace("\\\n", "  ");
     let plain = |byte: u8| match byte {
@@ -232,7 +241,8 @@ fn joined(written: &str) -> String {
     written.bytes().map(plain).collect()
 }
 
-/// In a recipe the shell reads the `#`, and takes it for a comment only at the start of a word.
+/// Replaces the comment of `line` with spaces. In a recipe the shell reads the `#`, and takes it
+/// for a comment only at the start of a word.
 fn without_comment(line: String, is_recipe: bool) -> String {
     if !line.contains('#') {
         return line;

@@ -1,4 +1,5 @@
-//! The forms in which one line shows a list of targets.
+//! Finds the lists of targets in debian/rules: hardcoded lists, calls that print a list, and the
+//! variables of the make fragment.
 
 use std::ops::Range;
 
@@ -15,7 +16,7 @@ use crate::targets::{AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, GPU_TARGETS};
 
 const OFFLOAD_FLAG: &str = "--offload-arch=";
 
-/// The variables that the fragment sets.
+/// The variables that the make fragment sets, and how each one spells the list.
 pub const SPELLINGS: [(&str, Spelling); 5] = [
     (PRESET, Spelling::Joined(' ')),
     ("ROCM_TARGET_ARCHS_COMMAS", Spelling::Joined(',')),
@@ -24,46 +25,51 @@ pub const SPELLINGS: [(&str, Spelling); 5] = [
     ("ROCM_TARGET_ARCHS_OFFLOAD_FLAGS", Spelling::OffloadFlags),
 ];
 
+/// A place in debian/rules that stands for a list of targets.
 #[derive(Debug)]
 pub struct List {
     pub range: Range<usize>,
     pub origin: Origin,
     pub spelling: Spelling,
-    /// The option or variable whose whole value it is.
+    /// The option or variable that has this list as its whole value.
     pub setting: Option<Setting>,
 }
 
 #[derive(Debug)]
 pub enum Origin {
-    /// The targets as they are written, with spaces between them.
+    /// A hardcoded list. The text has the targets as they are written, with spaces between them.
     Literal(String),
     Call(Box<Call>),
-    /// One of the fragment's variables.
+    /// One of the make fragment's variables.
     Fragment,
 }
 
 /// A call of this program, or of rocm-target-arch, that prints a list.
 #[derive(Debug)]
 pub struct Call {
+    /// True for rocm-target-arch, the program of pkg-rocm-tools. False for this program.
     pub is_rocm_target_arch: bool,
+    /// True for `$(shell ...)` and `!=`. False if the shell runs the call as part of a recipe.
     pub is_run_by_make: bool,
-    /// Whether it is all that a `$(shell ...)` holds.
+    /// True if the call is all that a `$(shell ...)` contains.
     pub is_plain: bool,
     /// `None` if the line does not show which list the call prints: a variable stands among the
     /// options, or the command sets a variable in the call's environment.
     pub options: Option<Result<Options, String>>,
 }
 
+/// How the targets of a list are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spelling {
-    /// With this between the targets.
+    /// The targets with this character between them.
     Joined(char),
-    /// A literal list of one target, which shows no separator.
+    /// A hardcoded list of one target, which shows no separator.
     Single,
+    /// An `--offload-arch=` flag for each target.
     OffloadFlags,
     /// The whole `-D` option for this CMake variable.
     Definition(&'static str),
-    /// Those for all three.
+    /// The `-D` options for all three of CMake's variables for targets.
     CmakeFlags,
     Unknown,
 }
@@ -71,15 +77,16 @@ pub enum Spelling {
 /// `NAME=VALUE` in a command, or an assignment of make.
 #[derive(Clone, Debug)]
 pub struct Setting {
-    /// As in `-DGPU_TARGETS`, `--offload-arch` or `PYTORCH_ROCM_ARCH`.
+    /// The name, such as `-DGPU_TARGETS`, `--offload-arch` or `PYTORCH_ROCM_ARCH`.
     pub name: String,
-    /// With the name and the quotes. For an assignment, its value.
+    /// The range of the whole word, with the name and any quotes. For an assignment of make, this
+    /// is the range of the value alone.
     pub word: Range<usize>,
     pub is_assignment: bool,
 }
 
 impl Setting {
-    /// Whether it is one of the three options that give CMake its targets.
+    /// True if this is one of the three options that give CMake its targets.
     pub fn is_for_cmake(&self) -> bool {
         let name = self.name.strip_prefix("-D");
         name.is_some_and(|name| CMAKE_VARIABLES.contains(&name))
@@ -93,7 +100,8 @@ impl Setting {
         }
     }
 
-    /// The one whose value starts at `offset`. Its word ends there.
+    /// Returns the setting whose value starts at `offset`. The `word` of the result ends at
+    /// `offset`.
     pub fn before(lines: &Lines, offset: usize) -> Option<Self> {
         let text = &lines.text[..offset];
         let head = text.strip_suffix(['"', '\'']).unwrap_or(text);
@@ -111,7 +119,7 @@ impl Setting {
         (!name.is_empty()).then(|| Self::of_word(&name, start..offset))
     }
 
-    /// The one whose whole value is `value`.
+    /// Returns the setting that has the text at `value` as its whole value.
     pub fn around(lines: &Lines, value: &Range<usize>) -> Option<Self> {
         if let Some(assignment) = lines.at(value.start).assignment() {
             let Range { start, end } = assignment.value;
@@ -140,7 +148,7 @@ impl Setting {
     }
 }
 
-/// Whether nothing more of the same word follows `value`.
+/// True if the word ends where `value` ends.
 fn ends_word(lines: &Lines, value: &Range<usize>) -> bool {
     let context = lines.contexts[value.start];
     match lines.text[value.end..].chars().next() {
@@ -151,11 +159,12 @@ fn ends_word(lines: &Lines, value: &Range<usize>) -> bool {
     }
 }
 
-/// Every list in the rules, in order. `source` is the file as it is written.
+/// Returns every list in the rules, in order. `source` is the file as it is written.
 pub fn find(lines: &Lines, source: &str) -> Vec<List> {
     let mut lists = Vec::new();
     for line in &lines.all {
-        // Few lines have a list, and compiling a pattern takes longer than reading them all.
+        // Compiling a regular expression takes longer than reading the whole file, so each one is
+        // used only on a line that can match.
         let text = lines.text[line.range.clone()].to_ascii_lowercase();
         if text.contains("gfx") || text.contains("amdgcnspirv") {
             lists.extend(literals(lines, line, source));
@@ -164,14 +173,14 @@ pub fn find(lines: &Lines, source: &str) -> Vec<List> {
             lists.extend(calls(lines, line));
         }
         if text.contains("rocm_target_archs") {
-            lists.extend(outputs(lines, line));
+            lists.extend(fragment_variables(lines, line));
         }
     }
     lists.sort_by_key(|list| list.range.start);
     lists
 }
 
-/// Each match of `pattern` in `line`, with its range in the file.
+/// Returns each match of `pattern` in `line`, with its range in the file.
 fn matches<'a>(
     lines: &'a Lines,
     line: &Line,
@@ -185,6 +194,7 @@ fn matches<'a>(
     })
 }
 
+/// Returns the hardcoded lists in `line`, such as `-DGPU_TARGETS="gfx900;gfx906"`.
 fn literals(lines: &Lines, line: &Line, source: &str) -> Vec<List> {
     let runs = regex!(
         r"(?x) (?: --offload-arch= )? (?: gfx[0-9][0-9a-zA-Z:+-]* | amdgcnspirv )
@@ -262,7 +272,8 @@ pub fn is_searched_for(lines: &Lines, line: &Line, at: usize) -> bool {
 }
 
 fn spelling_of(written: &str, items: &[&str], line: &Line) -> Spelling {
-    // make turns a continued line end into a space, but a recipe's goes to the shell, which drops it.
+    // make turns a continued line end into a space. In a recipe the shell gets the line end
+    // instead, and drops it.
     let line_end = if line.is_recipe() { "" } else { " " };
     let text = written.replace('\r', "").replace("\\\n\t", line_end);
     let text = join(text.replace("\\\n", line_end).split_whitespace(), " ");
@@ -274,6 +285,7 @@ fn spelling_of(written: &str, items: &[&str], line: &Line) -> Spelling {
     }
 }
 
+/// Returns the calls in `line`, such as `$(shell rocm-target-arch --sep ';')`.
 fn calls(lines: &Lines, line: &Line) -> Vec<List> {
     let pattern = regex!(
         r#"(?x) (?<opening> \$\(shell\  | \$\$\( | ` | != | [;&|] | ^\ [\ @+-]* ) \ *
@@ -325,9 +337,10 @@ fn calls(lines: &Lines, line: &Line) -> Vec<List> {
     matches(lines, line, pattern).filter_map(call).collect()
 }
 
+/// Returns how a call with these arguments spells its list.
 fn printed_by(listing: &Listing, is_rocm_target_arch: bool) -> Spelling {
     match (listing.separator(), listing.format.unwrap_or(Format::Plain)) {
-        // rocm-target-arch hands it to tr(1), which uses one character.
+        // rocm-target-arch passes the separator to tr(1), which uses only its first character.
         (Some(text), _) if is_rocm_target_arch || text.len() == 1 => text
             .chars()
             .next()
@@ -343,7 +356,8 @@ fn printed_by(listing: &Listing, is_rocm_target_arch: bool) -> Spelling {
     }
 }
 
-fn outputs(lines: &Lines, line: &Line) -> Vec<List> {
+/// Returns the references in `line` to the variables of the make fragment.
+fn fragment_variables(lines: &Lines, line: &Line) -> Vec<List> {
     let text = &lines.text[line.range.clone()];
     let output = |(index, _): (usize, &str)| {
         let inside = text[index + 1..].strip_prefix(['(', '{'])?;

@@ -1,4 +1,5 @@
-//! Where each word of the rules stands. A variable is followed by its name alone.
+//! An index of the words in debian/rules. Nothing is expanded, so a variable is traced by its name
+//! alone.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -9,7 +10,8 @@ use super::lines::Lines;
 /// for targets only a few times, so the exact number does not matter.
 pub const MENTION_LIMIT: usize = 16;
 
-/// The offsets of each word, but for those where it is assigned.
+/// The offsets of each word, in order. The name on the left of an assignment does not count as a
+/// mention.
 #[derive(Debug, Default)]
 pub struct Mentions(HashMap<String, Vec<usize>>);
 
@@ -52,15 +54,16 @@ impl Mentions {
         self.0.keys().map(String::as_str)
     }
 
-    /// The `starts`, and every mention of a variable that their text may get into.
+    /// Returns the offsets in `starts`, and every mention of a variable that may contain the text
+    /// at one of those offsets.
     pub fn reached_from(&self, mut starts: Vec<usize>, lines: &Lines) -> BTreeSet<usize> {
-        let (mut reached, mut followed) = (BTreeSet::new(), HashSet::new());
+        let (mut reached, mut variables) = (BTreeSet::new(), HashSet::new());
         while let Some(at) = starts.pop() {
             reached.insert(at);
             if let Some(variable) = lines
                 .at(at)
                 .assignment()
-                .filter(|it| followed.insert(&it.name))
+                .filter(|it| variables.insert(&it.name))
             {
                 starts.extend(self.of(&variable.name));
             }

@@ -1,4 +1,9 @@
-//! debian/rules, read a line at a time. Nothing in it is run or expanded.
+//! Reads debian/rules one line at a time. Nothing in the file is run or expanded, because the file
+//! may be someone else's.
+//!
+//! `lines` splits the file into make's logical lines, `lists` finds the lists of targets in those
+//! lines, and `mentions` finds where each variable is used. `facts` puts the results together as
+//! `Rules`.
 
 mod context;
 mod facts;

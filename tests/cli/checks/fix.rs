@@ -28,8 +28,8 @@ pub fn tree(depends: &str, body: &str) -> Sandbox {
     tree
 }
 
-/// A package that calls pkg-rocm-tools.
-fn peer_user() -> Sandbox {
+/// Returns a source tree whose debian/rules calls rocm-target-arch.
+fn pkg_rocm_tools_user() -> Sandbox {
     tree(" hipcc, pkg-rocm-tools", &format!("{DH}{CALL}"))
 }
 
@@ -37,7 +37,7 @@ pub fn files(tree: &Sandbox) -> [String; 2] {
     ["debian/rules", "debian/control"].map(|name| tree.read(name))
 }
 
-/// Fixes the tree, and sees that a second run has nothing to do.
+/// Runs `--fix`, checks that a second run has nothing to do, and returns the two files.
 #[track_caller]
 fn fixed(tree: &Sandbox) -> [String; 2] {
     tree.run("lint --fix").says(&["debian/rules: "]);
@@ -45,8 +45,9 @@ fn fixed(tree: &Sandbox) -> [String; 2] {
     files(tree)
 }
 
+/// Checks that `command` ends with `status`, prints `reason`, and changes no file.
 #[track_caller]
-pub fn assert_left(tree: &Sandbox, command: &str, status: i32, reason: &str) {
+pub fn assert_unchanged(tree: &Sandbox, command: &str, status: i32, reason: &str) {
     let before = files(tree);
     let outcome = tree.sh(command);
     assert!(
@@ -79,7 +80,7 @@ fn a_call_becomes_the_fragment_and_the_old_substvar_goes() {
 }
 
 #[test]
-fn a_literal_list_moves_only_if_it_is_the_distributions() {
+fn a_hardcoded_list_is_converted_without_filters_only_if_it_equals_the_suites_list() {
     let with = |list: &str| {
         tree(
             " cmake, hipcc",
@@ -93,7 +94,7 @@ fn a_literal_list_moves_only_if_it_is_the_distributions() {
             control(" cmake, hipcc", ADDON)
         ]
     );
-    assert_left(
+    assert_unchanged(
         &with(&format!("{SID} gfx942")),
         "rocm-target-archs lint --fix",
         1,
@@ -102,7 +103,7 @@ fn a_literal_list_moves_only_if_it_is_the_distributions() {
 }
 
 #[test]
-fn each_of_the_four_shapes_moves() {
+fn each_of_the_four_shapes_is_converted() {
     let flags = format!("--offload-arch={}", SID.replace(' ', " --offload-arch="));
     let spelt_out = |text: &str| {
         text.replace("SPACES", SID)
@@ -196,7 +197,7 @@ fn a_commented_entry_stays_in_its_field_and_other_comments_stay_with_the_next_fi
         ),
         ("", "#Vcs-Git: https://example.org/foo.git\n"),
     ] {
-        let (tree, homepage) = (peer_user(), "Homepage: https://example.org\n");
+        let (tree, homepage) = (pkg_rocm_tools_user(), "Homepage: https://example.org\n");
         let before = control(" hipcc, pkg-rocm-tools", &format!("{own}{next}{homepage}"));
         tree.write("debian/control", before);
         let after = control(" hipcc", &format!("{own}{ADDON}{next}{homepage}"));
@@ -205,16 +206,16 @@ fn a_commented_entry_stays_in_its_field_and_other_comments_stay_with_the_next_fi
 }
 
 #[test]
-fn the_peer_stays_for_a_script_that_calls_it() {
+fn pkg_rocm_tools_stays_for_a_script_that_calls_it() {
     for (file, stays) in [("scripts/build", true), ("tests/run", false)] {
-        let tree = peer_user();
+        let tree = pkg_rocm_tools_user();
         tree.write(&format!("debian/{file}"), "gpus=$(rocm-target-arch)\n");
         assert_eq!(fixed(&tree)[1].contains("pkg-rocm-tools"), stays);
     }
 }
 
 #[test]
-fn the_peer_leaves_any_place_in_a_field_tidy() {
+fn removing_pkg_rocm_tools_leaves_the_field_tidy() {
     for (before, after) in [
         ("Build-Depends-Indep: pkg-rocm-tools\n", ""),
         (
@@ -230,7 +231,7 @@ fn the_peer_leaves_any_place_in_a_field_tidy() {
             "Build-Depends-Indep: a,\n b\n",
         ),
     ] {
-        let tree = peer_user();
+        let tree = pkg_rocm_tools_user();
         tree.write("debian/control", control(" a, pkg-rocm-tools", before));
         let expected = control(" a", &format!("{ADDON}{after}"));
         assert_eq!(fixed(&tree)[1], expected);
@@ -287,7 +288,7 @@ fn a_build_of_the_independent_packages_keeps_its_list() {
         ("configure:", " hipcc, rocm-target-archs"),
         ("configure-arch:", " hipcc"),
     ] {
-        let tree = peer_user();
+        let tree = pkg_rocm_tools_user();
         tree.write("debian/control", tree.read("debian/control") + data)
             .write(
                 "debian/rules",
@@ -300,9 +301,9 @@ fn a_build_of_the_independent_packages_keeps_its_list() {
     }
 }
 
-/// Each has the line that is named, counted without the `#!` line.
+/// The number in each case is the line that stops the conversion, counted without the `#!` line.
 #[test]
-fn any_other_shape_is_left_and_its_first_line_is_named() {
+fn any_other_shape_is_declined_with_the_number_of_the_line() {
     for (line, body) in [
         (
             1,
@@ -377,7 +378,7 @@ fn any_other_shape_is_left_and_its_first_line_is_named() {
             .replace("SEMICOLONS", &SID.replace(' ', ";"));
         let tree = tree(" pkg-rocm-tools", &format!("{body}\n{DH}"));
         let place = format!("debian/rules:{}: cannot convert this line: ", line + 1);
-        assert_left(&tree, "rocm-target-archs lint --diff", 0, &place);
+        assert_unchanged(&tree, "rocm-target-archs lint --diff", 0, &place);
         tree.run("lint --diff")
             .says(&["convert the packaging by hand"]);
     }
@@ -394,8 +395,8 @@ fn a_list_that_is_passed_whole_may_change_its_order() {
 }
 
 #[test]
-fn what_the_change_asks_of_the_maintainer_is_said() {
-    peer_user()
+fn fix_says_what_the_maintainer_must_do_next() {
+    pkg_rocm_tools_user()
         .write("debian/control.in", "")
         .run("lint --fix")
         .says(&[
@@ -407,9 +408,9 @@ fn what_the_change_asks_of_the_maintainer_is_said() {
 
 #[test]
 fn several_runs_at_once_give_the_result_of_one() {
-    let expected = fixed(&peer_user());
+    let expected = fixed(&pkg_rocm_tools_user());
     for _ in 0..5 {
-        let tree = peer_user();
+        let tree = pkg_rocm_tools_user();
         let outcome =
             tree.sh("for run in 1 2 3 4 5 6; do rocm-target-archs lint --fix & done; wait");
         assert_eq!(
@@ -426,8 +427,9 @@ fn several_runs_at_once_give_the_result_of_one() {
 
 #[test]
 fn a_file_that_changes_meanwhile_is_left_alone() {
-    // The list is read after the tree, and a pipe in its place holds the run there.
-    let tree = peer_user();
+    // The suite's list is read after the tree. A pipe in place of that list makes --fix wait until
+    // debian/control has been changed.
+    let tree = pkg_rocm_tools_user();
     let [rules, control] = files(&tree);
     tree.sh(&format!(
         "mkdir lists; mkfifo lists/sid
@@ -439,12 +441,12 @@ fn a_file_that_changes_meanwhile_is_left_alone() {
 }
 
 #[test]
-fn what_is_too_dynamic_is_left_and_reported() {
+fn a_call_with_a_variable_among_its_options_is_declined_and_reported() {
     let tree = tree(
         " pkg-rocm-tools",
         &format!("{DH}{}", CALL.replace("--sep", "$(OPTIONS) --sep")),
     );
-    assert_left(
+    assert_unchanged(
         &tree,
         "rocm-target-archs lint --fix",
         1,
@@ -454,20 +456,20 @@ fn what_is_too_dynamic_is_left_and_reported() {
 
 #[test]
 fn diff_writes_nothing_and_applies_as_a_patch() {
-    let tree = peer_user();
-    assert_left(
+    let tree = pkg_rocm_tools_user();
+    assert_unchanged(
         &tree,
         "rocm-target-archs lint --diff",
         1,
         "--- a/debian/rules",
     );
     tree.sh(r"printf '# caf\351\n' >>debian/rules; rocm-target-archs lint --diff 2>/dev/null | patch -F0 -s -p1 && sed -i '$d' debian/rules").is_silent();
-    assert_eq!(files(&tree), fixed(&peer_user()));
+    assert_eq!(files(&tree), fixed(&pkg_rocm_tools_user()));
 }
 
 #[test]
 fn findings_say_whether_they_can_be_fixed() {
-    let tree = peer_user();
+    let tree = pkg_rocm_tools_user();
     tree.run("lint").shows(&["('lint --fix' can fix this)"]);
     assert_eq!(
         tree.run("lint --format json").json()["findings"][0]["fixable"],
@@ -482,7 +484,7 @@ fn findings_say_whether_they_can_be_fixed() {
 
 #[test]
 fn modes_links_and_bytes_that_are_not_utf8_stay() {
-    let tree = peer_user();
+    let tree = pkg_rocm_tools_user();
     tree.sh(r"mv debian/control debian/control.hip; ln -s control.hip debian/control; chmod 751 debian/rules
               printf '# caf\351\n' >>debian/rules
               rocm-target-archs lint --fix 2>/dev/null
@@ -493,13 +495,13 @@ fn modes_links_and_bytes_that_are_not_utf8_stay() {
 
 #[test]
 fn a_link_out_of_the_tree_is_not_written_through() {
-    let (tree, outside) = (peer_user(), peer_user());
+    let (tree, outside) = (pkg_rocm_tools_user(), pkg_rocm_tools_user());
     tree.sh(&format!(
         "ln -sf {} debian/control",
         outside.path("debian/control").display()
     ))
     .is_silent();
-    assert_left(
+    assert_unchanged(
         &tree,
         "rocm-target-archs lint --fix",
         2,
@@ -510,12 +512,12 @@ fn a_link_out_of_the_tree_is_not_written_through() {
 #[test]
 fn a_write_that_fails_leaves_both_files() {
     // The rules fit within the limit, and the control file does not.
-    let tree = peer_user();
+    let tree = pkg_rocm_tools_user();
     tree.write(
         "debian/control",
         tree.read("debian/control") + &"# padding\n".repeat(500),
     );
-    assert_left(
+    assert_unchanged(
         &tree,
         "ulimit -f 2; rocm-target-archs lint --fix",
         2,
@@ -526,8 +528,8 @@ fn a_write_that_fails_leaves_both_files() {
 #[test]
 fn a_tree_that_cannot_be_read_whole_is_not_changed() {
     let tree = tree(" pkg-rocm-tools (", CALL);
-    assert_left(&tree, "rocm-target-archs lint --fix", 2, "debian/control:2");
-    assert_left(
+    assert_unchanged(&tree, "rocm-target-archs lint --fix", 2, "debian/control:2");
+    assert_unchanged(
         &tree,
         "rocm-target-archs lint --fix bin",
         2,

@@ -1,6 +1,6 @@
-//! `lint --fix` with options, and what it says of the things that it leaves.
+//! `lint --fix` with filters, and the messages in which it explains what it does or declines to do.
 
-use super::fix::{CALL, DH, FLAGS, INCLUDE, assert_left, files, rules, tree};
+use super::fix::{CALL, DH, FLAGS, INCLUDE, assert_unchanged, files, rules, tree};
 use crate::support::sandbox::Sandbox;
 use crate::support::{ROCSOLVER, SID};
 
@@ -10,7 +10,7 @@ fn with_list(list: &str) -> Sandbox {
 }
 
 #[test]
-fn a_list_of_its_own_moves_with_the_command_that_its_finding_gives() {
+fn the_command_in_a_finding_converts_its_hardcoded_list() {
     for (list, options) in [
         (&*format!("gfx942 {SID}"), "--add gfx942"),
         ("gfx906", "--only gfx906"),
@@ -51,16 +51,16 @@ fn a_list_of_its_own_moves_with_the_command_that_its_finding_gives() {
         tree.run("lint --diff")
             .fails(0, &["cannot convert this line: the build would ", &command]);
         tree.sh(&command).gives(0, "").never_says("warning");
-        let moved = format!("{INCLUDE}ROCM_TARGET_ARCHS_OPTIONS = {options}\n{DH}{FLAGS}");
-        assert_eq!(files(&tree)[0], rules(&moved));
+        let converted = format!("{INCLUDE}ROCM_TARGET_ARCHS_OPTIONS = {options}\n{DH}{FLAGS}");
+        assert_eq!(files(&tree)[0], rules(&converted));
         tree.run(&format!("lint --diff {options}")).gives(0, "");
     }
 }
 
 #[test]
 fn filters_that_would_change_the_targets_are_not_written() {
-    let moved = tree(" dh-sequence-rocm", &format!("{INCLUDE}{DH}{FLAGS}"));
-    moved.run("lint --fix");
+    let converted = tree(" dh-sequence-rocm", &format!("{INCLUDE}{DH}{FLAGS}"));
+    converted.run("lint --fix");
     for (tree, reason) in [
         (with_list(SID), "the build would gain gfx942;"),
         (
@@ -68,11 +68,11 @@ fn filters_that_would_change_the_targets_are_not_written() {
             "this call has no filters, but the whole build would get the filters '--add gfx942'",
         ),
         (
-            moved,
+            converted,
             "already uses rocm-target-archs.mk; nothing to change",
         ),
     ] {
-        assert_left(
+        assert_unchanged(
             &tree,
             "rocm-target-archs lint --diff --add gfx942",
             0,
@@ -82,13 +82,13 @@ fn filters_that_would_change_the_targets_are_not_written() {
 }
 
 #[test]
-fn a_named_list_applies_to_the_findings_and_never_to_an_edit() {
+fn a_list_on_the_command_line_applies_to_the_findings_and_never_to_an_edit() {
     let tree = with_list(SID);
     tree.run("lint --dist experimental")
         .shows(&["lacks gfx942", "experimental's list"]);
     tree.run("lint --targets gfx900").shows(&["adds gfx803"]);
     for command in ["--fix --dist experimental", "--diff --targets gfx900"] {
-        assert_left(
+        assert_unchanged(
             &tree,
             &format!("rocm-target-archs lint {command}"),
             2,
@@ -113,7 +113,7 @@ fn a_dependency_that_asks_for_a_newer_list_stays() {
 }
 
 #[test]
-fn diff_says_what_it_leaves_and_gives_the_cautions() {
+fn diff_gives_the_same_reasons_and_cautions_as_fix() {
     for (body, reason) in [
         (DH.to_owned(), "found no list of targets and no call"),
         (format!("{DH}{CALL}"), "no-device-code"),
@@ -134,14 +134,14 @@ fn diff_says_what_it_leaves_and_gives_the_cautions() {
 }
 
 #[test]
-fn a_list_in_the_environment_does_not_cost_a_finding_its_command() {
+fn a_finding_gives_its_command_even_with_a_list_in_the_environment() {
     with_list(SID)
         .sh("ROCM_TARGET_ARCH_FIXED=gfx900 rocm-target-archs lint")
         .shows(&["run 'rocm-target-archs lint --fix'"]);
 }
 
 #[test]
-fn no_command_asks_for_generic_beside_rocprim() {
+fn no_finding_advises_generic_to_a_source_that_uses_rocprim() {
     let list = SID.replace("gfx1030", "gfx10-3-generic").replace(' ', ";");
     let tree = tree(
         " librocprim-dev",
@@ -154,7 +154,7 @@ fn no_command_asks_for_generic_beside_rocprim() {
             .stdout
             .contains("--generic")
     );
-    assert_left(
+    assert_unchanged(
         &tree,
         "rocm-target-archs lint --fix --generic=gfx1030",
         2,
@@ -163,7 +163,7 @@ fn no_command_asks_for_generic_beside_rocprim() {
 }
 
 #[test]
-fn a_single_target_and_a_list_in_any_order_move_from_a_variable() {
+fn a_variable_with_one_target_or_with_targets_in_any_order_is_converted() {
     let unordered = SID.replace("gfx90a", "gfx90a gfx942").replace(' ', ";");
     for (body, options) in [
         (
@@ -184,7 +184,7 @@ fn a_single_target_and_a_list_in_any_order_move_from_a_variable() {
 }
 
 #[test]
-fn a_finding_gives_no_command_that_would_not_move_the_tree() {
+fn a_finding_gives_no_command_that_would_not_convert_the_tree() {
     let outcome = tree(
         " hipcc",
         &format!("{DH}L = gfx900 gfx906\nARGS -DA=$(firstword $(L))\n"),

@@ -344,7 +344,7 @@ fn lint_carries_on_past_what_it_cannot_parse() {
 }
 
 #[test]
-fn rules_as_people_save_them_give_the_clean_result() {
+fn a_byte_order_mark_crlf_and_latin_1_do_not_change_the_findings() {
     let rules = b"\xef\xbb\xbf# caf\xe9\r\nL = \\\r\n  gfx900\r\na:\r\n\tcmake -DGPU_TARGETS=$(L)";
     let tree = tree("dh-sequence-rocm", FIELD, "");
     tree.write("debian/rules", rules)
@@ -363,7 +363,7 @@ fn packaging_is_never_run() {
 }
 
 #[test]
-fn a_literal_list_comes_with_the_options_that_would_give_it() {
+fn a_hardcoded_list_comes_with_the_options_that_would_give_it() {
     let rocsolver = format!(
         "export ROCM_TARGET_ARCH_FIXED = {} gfx906",
         crate::support::ROCSOLVER
@@ -465,7 +465,7 @@ fn unused_target_list() {
             (3, "INCLUDE\nARGS $(ROCM_TARGET_ARCH_CMAKE_FLAGS)"),
         ],
     );
-    // A wrapper compiles no device code.
+    // A wrapper compiles no GPU code.
     tree("dh-sequence-rocm, librocblas-dev", FIELD, "%:\n\tdh $@")
         .run("lint")
         .is_silent();
@@ -476,7 +476,7 @@ fn unused_target_list() {
 }
 
 #[test]
-fn options_that_one_line_does_not_show_whole_are_not_judged() {
+fn a_package_is_not_checked_against_options_that_no_single_line_shows() {
     let field = "X-Rocm-Gpu-Architecture: gfx908 gfx90a";
     let package = deb(
         &format!("Source: foo\n{field}"),
@@ -521,9 +521,9 @@ fn a_thousand_packages_each_get_their_finding() {
 }
 
 #[test]
-fn a_misspelt_variable_that_would_choose_the_list_is_named() {
+fn a_misspelt_variable_that_would_choose_the_list_is_reported() {
     let rules = |line: &str| format!("INCLUDE\n{line}\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n");
-    for (slip, meant) in [
+    for (misspelt, meant) in [
         (
             "ROCM_TARGET_ARCH_OPTIONS = --add gfx942",
             "ROCM_TARGET_ARCHS_OPTIONS",
@@ -538,7 +538,7 @@ fn a_misspelt_variable_that_would_choose_the_list_is_named() {
         ),
         ("export ROCM_TARGET_LIST = debian/list", "ROCM_TARGET_LST"),
     ] {
-        lint(&rules(slip))
+        lint(&rules(misspelt))
             .finds(&["debian/rules:2 invalid-options"])
             .shows(&[&format!("did you mean {meant}?")]);
     }
@@ -563,13 +563,13 @@ fn a_guarded_include_of_a_wrong_path_is_a_finding() {
 }
 
 #[test]
-fn a_word_that_names_sed_does_not_hide_its_command() {
+fn an_option_with_the_path_of_sed_does_not_hide_a_finding() {
     lint("ARGS -DSED=/bin/sed -DGPU_TARGETS=\"$(shell rocm-target-archs --sep ,)\"\n")
         .shows(&["wrong-separator"]);
 }
 
 #[test]
-fn a_source_upload_by_itself_is_no_pass() {
+fn a_source_only_upload_by_itself_is_an_error() {
     let tree = tree("cmake", "", "");
     tree.write(
         "foo_1_source.changes",
@@ -613,7 +613,7 @@ fn any_mention_of_the_list_counts_as_its_use() {
 }
 
 #[test]
-fn what_the_lines_cannot_show_is_said_to_be_unjudged() {
+fn the_closing_line_lists_the_parts_of_the_rules_that_were_not_checked() {
     for (rules, part) in [
         (
             "include debian/more.mk",
@@ -657,7 +657,7 @@ fn a_value_that_may_be_right_is_offered_the_override() {
 }
 
 #[test]
-fn what_the_build_would_refuse_is_status_2() {
+fn a_changelog_or_control_file_that_would_stop_the_build_gives_exit_status_2() {
     let sound = || {
         tree(
             "dh-sequence-rocm",

@@ -1,4 +1,4 @@
-//! The findings on the architecture field in debian/control.
+//! The findings on the targets field in debian/control.
 
 use super::tree::Tree;
 use crate::checks::debian::field::{self, substvars_in};
@@ -16,7 +16,7 @@ fn finding(tree: &Tree, code: Code, found: &Field, fault: &str) -> Finding {
     code.at(tree.control.place(found.line), message)
 }
 
-/// Each field's spelling and value.
+/// Checks the name and the value of each targets field.
 pub fn check_fields(tree: &Tree) -> Vec<Finding> {
     let check = |found: &Field| {
         if !field::lands_as(&found.name, ARCHITECTURE_FIELD) {
@@ -45,6 +45,7 @@ pub fn check_fields(tree: &Tree) -> Vec<Finding> {
     tree.targets_fields.iter().filter_map(check).collect()
 }
 
+/// Reports a source package that chooses targets and declares none.
 pub fn missing_field(tree: &Tree, rules: &Rules, remedy: &str) -> Option<Finding> {
     if rules.uses.is_empty() || tree.runs_dh_rocm() || !tree.targets_fields.is_empty() {
         return None;
@@ -57,7 +58,8 @@ pub fn missing_field(tree: &Tree, rules: &Rules, remedy: &str) -> Option<Finding
     Some(Code::MissingArchitectureField.at(tree.control.place(stanza.fields[0].line), message))
 }
 
-/// A substvar counts as set if the rules, or a script or substvars file in debian/, assign to its name.
+/// Reports each targets field whose substvar is never set. A substvar counts as set if
+/// debian/rules, or a script or substvars file in debian/, assigns to its name.
 pub fn missing_substvars(tree: &Tree, rules: &Rules) -> Vec<Finding> {
     let mut fields = Vec::from_iter(&tree.targets_fields);
     fields.retain(|found| field::lands_as(&found.name, ARCHITECTURE_FIELD));

@@ -1,5 +1,5 @@
-//! A list that is written in the rules: how it differs from the distribution's, and the options that
-//! would make it out of that one.
+//! Compares a hardcoded list with the suite's list, and finds the filters that turn the suite's
+//! list into the hardcoded one.
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -14,16 +14,19 @@ use crate::query::options::{EVERY_PROCESSOR, Filters};
 use crate::targets::table::PROCESSORS;
 use crate::targets::{Devices, Selector, Target, TargetList, clash};
 
-/// The lists that bear on a source tree.
+/// The lists that a source tree is checked against.
 pub struct TreeLists {
-    /// That of its changelog, which its build will get.
+    /// The list of the suite in debian/changelog, which the build will get.
     pub central: TargetList,
-    /// What a literal list is compared with, and what a sentence calls that.
+    /// The list that a hardcoded list is compared with. The command line can make it differ from
+    /// the suite's list.
     pub expected: TargetList,
+    /// The name of `expected` in messages, such as "sid's list".
     pub title: String,
 }
 
 impl TreeLists {
+    /// Returns a phrase such as "lacks gfx803, compared with sid's list".
     pub fn difference_of(&self, own: &TargetList) -> String {
         let changes = [
             ("lacks", unserved(&self.expected, own)),
@@ -40,30 +43,42 @@ impl TreeLists {
     }
 }
 
-/// The filters that make `own` of `central`, and that still follow it when it grows: `--add` and
-/// `--exclude`, or `--only` if less than half of it is kept. They are run before they are returned.
-pub fn options_for(own: &TargetList, central: &TargetList, tree: &Path) -> Option<Filters> {
+/// Returns filters that turn `suite_list` into exactly `own`, or `None` if no filters do.
+///
+/// The filters use `--add` and `--exclude`, so that the package gets a target that the suite adds
+/// later. If `own` has less than half of the suite's targets, the filters use `--only` instead.
+/// Each candidate is applied to `suite_list` before it is returned.
+pub fn options_for(own: &TargetList, suite_list: &TargetList, tree: &Path) -> Option<Filters> {
     let devices = Devices::of(own);
     let is_generalised = |entry: &Target| {
-        let generic = entry.generic().filter(|generic| !central.contains(generic));
+        let generic = entry
+            .generic()
+            .filter(|generic| !suite_list.contains(generic));
         !own.contains(entry) && generic.is_some_and(|generic| own.contains(&generic))
     };
-    let generalised = central.filtered(is_generalised);
-    let follows_from = |target: &Target, entry: &Target| {
+    let generalised = suite_list.filtered(is_generalised);
+    let is_derived_from = |target: &Target, entry: &Target| {
         let is_narrowed = clash(entry, target) && !devices.covers(entry);
         let is_generic_of = generalised.contains(entry) && entry.generic().as_ref() == Some(target);
         entry == target || is_narrowed || is_generic_of
     };
-    let added = own.filtered(|target| !central.iter().any(|entry| follows_from(target, entry)));
+    let added = own.filtered(|target| {
+        !suite_list
+            .iter()
+            .any(|entry| is_derived_from(target, entry))
+    });
 
     let mut filters = Filters::default();
     filters.add.extend((!added.is_empty()).then_some(added));
-    let kept = central.iter().filter(|entry| devices.meets(entry)).count();
-    // One target shows no separator, so such a list must stay one.
-    if 2 * kept < central.iter().len() || own.iter().len() == 1 {
+    let kept = suite_list
+        .iter()
+        .filter(|entry| devices.meets(entry))
+        .count();
+    // A single target shows no separator, so a list of one target must not grow.
+    if 2 * kept < suite_list.iter().len() || own.iter().len() == 1 {
         filters.only = selector(own);
     } else {
-        filters.exclude = selector(exclusions(central, &devices));
+        filters.exclude = selector(exclusions(suite_list, &devices));
     }
     let generics = [
         Vec::new(),
@@ -75,8 +90,8 @@ pub fn options_for(own: &TargetList, central: &TargetList, tree: &Path) -> Optio
         ..filters.clone()
     });
     candidates.find(|filters| {
-        let result = filters.apply(central, &[]);
-        mistakes::refuse(filters, central, false).is_ok()
+        let result = filters.apply(suite_list, &[]);
+        mistakes::refuse(filters, suite_list, false).is_ok()
             && mistakes::generic_beside_rocprim(filters, tree).is_ok()
             && result.is_ok_and(|r| r.targets == *own)
     })
@@ -115,7 +130,7 @@ fn exclusions(suite_list: &TargetList, kept: &Devices) -> Vec<String> {
     terms
 }
 
-/// None for no terms.
+/// Returns one selector with all the `terms`, or no selector if there are no terms.
 fn selector(terms: impl IntoIterator<Item = impl ToString>) -> Vec<Selector> {
     Vec::from_iter(join(terms, ",").parse().ok())
 }

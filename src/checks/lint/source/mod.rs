@@ -1,4 +1,4 @@
-//! The findings on a source tree.
+//! The checks of a source tree. `packaging::check` runs them all.
 
 mod fields;
 mod literal_list;
@@ -10,6 +10,6 @@ mod upstream;
 mod variables;
 
 pub use literal_list::{TreeLists, options_for};
-pub use packaging::{check, unjudged};
+pub use packaging::{check, unchecked_parts};
 pub use tree::{CONTROL, RULES, Tree};
 pub use unpinned::unpinned;

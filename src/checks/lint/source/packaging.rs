@@ -1,4 +1,4 @@
-//! A source tree: its rules, its control file and upstream's CMake files, against each other.
+//! Checks debian/rules, debian/control and upstream's CMake files against each other.
 
 use super::literal_list::TreeLists;
 use super::tree::{CONTROL, RULES, Tree};
@@ -13,7 +13,8 @@ use crate::checks::rules::{Line, Rules};
 use crate::debian::BUILD_DEPENDS;
 use crate::diagnostic::{join, some_of};
 
-/// One finding for each line and code, in the order of the files. Overrides are not applied.
+/// Returns the findings on a source tree, in order, with at most one finding for each line and lint
+/// code. The caller applies the overrides.
 pub fn check(tree: &Tree, lists: Option<&TreeLists>) -> Vec<Finding> {
     let mut findings = fields::check_fields(tree);
     if let Some(rules) = &tree.rules {
@@ -22,14 +23,15 @@ pub fn check(tree: &Tree, lists: Option<&TreeLists>) -> Vec<Finding> {
         findings.extend(variables::check(tree, rules, lists));
         findings.extend(ignored_variable(tree, rules));
         if tree.build_dependencies.is_some() {
-            // These say why the build gets no list, and one fault is one line.
-            let is_told = |finding: &Finding| {
+            // Each of these findings already explains why the build gets no list, and one fault
+            // should give only one finding.
+            let explains_missing_list = |finding: &Finding| {
                 matches!(
                     finding.code,
                     Code::UnusedTargetList | Code::UnpinnedTargets | Code::HardcodedTargets
                 )
             };
-            if rules.unseen.is_empty() && !findings.iter().any(is_told) {
+            if rules.unseen.is_empty() && !findings.iter().any(explains_missing_list) {
                 findings.extend(unused_list(tree, rules).or_else(|| no_targets_given(tree, rules)));
             }
             findings.extend(missing_dependencies_and_field(tree, rules));
@@ -46,14 +48,19 @@ pub fn check(tree: &Tree, lists: Option<&TreeLists>) -> Vec<Finding> {
     findings.into_iter().map(with_subject).collect()
 }
 
-/// The parts of a tree that were not judged, for the closing line.
-pub fn unjudged(tree: &Tree) -> Vec<String> {
+/// Returns a phrase for each part of the source tree that lint could not check, for the closing
+/// line.
+pub fn unchecked_parts(tree: &Tree) -> Vec<String> {
     let Some(rules) = &tree.rules else {
         return Vec::new();
     };
     let mut parts = rules.unseen.clone();
-    let receivers = rules.receivers();
-    let names = Vec::from_iter(receivers.keys().map(|name| name.trim_start_matches("-D")));
+    let destinations = rules.destinations();
+    let names = Vec::from_iter(
+        destinations
+            .keys()
+            .map(|name| name.trim_start_matches("-D")),
+    );
     let may_be_read = |name: &&str| {
         name.is_empty()
             || name.starts_with('-')
@@ -130,8 +137,8 @@ fn is_unguarded(rules: &Rules, include: &Line) -> bool {
     text.starts_with("include") && !text.contains("$(wildcard") && !include.is_conditional
 }
 
-/// In a build that lacks the fragment, a plain include stops make, and a guarded one leaves the
-/// variables empty.
+/// Reports an include of the make fragment that some builds do not install. In such a build, a
+/// plain include stops make, and a guarded include leaves the variables empty.
 fn include_without_package(tree: &Tree, rules: &Rules) -> Option<Finding> {
     let (line, _) = rules.includes.first()?;
     let providers = tree.relations_to(&[TOOL_PACKAGE, ADDON_PACKAGE]);
@@ -163,22 +170,24 @@ fn include_without_package(tree: &Tree, rules: &Rules) -> Option<Finding> {
     Some(Code::MissingBuildDependency.at(rules.place(line.range.start), message?))
 }
 
+/// Reports packaging that has the make fragment or dh_rocm, but passes no list to the build.
 fn unused_list(tree: &Tree, rules: &Rules) -> Option<Finding> {
     let include = rules.includes.first().map(|(line, _)| line.range.start);
     let at = include.or((tree.runs_dh_rocm() && rules.runs_dh()).then_some(0))?;
     let is_mentioned = outputs().iter().any(|name| rules.mentions.has(name));
     if is_mentioned
         || !rules.uses.is_empty()
-        || rules.names_targets()
+        || rules.has_unrecognised_targets()
         || include.is_none() && tree.runs_pkg_rocm_tools()
     {
         return None;
     }
-    // A wrapper compiles no device code, and needs the addon only to declare what is below it.
-    let is_above_library = tree.hip_dependency(HipDependency::Library).is_some();
+    // A wrapper compiles no GPU code. It needs the addon only to declare the targets of its GPU
+    // libraries.
+    let uses_rocm_library = tree.hip_dependency(HipDependency::Library).is_some();
     let is_for_cpu =
         tree.hip_dependency(HipDependency::Compiler).is_none() && tree.upstream().has_cmake_files;
-    if (is_above_library || is_for_cpu) && !tree.upstream().compiles_hip {
+    if (uses_rocm_library || is_for_cpu) && !tree.upstream().compiles_hip {
         return None;
     }
     let message = "debian/rules never passes the list of targets to the build, so upstream chooses \
@@ -187,10 +196,11 @@ fn unused_list(tree: &Tree, rules: &Rules) -> Option<Finding> {
     Some(Code::UnusedTargetList.at(rules.place(at), message))
 }
 
+/// Reports packaging that compiles HIP code and says nothing at all about targets.
 fn no_targets_given(tree: &Tree, rules: &Rules) -> Option<Finding> {
     let field = tree.hip_dependency(HipDependency::Compiler)?;
     let says_nothing =
-        rules.lists.is_empty() && rules.includes.is_empty() && !rules.names_targets();
+        rules.lists.is_empty() && rules.includes.is_empty() && !rules.has_unrecognised_targets();
     if !says_nothing || tree.runs_dh_rocm() || !tree.upstream().compiles_hip {
         return None;
     }
@@ -200,12 +210,13 @@ fn no_targets_given(tree: &Tree, rules: &Rules) -> Option<Finding> {
     Some(Code::UnpinnedTargets.at(tree.control.place(line), message))
 }
 
+/// Reports packaging that passes the list only in CMake variables that upstream does not read.
 fn ignored_variable(tree: &Tree, rules: &Rules) -> Option<Finding> {
-    let receivers = rules.receivers();
-    let first = receivers
-        .values()
-        .min()
-        .filter(|_| rules.unseen.is_empty())?;
+    let destinations = rules.destinations();
+    let first = destinations.values().min()?;
+    if !rules.unseen.is_empty() {
+        return None;
+    }
     let definition = |name: &'_ String| {
         Some(
             name.strip_prefix("-D")
@@ -213,7 +224,7 @@ fn ignored_variable(tree: &Tree, rules: &Rules) -> Option<Finding> {
                 .to_owned(),
         )
     };
-    let names = receivers
+    let names = destinations
         .keys()
         .map(definition)
         .collect::<Option<Vec<_>>>()?;
@@ -225,6 +236,6 @@ fn ignored_variable(tree: &Tree, rules: &Rules) -> Option<Finding> {
         join(&upstream.readable, " or "),
         join(&names, " and ")
     );
-    (upstream.has_style && !names.iter().any(|name| upstream.reads(name)))
+    (upstream.uses_hip && !names.iter().any(|name| upstream.reads(name)))
         .then(|| Code::IgnoredVariable.at(rules.place(*first), message))
 }

@@ -1,4 +1,4 @@
-//! The findings on what debian/rules gives a build as its targets.
+//! The findings on the lists and calls that debian/rules passes to the build.
 
 use std::collections::HashSet;
 
@@ -13,16 +13,20 @@ use crate::query::fragment_call::OPTIONS;
 use crate::query::options::Filters;
 use crate::targets::TargetList;
 
-/// `lists` only make the words on a literal list more exact.
+/// `lists` never decides whether there is a finding. It only makes the message on a hardcoded list
+/// more exact.
 pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
     let (mut findings, mut reported) = (Vec::new(), HashSet::new());
     for list in &rules.lists {
-        // A list that is put together with += is one fault.
+        // A list that is put together with += gets one finding, which cannot compare its parts with
+        // the suite's list.
         let variable = rules.lines.at(list.range.start).assignment();
-        let is_more = variable.is_some_and(|it| !reported.insert(&it.name) && it.operator == "+=");
+        let is_continuation =
+            variable.is_some_and(|it| !reported.insert(&it.name) && it.operator == "+=");
         let is_whole = variable.is_none_or(|it| it.operator != "+=" || it.value != list.range);
-        if is_whole || !is_more {
-            findings.extend(hardcoded(tree, rules, list, lists.filter(|_| is_whole)));
+        if is_whole || !is_continuation {
+            let lists = if is_whole { lists } else { None };
+            findings.extend(hardcoded(tree, rules, list, lists));
         }
         let problems = wrong_separator(list)
             .into_iter()
@@ -34,7 +38,7 @@ pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Findi
     findings
 }
 
-/// What to write in the place of the option or variable with this name.
+/// Returns the advice on what to write in place of the option or variable `name`.
 pub fn remedy(name: &str) -> String {
     let usage = match name.strip_prefix("-D") {
         _ if name.starts_with("-V") => {
@@ -56,7 +60,7 @@ fn hardcoded(
     let (Origin::Literal(text), Some(Setting { name, .. })) = (&list.origin, &list.setting) else {
         return None;
     };
-    // Quick builds are what that variable is for.
+    // Under a build profile, ROCM_TARGET_ARCH_FIXED is used as intended: for a quick build.
     if name == FIXED && rules.lines.at(list.range.start).needs_profile {
         return None;
     }
@@ -131,11 +135,12 @@ fn unquoted(rules: &Rules, list: &List) -> Option<(Code, String)> {
     let is_output = matches!(&list.origin, Origin::Call(call) if !call.is_run_by_make);
     let message = "the list is not quoted, so the shell ends the command at its first ';'; \
                    put the list in double quotes";
-    (has_semicolons && !is_output && rules.is_bare(list.range.start))
+    (has_semicolons && !is_output && rules.is_unquoted(list.range.start))
         .then(|| (Code::UnquotedTargetList, message.to_owned()))
 }
 
-/// A call counts as checked if `$(error ...)` stands on its line or on one of the next two.
+/// Reports each `$(shell ...)` call whose failure would go unnoticed. A call counts as checked if
+/// `$(error ...)` stands on its line or on one of the next two lines.
 fn unchecked_calls(rules: &Rules) -> Vec<Finding> {
     let (lines, errors) = (&rules.lines.all, Vec::from_iter(rules.mentions.of("error")));
     let line_of = |at: usize| lines.partition_point(|line| line.range.end <= at);
@@ -156,10 +161,10 @@ fn unchecked_calls(rules: &Rules) -> Vec<Finding> {
 }
 
 fn deprecated_variable(rules: &Rules) -> Option<Finding> {
-    let receivers = rules.receivers();
-    let at = receivers.get("-DAMDGPU_TARGETS")?;
+    let destinations = rules.destinations();
+    let at = destinations.get("-DAMDGPU_TARGETS")?;
     let has_new =
-        receivers.contains_key("-DGPU_TARGETS") || rules.lines.text.contains("-DGPU_TARGETS");
+        destinations.contains_key("-DGPU_TARGETS") || rules.lines.text.contains("-DGPU_TARGETS");
     let message = "debian/rules sets AMDGPU_TARGETS, which ROCm has deprecated, but not \
                    GPU_TARGETS; pass $(ROCM_TARGET_ARCHS_CMAKE_FLAGS), which sets both";
     (!has_new && rules.unseen.is_empty())

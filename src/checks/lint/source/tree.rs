@@ -1,4 +1,5 @@
-//! A source tree, as it has been read.
+//! The files of a source tree that lint reads, and the questions that several checks ask about
+//! them.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -24,15 +25,15 @@ const RULES_LIMIT: u64 = MIB;
 
 #[derive(Clone, Debug)]
 pub struct Tree {
-    /// Empty for the current directory.
+    /// The path of the tree, which is empty for the current directory.
     pub path: PathBuf,
     pub control: Control,
     pub control_bytes: Vec<u8>,
     /// The targets fields of every stanza, including those whose name is misspelt.
     pub targets_fields: Vec<Field>,
-    /// Each with the name of its field. `None` if a field is malformed.
+    /// Each relation with the name of its field. This is `None` if one of the fields is malformed.
     pub build_dependencies: Option<Vec<(&'static str, Relation)>>,
-    /// `None` if the file is absent or cannot be read.
+    /// This is `None` if debian/rules is absent or cannot be read.
     pub rules: Option<Rc<Rules>>,
     /// The bytes that `rules` was parsed from.
     pub rules_bytes: Vec<u8>,
@@ -48,7 +49,8 @@ impl Tree {
                 .any(|file| !is_absent(&path.join(file)))
     }
 
-    /// Only a control file that cannot be read ends the work on a tree.
+    /// Fails only if debian/control cannot be read. A failure in another file goes to `notes`, and
+    /// the rest of the tree is still checked.
     pub fn read(path: &Path, notes: &mut Notes) -> Result<Self> {
         let path = path.strip_prefix(".").unwrap_or(path);
         let control_bytes = read_bytes(&path.join(CONTROL), CONTROL_LIMIT)?;
@@ -91,7 +93,7 @@ impl Tree {
         }
     }
 
-    /// Whether `path` is what findings call its control file or its rules.
+    /// True if `path`, the path in a finding, is this tree's debian/control or debian/rules.
     pub fn has_file(&self, path: &str) -> bool {
         path == self.control.name || self.rules.as_ref().is_some_and(|rules| rules.name == path)
     }
@@ -105,7 +107,7 @@ impl Tree {
         self.upstream.get_or_init(|| Upstream::survey(&self.path))
     }
 
-    /// Those of every stanza.
+    /// Returns the fields of every stanza of debian/control.
     pub fn fields(&self) -> impl Iterator<Item = &Field> {
         self.control
             .stanzas
@@ -113,20 +115,20 @@ impl Tree {
             .flat_map(|stanza| &stanza.fields)
     }
 
-    /// Whether another field, such as Description, takes the list from its substvar.
+    /// True if another field, such as Description, uses the substvar that has the targets.
     pub fn needs_substvar(&self) -> bool {
         self.fields()
             .any(|it| it.value.contains("${rocm:") && !field::is_ours(&it.name))
     }
 
-    /// The build dependencies on any of these packages.
+    /// Returns the build dependencies on any of these packages.
     pub fn relations_to(&self, packages: &[&str]) -> Vec<&(&'static str, Relation)> {
         let all = self.build_dependencies.iter().flatten();
         all.filter(|(_, relation)| packages.contains(&relation.name()))
             .collect()
     }
 
-    /// The name of the first field that has a HIP build dependency of this kind.
+    /// Returns the name of the first field that has a HIP build dependency of this kind.
     pub fn hip_dependency(&self, kind: HipDependency) -> Option<&'static str> {
         let mut all = self.build_dependencies.iter().flatten();
         let found = all.find(|(_, relation)| HipDependency::named(relation.name()) == Some(kind));
@@ -143,7 +145,7 @@ impl Tree {
             .filter(|stanza| stanza.value("Architecture") == "all")
     }
 
-    /// Whether an architecture-independent package has the field in its own stanza.
+    /// True if an `Architecture: all` package has the targets field in its own stanza.
     pub fn declares_independent_package(&self) -> bool {
         let mut fields = self
             .independent_packages()
@@ -151,7 +153,7 @@ impl Tree {
         fields.any(|found| field::resembles_architecture(&found.name))
     }
 
-    /// Whether `dpkg-buildpackage -A` may run a command that gets the list.
+    /// True if `dpkg-buildpackage -A` may run a command that uses the list.
     pub fn independent_build_needs_list(&self) -> bool {
         let is_for_all = |rules: &Rules, at: usize| {
             let targets = rules.lines.targets_of(rules.lines.at(at));
@@ -161,7 +163,8 @@ impl Tree {
         self.independent_packages().next().is_some() && self.rules.as_deref().is_some_and(is_used)
     }
 
-    /// The text of the rules, and of the other files in debian/ that a build may run or read.
+    /// Returns the text of debian/rules, and of the other files in debian/ that a build may run or
+    /// read.
     pub fn scripts(&self) -> Vec<String> {
         let is_other = |file: &DirEntry| {
             let name = file.file_name().to_string_lossy();
@@ -179,14 +182,15 @@ impl Tree {
             .collect()
     }
 
-    /// Whether any of those names a program of pkg-rocm-tools.
+    /// True if debian/rules or another file in debian/ mentions a program of pkg-rocm-tools.
     pub fn runs_pkg_rocm_tools(&self) -> bool {
         let programs = ["rocm-target-arch", "rocm-test-launcher", PKG_ROCM_TOOLS];
         let texts = self.scripts().join("\n").replace(TOOL_PACKAGE, "");
         programs.iter().any(|name| texts.contains(name))
     }
 
-    /// The architecture-independent packages that dh_rocm passes over, but for documentation.
+    /// Returns the `Architecture: all` packages on which dh_rocm does not run, leaving out
+    /// documentation.
     pub fn unchecked_packages(&self) -> Vec<&str> {
         let is_for_arch = |(field, _): &&(&str, Relation)| *field == BUILD_DEPENDS[1];
         let is_hook = |rules: &Rc<Rules>| {

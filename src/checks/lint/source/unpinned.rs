@@ -1,4 +1,5 @@
-//! The settings that leave the targets to the build machine or the compiler.
+//! Finds the settings that let the build machine or the compiler choose the targets, such as
+//! `--offload-arch=native`.
 
 use lazy_regex::regex_is_match;
 
@@ -53,7 +54,7 @@ fn check_value(rules: &Rules, line: &Line, equals_sign: usize) -> Option<String>
     let setting = Setting::around(&rules.lines, &range)?;
     let name = &setting.name;
     let is_unpinned = match value {
-        "native" | "all" => holds_targets(name),
+        "native" | "all" => is_name_for_targets(name),
         // An empty value in one branch is how rules turn HIP off.
         "" if line.is_conditional || rules.lines.contexts[equals_sign].is_nested => false,
         _ => setting.is_for_cmake() || name == "--offload-arch",
@@ -84,8 +85,9 @@ fn asks_for_local_gpus(value: &str) -> bool {
     })
 }
 
-/// As do -DGPU_TARGETS, --with-rocm-arch and PYTORCH_ROCM_ARCH.
-fn holds_targets(name: &str) -> bool {
+/// True if `name` looks like a setting for targets, such as -DGPU_TARGETS, --with-rocm-arch or
+/// PYTORCH_ROCM_ARCH.
+fn is_name_for_targets(name: &str) -> bool {
     regex_is_match!(
         r"(?i-u)(^-D|^|[_-])(amd)?(gpu|gfx|rocm|hip|offload)[_-](binaries_)?(arch|targets?$)",
         name

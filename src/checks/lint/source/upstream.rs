@@ -1,7 +1,7 @@
-//! Which variables an upstream tree can read.
+//! Finds out which variables for targets upstream's CMake files can read.
 //!
-//! hip::device reads GPU_TARGETS and AMDGPU_TARGETS, and CMake's HIP language reads
-//! CMAKE_HIP_ARCHITECTURES. Each ignores the other's without a word.
+//! The CMake target hip::device reads GPU_TARGETS and AMDGPU_TARGETS. CMake's HIP language reads
+//! CMAKE_HIP_ARCHITECTURES. Each of the two silently ignores the variables of the other.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -24,13 +24,14 @@ const HIP_DEVICE: [&str; 4] = [
 pub struct Upstream {
     /// The variables that the tree may read.
     pub readable: BTreeSet<&'static str>,
-    /// Whether its CMake files show either style.
-    pub has_style: bool,
+    /// True if the CMake files use hip::device, a library that brings it in, or the HIP language.
+    /// Only then is it known which variables matter.
+    pub uses_hip: bool,
     pub compiles_hip: bool,
     pub has_cmake_files: bool,
     /// False if the tree has only its debian directory, as a checkout of the packaging may.
     pub has_files: bool,
-    /// Its CMake files and the patches, without comments.
+    /// The text of upstream's CMake files and of Debian's patches, without comments.
     code: String,
 }
 
@@ -42,7 +43,7 @@ impl Upstream {
         let upstream = upstream
             .flatten()
             .inspect(|entry| has_files |= entry.file_type().is_file());
-        // Patches may not be applied yet, and may add a style or forward a variable.
+        // The patches may not be applied yet, and a patch can make upstream read another variable.
         let patches = WalkDir::new(tree.join("debian/patches")).into_iter();
         let mut found = Self::default();
         for entry in upstream.filter(is_cmake).chain(patches.flatten()) {
@@ -58,7 +59,7 @@ impl Upstream {
         let uses_device = HIP_DEVICE.iter().any(|target| code.contains(target));
         let uses_language = languages.iter().any(|arguments| has_word(arguments, "HIP"));
         self.has_cmake_files |= is_cmake;
-        self.has_style |= is_cmake && (uses_device || uses_language);
+        self.uses_hip |= is_cmake && (uses_device || uses_language);
         self.compiles_hip |= is_cmake && (code.contains(HIP_DEVICE[0]) || uses_language);
         self.code.extend([code, "\n"]);
         if uses_device {
@@ -91,23 +92,19 @@ fn is_cmake(entry: &DirEntry) -> bool {
     name == "CMakeLists.txt" || name.ends_with(".cmake")
 }
 
-/// The parts of each `enable_language()` and `project()` that name languages.
+/// Returns the arguments of each `enable_language()` and `project()` that list languages.
 fn language_arguments(code: &str) -> Vec<&str> {
     let commands = code.split(')').filter_map(|command| {
         let (before, arguments) = command.split_once('(')?;
         let name = before.trim_end().rsplit(|c| !is_word(c)).next()?;
         match name.to_ascii_lowercase().as_str() {
             "enable_language" => Some(arguments),
-            "project" => {
+            "project" => match arguments.split_once("LANGUAGES") {
+                Some((_, languages)) => Some(languages),
+                None if has_word(arguments, "VERSION") => None,
                 // The short form is `project(name languages...)`.
-                let short = || {
-                    arguments
-                        .trim_start()
-                        .split_once(char::is_whitespace)
-                        .filter(|_| !has_word(arguments, "VERSION"))
-                };
-                Some(arguments.split_once("LANGUAGES").or_else(short)?.1)
-            }
+                None => Some(arguments.trim_start().split_once(char::is_whitespace)?.1),
+            },
             _ => None,
         }
     });

@@ -1,4 +1,4 @@
-//! The findings on how debian/rules includes the fragment, and on its variables.
+//! The findings on how debian/rules includes the make fragment and uses its variables.
 
 use super::literal_list::TreeLists;
 use super::tree::Tree;
@@ -8,7 +8,7 @@ use crate::checks::rules::{List, Origin, Rules};
 use crate::checks::verify::names_list;
 use crate::diagnostic::{Error, quote};
 use crate::query::fragment_call::{OPTIONS, PRESET};
-use crate::query::{FIXED, LIST_FILE, Options, mistakes};
+use crate::query::{FIXED, LIST_FILE, mistakes};
 
 pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -43,7 +43,7 @@ pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Findi
         }
     }
     if let Some(at) = last
-        && let Some(error) = refusal(tree, rules, lists)
+        && let Some(error) = filter_error(tree, rules, lists)
     {
         report(Code::InvalidOptions, at, error.to_string());
     }
@@ -62,29 +62,29 @@ pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Findi
     findings
 }
 
-/// Why the fragment's options would stop the build, though they parse.
-fn refusal(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Option<Error> {
-    let is_for_central = |it: &Options| it.dist.is_none() && !names_list(it);
-    let filters = rules
-        .fragment_options()?
-        .ok()
-        .filter(is_for_central)?
-        .filters;
-    let central = &lists
-        .filter(|_| !rules.sets(FIXED) && !rules.sets(LIST_FILE))?
-        .central;
-    let refused = mistakes::refuse(&filters, central, false).err();
+/// Returns the error with which the make fragment would stop the build, for options that do parse.
+fn filter_error(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Option<Error> {
+    let options = rules.fragment_options()?.ok()?;
+    if options.dist.is_some() || names_list(&options) || rules.sets(FIXED) || rules.sets(LIST_FILE)
+    {
+        return None;
+    }
+    let (filters, suite_list) = (options.filters, &lists?.central);
+    let refused = mistakes::refuse(&filters, suite_list, false).err();
     let refused = refused.or_else(|| mistakes::generic_beside_rocprim(&filters, &tree.path).err());
-    refused.or_else(|| filters.apply(central, &[]).err())
+    refused.or_else(|| filters.apply(suite_list, &[]).err())
 }
 
-/// Whether a path that is meant for the fragment lies among Debian's files, and is not the fragment.
+/// True if `path`, which is meant for the make fragment, is wrong. The right file name outside
+/// Debian's own directories, as in /usr/local, may be a copy and is accepted.
 fn is_misplaced(path: &str) -> bool {
     let is_debians = path.starts_with("/usr/") && !path.starts_with("/usr/local/");
     path != FRAGMENT && (is_debians || !path.ends_with("rocm-target-archs.mk"))
 }
 
-/// The fragment's variables are empty until it is included, and final once `:=` has read one.
+/// Reports a line that stands on the wrong side of the include or of the first use of the list. The
+/// make fragment's variables are empty until the include, and cannot change once `:=` has expanded
+/// one.
 fn out_of_order(rules: &Rules) -> Option<Finding> {
     let is_output = |list: &&List| matches!(list.origin, Origin::Fragment);
     let mut uses = rules
@@ -98,7 +98,10 @@ fn out_of_order(rules: &Rules) -> Option<Finding> {
             "this line uses a variable of rocm-target-archs.mk, which is not included, \
              so the variable is empty; include {FRAGMENT}"
         );
-        let at = uses.next().filter(|_| !is_set)?;
+        if is_set {
+            return None;
+        }
+        let at = uses.next()?;
         return Some(Code::UnpinnedTargets.at(rules.place(at), message));
     };
     if let Some((line, _)) = rules.assignments_of(PRESET).next()
@@ -128,8 +131,9 @@ fn out_of_order(rules: &Rules) -> Option<Finding> {
     Some(Code::InvalidOptions.at(rules.place(late.range.start), message))
 }
 
-/// The one of `names` that this variable is a slip for: no more than one letter in eight differs.
-fn meant_by(name: &str, names: &[&'static str]) -> Option<&'static str> {
+/// Returns the one of `names` for which the variable `name` is probably a typing mistake. At most
+/// one letter in eight may differ.
+fn intended_name(name: &str, names: &[&'static str]) -> Option<&'static str> {
     let upper = name.to_ascii_uppercase();
     if !upper.starts_with("ROCM_TARGET") || name.len() >= 100 {
         return None;
@@ -144,7 +148,10 @@ fn meant_by(name: &str, names: &[&'static str]) -> Option<&'static str> {
 fn misspelt_inputs(rules: &Rules) -> Vec<Finding> {
     let findings = rules.assignments().filter_map(|(line, assignment)| {
         let name = &assignment.name;
-        let meant = meant_by(name, &INPUTS).filter(|_| !rules.mentions.has(name))?;
+        let meant = intended_name(name, &INPUTS)?;
+        if rules.mentions.has(name) {
+            return None;
+        }
         let message = format!(
             "nothing reads {name}, so this line has no effect on the list; did you mean {meant}?"
         );
@@ -154,11 +161,11 @@ fn misspelt_inputs(rules: &Rules) -> Vec<Finding> {
 }
 
 fn misspelt_output(rules: &Rules) -> Option<Finding> {
-    let slips = rules.mentions.words().filter_map(|word| {
-        let meant = meant_by(word, &outputs())?;
+    let mistakes = rules.mentions.words().filter_map(|word| {
+        let meant = intended_name(word, &outputs())?;
         Some((rules.mentions.of(word).next()?, word, meant))
     });
-    let (at, used, meant) = slips.min().filter(|(_, used, _)| !rules.sets(used))?;
+    let (at, used, meant) = mistakes.min().filter(|(_, used, _)| !rules.sets(used))?;
     let message = format!("$({used}) is empty, because nothing sets it; did you mean $({meant})?");
     let is_used = outputs().iter().any(|name| rules.mentions.has(name));
     (!rules.includes.is_empty() && !is_used)
