@@ -116,7 +116,7 @@ impl Tally {
                 inputs.push(count(number, noun));
             }
         }
-        if self.has_built_files {
+        if self.files > 0 || self.has_built_files && self.failures == 0 {
             inputs.push(format!("{} with GPU code", count(self.files, "file")));
         }
         let findings = match self.findings {
@@ -124,11 +124,12 @@ impl Tally {
             number => count(number, "finding"),
         };
         let mut line = match &inputs[..] {
+            [] if self.failures > 0 => "nothing was checked".to_owned(),
             [] => format!("{findings}, because there was nothing to check"),
             [only] => format!("{findings} in {only}"),
             [others @ .., last] => format!("{findings} in {} and {last}", join(others, ", ")),
         };
-        if !titles.is_empty() {
+        if !titles.is_empty() && !inputs.is_empty() {
             line += &format!(", checked against {}", join(titles, " and "));
         }
         if self.has_only_trees && self.trees > 0 {

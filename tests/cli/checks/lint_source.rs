@@ -750,6 +750,13 @@ fn the_closing_line_gives_the_result_and_only_the_kinds_of_input_that_were_given
 }
 
 #[test]
+fn the_closing_line_claims_no_pass_if_no_input_could_be_read() {
+    tree("cmake", "", "")
+        .run("lint absent")
+        .fails(2, &[": nothing was checked; could not read 1 file\n"]);
+}
+
+#[test]
 fn findings_that_the_addon_clears_give_one_remedy_that_works() {
     let usage = format!("{CONFIGURE} $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n");
     for (rules, field) in [
