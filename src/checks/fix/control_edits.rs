@@ -1,11 +1,11 @@
-//! The edits to debian/control: its build dependencies, and the fields that dh_rocm now writes.
+//! Edits the build dependencies in debian/control, keeping the layout that the maintainer chose.
 
 use std::ops::Range;
 
 use super::edit::{Edit, line_end};
 use crate::checks::lint::source::Tree;
 use crate::debian::control::Field;
-use crate::debian::relation::{entries, name_in};
+use crate::debian::relation::{Dependency, entries, name_in};
 use crate::debian::{BUILD_DEPENDS, Control};
 use crate::input::with_same_offsets;
 
@@ -20,11 +20,11 @@ pub struct NewDependency {
     pub text: String,
 }
 
-/// One entry of a relationship field, with its alternatives.
+/// One entry of a relationship field. An entry such as `a | b` includes its alternatives.
 struct WrittenRelation<'a> {
     text: &'a str,
     range: Range<usize>,
-    /// The offset of the comma that follows it, if one does.
+    /// The offset of the comma after the entry, if there is one.
     comma: Option<usize>,
 }
 
@@ -54,7 +54,8 @@ impl<'a> ControlFile<'a> {
         }
     }
 
-    /// Where it can, a new relation takes the place of the `removed` package.
+    /// Returns the edits that add and remove build dependencies. If both happen in one field, the
+    /// new entry takes the place of the `removed` package.
     pub fn dependency_edits(&self, added: &[NewDependency], removed: Option<&str>) -> Vec<Edit> {
         let mut edits = Vec::new();
         for name in BUILD_DEPENDS {
@@ -67,10 +68,10 @@ impl<'a> ControlFile<'a> {
                 continue;
             };
             let entries = entries_of(field);
-            let goes = |entry: &WrittenRelation| {
+            let is_removed = |entry: &WrittenRelation| {
                 removed == Some(name_in(entry.text)) && !entry.text.contains('|')
             };
-            for index in (0..entries.len()).filter(|&index| goes(&entries[index])) {
+            for index in (0..entries.len()).filter(|&index| is_removed(&entries[index])) {
                 edits.extend(match new.take() {
                     Some(new) => vec![Edit::replace(entries[index].range.clone(), new)],
                     None => self.removal(field, &entries, index),
@@ -81,7 +82,8 @@ impl<'a> ControlFile<'a> {
         edits
     }
 
-    /// In sorted position, but after debhelper's own entry, and wrapped as its neighbours are.
+    /// Inserts `new` in alphabetical order, but after debhelper's own entry. The new entry gets its
+    /// own line if the other entries have theirs.
     fn insertion(&self, field: &Field, entries: &[WrittenRelation], new: &str) -> Edit {
         let comes_first = |entry: &&WrittenRelation| {
             entry.text.starts_with("debhelper") || name_in(entry.text) < new
@@ -114,9 +116,11 @@ impl<'a> ControlFile<'a> {
         }
     }
 
-    /// The entry goes with one comma, and with its line if nothing else is on that.
+    /// Removes an entry and one comma. The entry's line is removed too if nothing else is on it.
     fn removal(&self, field: &Field, entries: &[WrittenRelation], index: usize) -> Vec<Edit> {
-        if entries.len() == 1 {
+        // An empty field stays if it has comments, which would otherwise land in another field.
+        let with_comments = field.range.start..self.end_with_commented_entries(field);
+        if entries.len() == 1 && !self.text[with_comments].contains('#') {
             return vec![Edit::delete(self.lines_of(field))];
         }
         let entry = &entries[index];
@@ -135,7 +139,8 @@ impl<'a> ControlFile<'a> {
         edits
     }
 
-    /// `range` with the blanks that it would leave. A line of blanks would end the stanza.
+    /// Widens a range that is to be deleted by the white space around it. A line of white space
+    /// that was left behind would end the stanza.
     fn with_blanks(&self, Range { start, end }: Range<usize>) -> Range<usize> {
         let rest = self.rest_of_line(end);
         match (self.indent_at(start), rest.trim().is_empty()) {
@@ -145,13 +150,13 @@ impl<'a> ControlFile<'a> {
         }
     }
 
-    /// A field with one relation, after Build-Depends and laid out like it.
+    /// Adds a field with one relation after Build-Depends, with the same layout as Build-Depends.
     fn new_field(&self, name: &str, relation: &str) -> Edit {
         let (head, line_end) = (self.control.head(), line_end(&self.text));
         let model = head.get(BUILD_DEPENDS[0]);
         let at = model
             .or(head.fields.last())
-            .map_or(0, |field| self.lines_of(field).end);
+            .map_or(0, |field| self.end_with_commented_entries(field));
         let indent = model.and_then(|model| self.indent_at(value_at(model)));
         let gap = indent.map_or(" ".to_owned(), |indent| format!("{line_end}{indent}"));
         let comma = if model.is_some_and(|model| model.value.ends_with(',')) {
@@ -170,7 +175,7 @@ impl<'a> ControlFile<'a> {
         )
     }
 
-    /// The blanks before what starts its line at `offset`.
+    /// Returns the indent of the line, if the text at `offset` is the first on its line.
     fn indent_at(&self, offset: usize) -> Option<&str> {
         let before = &self.text[..offset];
         let line_start = before.trim_end_matches([' ', '\t']);
@@ -179,9 +184,30 @@ impl<'a> ControlFile<'a> {
             .then(|| &before[line_start.len()..])
     }
 
-    /// The whole lines of a field, with the last line end.
+    /// Returns the range of all the lines of `field`, including the last line end.
     pub fn lines_of(&self, field: &Field) -> Range<usize> {
         field.range.start..field.range.end + self.rest_of_line(field.range.end).len()
+    }
+
+    /// Returns the offset after the last line of `field`, counting the entries at its end that are
+    /// commented out, such as `# libfoo-dev,`. Any other comment belongs to the next field.
+    fn end_with_commented_entries(&self, field: &Field) -> usize {
+        let mut end = self.lines_of(field).end;
+        let mut offset = end;
+        for line in self.text[offset..].split_inclusive('\n') {
+            let Some(comment) = line.trim_start().strip_prefix('#') else {
+                break;
+            };
+            offset += line.len();
+            let is_indented =
+                !line.starts_with('#') || comment.starts_with('\t') || comment.starts_with("  ");
+            let before_remark = comment.split('#').next().unwrap_or_default();
+            let is_entry = Dependency::parse_field(before_remark).is_ok_and(|it| !it.is_empty());
+            if is_indented || is_entry {
+                end = offset;
+            }
+        }
+        end
     }
 
     fn rest_of_line(&self, from: usize) -> &str {

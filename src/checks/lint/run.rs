@@ -1,4 +1,4 @@
-//! One call of `lint`, from its paths to its report.
+//! Runs `lint`: reads the paths on the command line, runs the checks on each, and makes the report.
 
 use std::path::{Path, PathBuf};
 
@@ -35,8 +35,8 @@ impl Lint<'_> {
             if Tree::is_at(Path::new(".")) {
                 self.paths.push(".".into());
             } else if !matches!(self.query.source, ListSource::File(..)) {
-                let problem =
-                    "no debian/control here; name a source tree, a package or a built file";
+                let problem = "the current directory has no debian/control; \
+                     give the path of a source tree, a .deb or a built file";
                 return Err(Error::at("lint", problem));
             }
         }
@@ -58,8 +58,8 @@ impl Lint<'_> {
             && binaries.source_uploads.len() == self.paths.len()
             && self.packages.is_none()
         {
-            let problem =
-                "a source-only upload has no package to check; name its source tree instead";
+            let problem = "a source-only upload has no binary package to check; \
+                 give the path of its source tree instead";
             return Err(Error::at(upload.display(), problem));
         }
         let mut findings: Vec<Finding> = list_files.iter().flat_map(list_file::check).collect();
@@ -75,7 +75,10 @@ impl Lint<'_> {
                 .filter(|file| !file.code.bundles.is_empty())
                 .count(),
             unread: note_unread(files, notes),
-            unjudged: trees.iter().flat_map(source::unjudged).collect(),
+            has_built_files: binaries.containers().next().is_some(),
+            has_only_trees: built_paths.is_empty() && self.packages.is_none(),
+            unjudged: trees.iter().flat_map(source::unchecked_parts).collect(),
+            ..Tally::default()
         };
 
         tally.unjudged.extend(
@@ -122,7 +125,8 @@ impl Lint<'_> {
         );
 
         findings.retain(|finding| !self.allowed.contains(&finding.code));
-        tally.unread += failures(notes);
+        tally.findings = findings.len();
+        tally.failures = failures(notes);
         notes.remark(tally.closing_line(&Vec::from_iter(&lists.titles)));
         Ok(Report { findings, trees })
     }
@@ -157,7 +161,8 @@ impl Lint<'_> {
     }
 }
 
-/// A line about built code is unused only if all the packages of the tree were there to need it.
+/// Reports the overrides that no finding needed. An override about built files counts as unused
+/// only if all the binary packages of the source package were checked.
 fn unused_overrides(tree: &Tree, binaries: &Binaries) -> Vec<Finding> {
     let built: Vec<_> = binaries.of_source(tree.source_name()).collect();
     let is_named = |name: &str| built.iter().any(|deb| deb.package.name() == name);

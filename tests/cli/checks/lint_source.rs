@@ -344,7 +344,7 @@ fn lint_carries_on_past_what_it_cannot_parse() {
 }
 
 #[test]
-fn rules_as_people_save_them_give_the_clean_result() {
+fn a_byte_order_mark_crlf_and_latin_1_do_not_change_the_findings() {
     let rules = b"\xef\xbb\xbf# caf\xe9\r\nL = \\\r\n  gfx900\r\na:\r\n\tcmake -DGPU_TARGETS=$(L)";
     let tree = tree("dh-sequence-rocm", FIELD, "");
     tree.write("debian/rules", rules)
@@ -363,7 +363,7 @@ fn packaging_is_never_run() {
 }
 
 #[test]
-fn a_literal_list_comes_with_the_options_that_would_give_it() {
+fn a_hardcoded_list_comes_with_the_options_that_would_give_it() {
     let rocsolver = format!(
         "export ROCM_TARGET_ARCH_FIXED = {} gfx906",
         crate::support::ROCSOLVER
@@ -465,7 +465,7 @@ fn unused_target_list() {
             (3, "INCLUDE\nARGS $(ROCM_TARGET_ARCH_CMAKE_FLAGS)"),
         ],
     );
-    // A wrapper compiles no device code.
+    // A wrapper compiles no GPU code.
     tree("dh-sequence-rocm, librocblas-dev", FIELD, "%:\n\tdh $@")
         .run("lint")
         .is_silent();
@@ -476,7 +476,7 @@ fn unused_target_list() {
 }
 
 #[test]
-fn options_that_one_line_does_not_show_whole_are_not_judged() {
+fn a_package_is_not_checked_against_options_that_no_single_line_shows() {
     let field = "X-Rocm-Gpu-Architecture: gfx908 gfx90a";
     let package = deb(
         &format!("Source: foo\n{field}"),
@@ -521,9 +521,9 @@ fn a_thousand_packages_each_get_their_finding() {
 }
 
 #[test]
-fn a_misspelt_variable_that_would_choose_the_list_is_named() {
+fn a_misspelt_variable_that_would_choose_the_list_is_reported() {
     let rules = |line: &str| format!("INCLUDE\n{line}\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n");
-    for (slip, meant) in [
+    for (misspelt, meant) in [
         (
             "ROCM_TARGET_ARCH_OPTIONS = --add gfx942",
             "ROCM_TARGET_ARCHS_OPTIONS",
@@ -538,9 +538,9 @@ fn a_misspelt_variable_that_would_choose_the_list_is_named() {
         ),
         ("export ROCM_TARGET_LIST = debian/list", "ROCM_TARGET_LST"),
     ] {
-        lint(&rules(slip))
+        lint(&rules(misspelt))
             .finds(&["debian/rules:2 invalid-options"])
-            .shows(&[&format!("write {meant}")]);
+            .shows(&[&format!("did you mean {meant}?")]);
     }
     lint(&rules("ROCM_TARGET_ARCH_OPTIONS = --reduce\nROCM_TARGET_ARCHS_OPTIONS = $(ROCM_TARGET_ARCH_OPTIONS)")).is_silent();
 }
@@ -563,20 +563,20 @@ fn a_guarded_include_of_a_wrong_path_is_a_finding() {
 }
 
 #[test]
-fn a_word_that_names_sed_does_not_hide_its_command() {
+fn an_option_with_the_path_of_sed_does_not_hide_a_finding() {
     lint("ARGS -DSED=/bin/sed -DGPU_TARGETS=\"$(shell rocm-target-archs --sep ,)\"\n")
         .shows(&["wrong-separator"]);
 }
 
 #[test]
-fn a_source_upload_by_itself_is_no_pass() {
+fn a_source_only_upload_by_itself_is_an_error() {
     let tree = tree("cmake", "", "");
     tree.write(
         "foo_1_source.changes",
         "Source: foo\nFiles:\n 0 1 devel optional foo_1.dsc\n",
     );
     tree.run("lint foo_1_source.changes")
-        .fails(2, &["name its source tree"]);
+        .fails(2, &["the path of its source tree"]);
     tree.run("lint . foo_1_source.changes").is_silent();
 }
 
@@ -613,19 +613,19 @@ fn any_mention_of_the_list_counts_as_its_use() {
 }
 
 #[test]
-fn what_the_lines_cannot_show_is_said_to_be_unjudged() {
+fn the_closing_line_lists_the_parts_of_the_rules_that_were_not_checked() {
     for (rules, part) in [
         (
             "include debian/more.mk",
             "the makefile included at debian/rules:1",
         ),
-        ("$(eval $(X))", "what debian/rules:1 computes"),
+        ("$(eval $(X))", "the $(eval ...) at debian/rules:1"),
         ("a\0:\0\n\0", "debian/rules, which is not UTF-8"),
         ("a:\r\tb\r", "debian/rules, which is not UTF-8 text with LF"),
     ] {
         lint(rules)
             .finds(&[])
-            .says(&[&format!("did not judge {part}")]);
+            .says(&[&format!("did not check {part}")]);
     }
 }
 
@@ -633,6 +633,10 @@ fn what_the_lines_cannot_show_is_said_to_be_unjudged() {
 fn the_last_line_says_if_nothing_upstream_was_seen_to_read_the_variables() {
     let rules = format!("{INCLUDE}{CONFIGURE} $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)");
     let tree = tree("dh-sequence-rocm", "", &rules);
+    // A checkout of the packaging alone has no upstream files to speak of.
+    tree.run("lint")
+        .finds(&[])
+        .never_says("whether upstream reads");
     tree.write(
         "CMakeLists.txt",
         "add_custom_command(COMMAND hipcc ${CYCLES_HIP_BINARIES_ARCH})",
@@ -653,7 +657,7 @@ fn a_value_that_may_be_right_is_offered_the_override() {
 }
 
 #[test]
-fn what_the_build_would_refuse_is_status_2() {
+fn a_changelog_or_control_file_that_would_stop_the_build_gives_exit_status_2() {
     let sound = || {
         tree(
             "dh-sequence-rocm",
@@ -672,4 +676,117 @@ fn what_the_build_would_refuse_is_status_2() {
         .write("debian/control", "\u{feff}Source: foo\n")
         .run("lint")
         .fails(2, &["byte order mark"]);
+}
+
+#[test]
+fn only_the_arguments_of_sed_and_grep_count_as_searched_for() {
+    assert_fires(
+        "hardcoded-targets",
+        &[
+            (
+                2,
+                "ARGS -DCMAKE_CXX_FLAGS=\"-Wno-unused --offload-arch=gfx900\"",
+            ),
+            (2, "ARGS -DSED=/bin/sed -DA=\"-O2 --offload-arch=gfx900\""),
+            (
+                2,
+                "ARGS -DV=$(shell grep -c a b) -DA=\"-g --offload-arch=gfx900\"",
+            ),
+            (2, "ARGS -DV=`sed 1q b` -DGPU_TARGETS=gfx900"),
+            (
+                2,
+                "a:\n\tif grep -q a b; then F='-g --offload-arch=gfx900' make; fi",
+            ),
+            (2, "a:\n\tsed d a.hip | hipcc --offload-arch=gfx900 -"),
+        ],
+    );
+    assert_quiet(&[
+        "a:\n\tgrep -q -- --offload-arch=gfx90a build.log",
+        "a:\n\t@! /bin/egrep -e -DGPU_TARGETS=gfx90a build.log",
+        "N = $(shell grep -c -- --offload-arch=gfx90a build.log)",
+        "a:\n\tfind . | xargs sed -i 's|a|b|;s/ --offload-arch=gfx906 / /'",
+        "a:\n\tgrep -q -- --offload-arch=native build.log",
+        "a:\n\tsed -i 's/ -DGPU_TARGETS=all / /' build.sh",
+    ]);
+}
+
+#[test]
+fn a_call_with_variables_in_its_environment_has_an_unknown_list() {
+    let package = deb(
+        "Source: foo\nX-Rocm-Gpu-Architecture: gfx908",
+        &[("a.so", library(&["gfx908"]))],
+    );
+    let lint = |command: &str| {
+        tree("dh-sequence-rocm", "", &format!("a:\n\t{command}\n"))
+            .write("a.deb", &package)
+            .run("lint --allow hardcoded-targets --allow unchecked-shell-call . a.deb")
+    };
+    for command in [
+        "ROCM_TARGET_LST=debian/list rocm-target-archs >targets",
+        "b \"$(shell ROCM_TARGET_LST=$(CURDIR)/list rocm-target-archs)\"",
+        "b $$(ROCM_TARGET_ARCH_FIXED='gfx908 gfx90a' rocm-target-archs)",
+        "b $$(env ROCM_TARGET_ARCHS_DIR=debian rocm-target-archs)",
+        "export ROCM_TARGET_LST=debian/list; rocm-target-archs >targets",
+    ] {
+        lint(command).finds(&[]).says(&["options in debian/rules"]);
+    }
+    // Here the variable gets the call's output, and is not in the call's environment.
+    lint("GPUS=\"$(shell rocm-target-archs)\" make").finds(&["a.deb stale-targets"]);
+}
+
+#[test]
+fn the_closing_line_gives_the_result_and_only_the_kinds_of_input_that_were_given() {
+    let says = |rules: &str, line: &str| {
+        assert_eq!(lint(rules).stderr, format!("rocm-target-archs: {line}\n"));
+    };
+    says(
+        "INCLUDE\nARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+        "no findings in 1 source tree, checked against sid's list; no built files were given",
+    );
+    says(
+        "ARGS -DGPU_TARGETS=gfx900",
+        "1 finding in 1 source tree, checked against sid's list; no built files were given",
+    );
+}
+
+#[test]
+fn the_closing_line_claims_no_pass_if_no_input_could_be_read() {
+    tree("cmake", "", "")
+        .run("lint absent")
+        .fails(2, &[": nothing was checked; could not read 1 file\n"]);
+}
+
+#[test]
+fn findings_that_the_addon_clears_give_one_remedy_that_works() {
+    let usage = format!("{CONFIGURE} $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\n");
+    for (rules, field) in [
+        (format!("{INCLUDE}{usage}"), "Build-Depends"),
+        (format!("-{INCLUDE}{usage}"), "Build-Depends-Arch"),
+        (format!("-{INCLUDE}{usage}\tdh_rocm\n"), "Build-Depends"),
+    ] {
+        let findings = tree("cmake", "", &rules).run("lint").stdout;
+        let remedy = format!("; add dh-sequence-rocm to {field}\n");
+        assert_eq!(findings.matches(&remedy).count(), 2, "{findings}");
+        let control = format!("Source: foo\n{field}: dh-sequence-rocm\n\nPackage: foo\n");
+        tree("cmake", "", &rules)
+            .write("debian/control", control)
+            .run("lint")
+            .is_silent();
+    }
+}
+
+#[test]
+fn ubuntus_compiler_and_any_rocm_library_count_as_hip_build_dependencies() {
+    tree("hipcc-rocm", "", "%:\n\tdh $@")
+        .write("CMakeLists.txt", "enable_language(HIP)")
+        .run("lint")
+        .finds(&["debian/control:2 unpinned-targets"]);
+    let lint = |depends: &str| {
+        tree(&format!("dh-sequence-rocm, {depends}"), "", "%:\n\tdh $@")
+            .write("CMakeLists.txt", "project(a CXX)")
+            .run("lint")
+    };
+    lint("hipcc-rocm").finds(&["debian/rules:1 unused-target-list"]);
+    // With a ROCm library, the source package may be a wrapper, which needs no list.
+    lint("hipcc-rocm, libmiopen-dev").is_silent();
 }
