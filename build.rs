@@ -1,4 +1,5 @@
-//! Embeds every file of data/targets, so that adding a distribution touches no Rust.
+//! Embeds every file of data/targets in the program, so that a new suite's list needs no change to
+//! the code.
 
 use std::error::Error;
 use std::path::Path;

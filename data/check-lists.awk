@@ -1,6 +1,6 @@
 # usage: awk -f check-lists.awk amdgpu.tsv LIST...
-# Checks distributions' lists where there is no Rust, as in the build of the data package. Each
-# line must be one AMD target in its canonical form, which is stricter than the program is.
+# Checks the suites' lists without the program, because the data package is built without Rust.
+# Each line must be one AMD target in its canonical form. The program itself is less strict.
 
 function refuse(place, problem) {
     print place ": " problem >"/dev/stderr"
@@ -34,9 +34,9 @@ FILENAME == ARGV[1] {
     count = split(features, names, ":")
     for (at = 2; at <= count; at++)
         if ((processor, names[at]) in lacks) refuse(place, processor " has no " names[at] " feature")
-    if ((FILENAME, processor) in named && named[FILENAME, processor] != features)
+    if ((FILENAME, processor) in features_of && features_of[FILENAME, processor] != features)
         refuse(place, "name each feature in every entry of " processor " or in none")
-    named[FILENAME, processor] = features
+    features_of[FILENAME, processor] = features
 }
 
 END {

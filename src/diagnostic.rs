@@ -7,12 +7,12 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// What a command prints on standard output.
 pub struct Output {
     pub bytes: Vec<u8>,
-    /// Whether the answer is no, which makes the exit status 1.
+    /// True if the answer is no, which makes the exit status 1.
     pub is_negative: bool,
 }
 
 impl Output {
-    /// Empty text prints nothing at all, and any other gets a final newline.
+    /// Adds a final newline to `text`, unless the text is empty.
     pub fn text(text: String, is_negative: bool) -> Self {
         let bytes = if text.is_empty() {
             Vec::new()
@@ -26,22 +26,22 @@ impl Output {
 /// Why there is no answer. The message gives the input, the place and the remedy.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
-    /// The input is sound and the answer is no: nothing left, no GPU, an unmet dependency.
+    /// The input is valid and the answer is no, as when no target is left. The exit status is 1.
     #[error("{0}")]
     Negative(String),
-    /// Bad usage or bad input.
+    /// The usage or the input is wrong. The exit status is 2.
     #[error("{0}")]
     Invalid(String),
 }
 
 impl Error {
-    /// Bad input at `place`, which is a `Place`, a flag or a variable.
+    /// Returns an error for bad input at `place`, which is a `Place`, an option or a variable.
     pub fn at(place: impl Display, problem: impl Display) -> Self {
         Self::Invalid(format!("{place}: {problem}"))
     }
 }
 
-/// A file, and perhaps a line of it.
+/// A file, and perhaps a line of that file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub struct Place {
     pub path: String,
@@ -66,12 +66,14 @@ impl Display for Place {
     }
 }
 
+/// A line for standard error.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Note {
-    /// What was done, and why.
+    /// Says what the command did, and why.
     Remark(String),
     Warning(String),
-    /// It decides the exit status. A command that has other inputs still reads those.
+    /// An error that sets the exit status, but does not stop the command from reading its other
+    /// inputs.
     Failure(Error),
 }
 
@@ -87,7 +89,7 @@ impl Notes {
         self.0.push(Note::Warning(message));
     }
 
-    /// The value of `result`, or nothing once its error is noted as a failure.
+    /// Returns the value of `result`. An error is noted as a failure, and gives `None`.
     pub fn recover<T>(&mut self, result: Result<T>) -> Option<T> {
         result
             .map_err(|error| self.0.push(Note::Failure(error)))
@@ -100,7 +102,7 @@ pub fn join(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> 
     items.join(separator)
 }
 
-/// Rejected input as a message shows it: in quotes, and cut short if it is long.
+/// Returns rejected input for a message: in quotes, and cut short if the input is long.
 pub fn quote(text: &str) -> String {
     match text.char_indices().nth(60) {
         Some((end, _)) => format!("'{}...'", &text[..end]),
@@ -108,8 +110,8 @@ pub fn quote(text: &str) -> String {
     }
 }
 
-/// `text` with its control characters escaped, so that input can neither forge a line of
-/// output nor drive the terminal.
+/// Escapes the control characters in `text`, so that input can neither forge a line of output nor
+/// control the terminal.
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
@@ -122,7 +124,8 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
-/// The first few of `items`, and how many more there are.
+/// Returns the first few `items`, and the number of the others. Do not use this for targets: a
+/// message always shows a list of targets in full.
 pub fn some_of(items: &[impl Display]) -> String {
     first_few(items, 4, ", ")
 }

@@ -1,5 +1,5 @@
-//! A list into text. Nothing is quoted or escaped: no quoting is right both in a make recipe
-//! and in a shell's `$(...)`, so the caller double-quotes.
+//! Formats a list as text. Nothing is quoted or escaped, because no quoting is right both in a make
+//! recipe and in a shell's `$(...)`. The caller adds double quotes.
 
 use clap::builder::NonEmptyStringValueParser;
 
@@ -10,7 +10,8 @@ use crate::targets::{
     Vendor,
 };
 
-// The arguments of the bare command, whether typed or written in debian/rules.
+// The arguments of the query, whether typed or written in debian/rules. This is not a doc comment,
+// because clap would show a doc comment in `--help`.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Listing {
     /// How to spell the list [default: plain]
@@ -32,7 +33,7 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// The text of `--sep`, without its escapes.
+    /// Returns the value of `--sep`, with its escape sequences replaced.
     pub fn separator(&self) -> Option<String> {
         let unescape = |part: &str| {
             part.replace(r"\n", "\n")
@@ -42,7 +43,7 @@ impl Listing {
         Some(join(self.sep.as_ref()?.split(r"\\").map(unescape), r"\"))
     }
 
-    /// The text, without its final newline.
+    /// Returns the formatted list, without a final newline.
     pub fn render(&self, answer: &Answer) -> Result<String> {
         let list = &answer.targets;
         match self.format.unwrap_or(Format::Plain) {
@@ -55,7 +56,8 @@ impl Listing {
             Format::CmakeCudaArchitectures => {
                 define("CMAKE_CUDA_ARCHITECTURES", Vendor::Nvidia, list)
             }
-            // Never commas: clang 21 builds only the first of `--offload-arch=a,b`.
+            // Each target gets its own option, because clang 21 builds only the first target of
+            // `--offload-arch=a,b`.
             Format::OffloadArch => Ok(join(
                 list.iter().map(|t| format!("--offload-arch={t}")),
                 " ",
@@ -105,17 +107,18 @@ fn cmake(list: &TargetList) -> Result<String> {
 }
 
 fn define(variable: &str, vendor: Vendor, list: &TargetList) -> Result<String> {
-    let ours = list.of_vendor(vendor);
-    if ours.is_empty() {
+    let targets = list.of_vendor(vendor);
+    if targets.is_empty() {
         return Err(Error::Negative(format!(
             "--format {variable}: '{list}' has no {vendor} target; \
              name some with --targets, --list or --native"
         )));
     }
-    Ok(format!("-D{variable}={}", cmake(&ours)?))
+    Ok(format!("-D{variable}={}", cmake(&targets)?))
 }
 
-/// scram cuts a list at a feature, but takes one on a single target. The plain processor serves the same GPUs.
+/// scram ignores the rest of a list after a feature, but accepts a feature on a single target. So a
+/// longer list loses its features. Code without features serves the same GPUs.
 fn scram(list: &TargetList) -> Result<String> {
     let mut list = list.clone();
     if list.of_vendor(Vendor::Amd).iter().len() > 1 {
@@ -129,8 +132,8 @@ fn scram(list: &TargetList) -> Result<String> {
         return Err(Error::at("--format scram", problem));
     }
     let backend = |name, vendor| match list.of_vendor(vendor) {
-        ours if ours.is_empty() => format!("disable-{name}"),
-        ours => format!("enable-{name}:{}", join(&ours, ",")),
+        targets if targets.is_empty() => format!("disable-{name}"),
+        targets => format!("enable-{name}:{}", join(&targets, ",")),
     };
     Ok(format!(
         "{} {}",
@@ -176,11 +179,11 @@ fn buck(list: &TargetList, toolchains: &[Toolchain]) -> Result<String> {
     let name = row.aliases;
     let for_buck: Option<Release> = row.cell("buck_cuda").parse().ok();
     let minimum = for_buck.unwrap_or(row.span("releases").unwrap_or_default().first);
-    let asked: Option<Release> = toolchains
+    let requested: Option<Release> = toolchains
         .iter()
         .rfind(|t| t.vendor == Vendor::Nvidia)
         .map(|t| t.release);
-    match asked.or(for_buck) {
+    match requested.or(for_buck) {
         None => Ok(format!("-c fbcode.nvcc_arch={name}")),
         Some(cuda) if cuda < minimum => Err(fail(format!(
             "{name} needs CUDA {minimum} or later; raise --toolchain cuda-{cuda}"

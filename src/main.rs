@@ -1,4 +1,4 @@
-//! Printing and the exit status. No other module prints or exits.
+//! Prints the result and sets the exit status. No other module prints or exits.
 
 // Some functions of the utility's types are used only by the checks.
 #![cfg_attr(not(feature = "checks"), allow(dead_code))]
@@ -23,32 +23,44 @@ use std::process::ExitCode;
 
 use diagnostic::{Error, Note, Notes, Result, printable};
 
-const NEGATIVE: u8 = 1;
-const TROUBLE: u8 = 2;
+const STATUS_NEGATIVE: u8 = 1;
+const STATUS_INVALID: u8 = 2;
 
 fn main() -> ExitCode {
     let mut notes = Notes::default();
     let outcome = match cli::arguments() {
         Ok(arguments) => cli::run(arguments, tell, &mut notes).and_then(|output| {
-            written(print(&output.bytes))?;
-            Ok(if output.is_negative { NEGATIVE } else { 0 })
+            check_write(print(&output.bytes))?;
+            Ok(if output.is_negative {
+                STATUS_NEGATIVE
+            } else {
+                0
+            })
         }),
         // --help and --version arrive here too.
-        Err(usage) => written(usage.print()).map(|()| if usage.use_stderr() { TROUBLE } else { 0 }),
+        Err(usage) => check_write(usage.print()).map(|()| {
+            if usage.use_stderr() {
+                STATUS_INVALID
+            } else {
+                0
+            }
+        }),
     };
     let mut status = notes.recover(outcome).unwrap_or_default();
 
-    // Each of many packages may draw the same note.
-    let mut said = HashSet::new();
+    // Many packages may cause the same note, which is printed only once.
+    let mut printed = HashSet::new();
     for note in notes.0 {
         let (line, least_status) = match note {
             Note::Remark(message) => (message, 0),
             Note::Warning(message) => (format!("warning: {message}"), 0),
-            Note::Failure(Error::Negative(message)) => (format!("error: {message}"), NEGATIVE),
-            Note::Failure(Error::Invalid(message)) => (format!("error: {message}"), TROUBLE),
+            Note::Failure(Error::Negative(message)) => {
+                (format!("error: {message}"), STATUS_NEGATIVE)
+            }
+            Note::Failure(Error::Invalid(message)) => (format!("error: {message}"), STATUS_INVALID),
         };
         status = status.max(least_status);
-        if said.insert(line.clone()) {
+        if printed.insert(line.clone()) {
             tell(&format!("rocm-target-archs: {}\n", printable(&line)));
         }
     }
@@ -59,12 +71,13 @@ fn print(bytes: &[u8]) -> io::Result<()> {
     if bytes.is_empty() {
         return Ok(());
     }
-    // Through a File, because Stdout reports a descriptor that is not writable as success.
+    // This writes through a `File`, because `Stdout` reports success if the descriptor is not
+    // writable.
     File::from(io::stdout().as_fd().try_clone_to_owned()?).write_all(bytes)
 }
 
-/// A closed pipe, as under `| head`, is no error. Any other failure to write is one.
-fn written(result: io::Result<()>) -> Result<()> {
+/// Turns a failure to write into an error. A closed pipe, as with `| head`, is not an error.
+fn check_write(result: io::Result<()>) -> Result<()> {
     match result {
         Err(e) if e.kind() != io::ErrorKind::BrokenPipe => Err(Error::at("standard output", e)),
         _ => Ok(()),

@@ -1,4 +1,4 @@
-//! The command line as typed. rocm-target-archs(1) is its reference, and a test compares them.
+//! The definition of the command line. A test compares the options with rocm-target-archs(1).
 
 use clap::{Parser, Subcommand};
 

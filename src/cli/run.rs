@@ -1,4 +1,4 @@
-//! Each command, from its arguments to what it prints.
+//! Runs the command that the arguments ask for.
 
 use super::args::{Cli, CliCommand};
 use super::usage::completions;
@@ -6,7 +6,7 @@ use crate::diagnostic::{Notes, Output, Result};
 use crate::environment::{self, Variables};
 use crate::query::Query;
 
-/// `tell` writes to standard error at once, to show progress.
+/// Returns the command's output. `tell` writes to standard error at once, to show progress.
 pub fn run(cli: Cli, tell: fn(&str), notes: &mut Notes) -> Result<Output> {
     let text = match cli.command {
         None => {

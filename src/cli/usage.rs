@@ -11,7 +11,7 @@ use crate::diagnostic::join;
 use crate::query::options::parse_words;
 use crate::targets::{Selector, Target};
 
-/// The error also stands for `--help` and `--version`.
+/// Parses the command line. clap also returns `--help` and `--version` as errors.
 pub fn arguments() -> Result<Cli, clap::Error> {
     // Nearly every run is a query, which starts sooner if the subcommands' parsers are never built.
     let words = Vec::from_iter(env::args_os().skip(1));
@@ -32,7 +32,7 @@ pub fn arguments() -> Result<Cli, clap::Error> {
     })
 }
 
-/// What to write instead, if the word at `index` starts a common slip.
+/// Says what to write instead, if a common mistake starts at the word at `index`.
 fn advice(words: &[String], index: usize) -> Option<String> {
     let (word, rest) = (words[index].as_str(), &words[index + 1..]);
     let is_target = |word: &&String| word.parse::<Target>().is_ok();

@@ -17,7 +17,7 @@ const SPECIAL_ABIS: [(&str, &str, &str); 13] = [
     ("x32", "x32", "amd64"),
 ];
 
-/// Debian's name for the architecture that this program was built for.
+/// Returns Debian's name for the architecture that this program was built for.
 pub fn native() -> &'static str {
     match std::env::consts::ARCH {
         "x86_64" => "amd64",
@@ -33,7 +33,8 @@ pub fn native() -> &'static str {
     }
 }
 
-/// Whether `architecture` is `pattern`, or is one of those that the wildcard stands for.
+/// True if `architecture` matches `pattern`, which is an architecture or a wildcard such as
+/// linux-any.
 pub fn matches(architecture: &str, pattern: &str) -> bool {
     if !pattern.split('-').any(|part| part == "any") {
         return tuple(architecture) == tuple(pattern);
@@ -45,7 +46,7 @@ pub fn matches(architecture: &str, pattern: &str) -> bool {
     parts.all(|(wanted, part)| wanted == "any" || wanted == part)
 }
 
-/// ABI, C library, operating system and CPU.
+/// Returns the ABI, the C library, the operating system and the CPU of an architecture.
 fn tuple(architecture: &str) -> [&str; 4] {
     let (system, name) = architecture
         .rsplit_once('-')

@@ -12,7 +12,7 @@ pub const UNRELEASED: &str = "UNRELEASED";
 /// The top heading must lie within this many bytes.
 const LIMIT: u64 = MIB;
 
-/// Some teams add a suffix, as in UNRELEASED-wait-for-llvm.
+/// True if `name` starts with UNRELEASED. Some teams add a suffix, as in UNRELEASED-wait-for-llvm.
 pub fn is_unreleased(name: &str) -> bool {
     name.to_ascii_uppercase().starts_with(UNRELEASED)
 }

@@ -1,6 +1,8 @@
-//! Control files that are read whole: debian/control, a .deb's, a .changes (Policy 5.1).
+//! Reads the control files that are small enough to be read whole: debian/control, the control file
+//! of a .deb, and a .changes file (Policy 5.1).
 //!
-//! deb822-lossless parses them. Each field keeps its place in the file, so that it can be edited.
+//! deb822-lossless parses them. Each field keeps its position in the file, so that `lint --fix` can
+//! edit the field.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -18,7 +20,7 @@ const FIELD_LIMIT: usize = 250_000;
 /// A syntax tree takes 200 times the size of its text, so each stanza is parsed by itself.
 const STANZA_SIZE_LIMIT: usize = MIB as usize;
 
-/// The first two serve the architecture-dependent build.
+/// The fields for build dependencies. The first two apply to the architecture-dependent build.
 pub const BUILD_DEPENDS: [&str; 3] = ["Build-Depends", "Build-Depends-Arch", "Build-Depends-Indep"];
 
 pub(super) const NOT_A_FIELD: &str = "not a 'Field: value' line; \
@@ -27,36 +29,37 @@ pub(super) const LONE_CR: &str = "lines end in a lone CR; save the file with LF 
 
 #[derive(Clone, Debug)]
 pub struct Control {
-    /// What messages call the file.
+    /// The name of the file in messages.
     pub name: String,
-    /// Never empty.
+    /// There is always at least one stanza.
     pub stanzas: Vec<Stanza>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Stanza {
-    /// Never empty.
+    /// There is always at least one field.
     pub fields: Vec<Field>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Field {
     pub name: String,
-    /// As it stands in the file, with any comment in it blanked out.
+    /// The value as it is in the file, except that spaces replace any comment.
     pub value: String,
     pub line: usize,
-    /// Its bytes in the file, from the start of its name to the end of its value.
+    /// The position of the field in the file, from the start of its name to the end of its value.
     pub range: Range<usize>,
 }
 
 impl Stanza {
-    /// Field names ignore case.
+    /// Returns the field with this name, in any letter case.
     pub fn get(&self, name: &str) -> Option<&Field> {
         let mut fields = self.fields.iter();
         fields.find(|field| field.name.eq_ignore_ascii_case(name))
     }
 
-    /// Empty if the field is absent, which is the same to dpkg.
+    /// Returns the value of a field. An absent field gives an empty value, because dpkg treats the
+    /// two alike.
     pub fn value(&self, name: &str) -> &str {
         self.get(name).map_or("", |field| &field.value)
     }
@@ -93,7 +96,7 @@ impl Control {
         Ok(control)
     }
 
-    /// The first stanza: the source's, or the only one.
+    /// Returns the first stanza. In debian/control, that is the stanza of the source package.
     pub fn head(&self) -> &Stanza {
         &self.stanzas[0]
     }
@@ -102,7 +105,7 @@ impl Control {
         Place::new(&self.name, line)
     }
 
-    /// The dependencies in these fields of the first stanza.
+    /// Returns the dependencies in these fields of the first stanza.
     pub fn dependencies(&self, fields: &[&str]) -> Result<Vec<Dependency>> {
         let mut dependencies = Vec::new();
         for field in fields.iter().filter_map(|name| self.head().get(name)) {
@@ -128,7 +131,8 @@ impl ControlParser<'_> {
         Error::at(Place::new(self.name, self.lines.line_at(offset)), problem)
     }
 
-    /// dpkg ends a stanza at a line of white space too, where deb822-lossless would not.
+    /// Splits the text into stanzas, and parses each. dpkg also ends a stanza at a line of white
+    /// space, where deb822-lossless would not.
     fn stanzas(&self) -> Result<Vec<Stanza>> {
         let first_line = self.text.lines().next().unwrap_or_default();
         if first_line.trim_end().contains('\r') {
@@ -151,7 +155,7 @@ impl ControlParser<'_> {
         Ok(stanzas)
     }
 
-    /// `None` if there are only comments.
+    /// Parses one stanza. Returns `None` if the range has only comments.
     fn stanza(&self, range: Range<usize>) -> Result<Option<Stanza>> {
         if range.len() > STANZA_SIZE_LIMIT {
             return Err(self.fail(range.start, "the stanza is longer than the limit of 1 MiB"));
@@ -196,7 +200,8 @@ impl ControlParser<'_> {
     }
 }
 
-/// `text` with `filler` for every byte of a comment line, and a space for each CR.
+/// Returns `text` with `filler` in place of every byte of a comment line, and a space in place of
+/// each CR. All offsets stay the same.
 fn with_comments_as(filler: &str, text: &str) -> String {
     let lines = text.split('\n').map(|line| {
         if line.trim_start().starts_with('#') {

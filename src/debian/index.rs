@@ -1,7 +1,7 @@
 //! The large control files that tools write: apt's Packages and Sources, and dpkg's status file.
 //!
-//! They are scanned a line at a time, for a few fields. On sid's index deb822-lossless takes 15
-//! times as long as grep-dctrl, and 536 MB.
+//! These files are scanned a line at a time, and only a few fields are kept. A full parse is too
+//! costly: on sid's index, deb822-lossless takes 15 times as long as grep-dctrl, and needs 536 MB.
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::rc::Rc;
@@ -11,21 +11,23 @@ use super::package::Package;
 use crate::diagnostic::{Error, Place, Result};
 use crate::input::MIB;
 
-/// The most that a line, or a field that is kept, may hold.
+/// The greatest length of a line, or of a wanted field.
 const LENGTH_LIMIT: usize = MIB as usize;
 
 /// The wanted fields of one stanza.
 pub struct IndexEntry<'a> {
-    /// Where it starts. Zero between stanzas.
+    /// The line at which the stanza starts. This is zero between stanzas.
     pub line: usize,
     names: &'a [&'a str],
-    /// In the order of `names`. Most entries are never looked at, so nothing is decoded yet.
+    /// The values, in the order of `names`. Most entries are never looked at, so the bytes are not
+    /// decoded yet.
     values: Vec<Vec<u8>>,
     is_present: Vec<bool>,
 }
 
 impl IndexEntry<'_> {
-    /// Its lines, without their indents. Empty if the field is absent, which is the same to dpkg.
+    /// Returns the lines of a field, without their indents. An absent field gives an empty value,
+    /// because dpkg treats the two alike.
     pub fn value(&self, name: &str) -> std::borrow::Cow<'_, str> {
         String::from_utf8_lossy(self.bytes(name))
     }
@@ -46,7 +48,7 @@ impl IndexEntry<'_> {
     }
 }
 
-/// Visits each entry. `fields` must include Package.
+/// Calls `visit` for each stanza. `fields` are the wanted fields, and must include Package.
 pub fn scan(
     file: &str,
     reader: impl Read,
@@ -55,21 +57,21 @@ pub fn scan(
 ) -> Result<()> {
     let mut scanner = Scanner::new(file, fields, visit);
     let mut reader = BufReader::with_capacity(64 << 10, reader);
-    let mut straddling = Vec::new();
+    let mut line_across_buffers = Vec::new();
     loop {
-        // Whole lines are taken where they lie in the buffer.
+        // Lines that lie wholly in the buffer are scanned there, without a copy.
         let buffer = reader.fill_buf().map_err(|e| scanner.fail(e))?;
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', buffer) {
-            scanner.take(&buffer[start..end])?;
+            scanner.scan_line(&buffer[start..end])?;
             start = end + 1;
         }
         reader.consume(start);
 
-        read_line(&mut reader, &mut straddling).map_err(|e| scanner.fail(e))?;
+        read_line(&mut reader, &mut line_across_buffers).map_err(|e| scanner.fail(e))?;
         // The empty line at the end of the file ends the last stanza.
-        scanner.take(&straddling)?;
-        if straddling.is_empty() {
+        scanner.scan_line(&line_across_buffers)?;
+        if line_across_buffers.is_empty() {
             return Ok(());
         }
     }
@@ -87,9 +89,10 @@ struct Scanner<'a, V> {
     file: &'a str,
     visit: V,
     entry: IndexEntry<'a>,
-    /// The wanted fields, by the length of their names. That rules out most lines quickly.
+    /// The wanted fields, by the length of their names. Comparing lengths rules out most lines
+    /// quickly.
     by_length: [Vec<usize>; 32],
-    /// The number of the line in hand.
+    /// The number of the current line.
     number: usize,
     /// The position in `names` of the field that is being read, if it is wanted.
     column: Option<usize>,
@@ -117,7 +120,7 @@ impl<'a, V: FnMut(&IndexEntry) -> Result<()>> Scanner<'a, V> {
         Error::at(Place::new(self.file, self.number), problem)
     }
 
-    fn take(&mut self, line: &[u8]) -> Result<()> {
+    fn scan_line(&mut self, line: &[u8]) -> Result<()> {
         let line = line.trim_ascii_end();
         // With CR alone for line ends, the whole file would pass for one field or one comment.
         if self.number == 1 && line.contains(&b'\r') {

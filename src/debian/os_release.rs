@@ -1,4 +1,4 @@
-//! The running system's name for itself, from os-release(5).
+//! Reads the identity of the running system from os-release(5).
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use crate::input::{MIB, read_text};
 #[derive(Debug, Default)]
 pub struct OsRelease {
     pub codename: Option<String>,
-    /// Those of the releases of Ubuntu and Debian that it is made from.
+    /// The codenames of the Ubuntu and Debian releases that the system is based on.
     pub base_codenames: Vec<String>,
     pub is_debian: bool,
     pub is_like_ubuntu: bool,

@@ -1,4 +1,4 @@
-//! One binary package, by the few fields that matter here.
+//! One binary package, with the few fields that this program needs.
 
 use std::rc::Rc;
 
@@ -6,24 +6,25 @@ use super::relation::{Relation, entries, name_in};
 use crate::diagnostic::{Error, Place, Result};
 use crate::targets::TargetList;
 
-/// The field in which a package declares its targets. dpkg writes it as X-Rocm-Gpu-Architecture.
+/// The targets field, in which a package declares its targets. dpkg writes the name as
+/// X-Rocm-Gpu-Architecture.
 pub const ARCHITECTURE_FIELD: &str = "X-ROCm-GPU-Architecture";
 
-/// The substvar from which packaging for pkg-rocm-tools fills that field.
+/// The substvar with which packaging that uses pkg-rocm-tools fills in the targets field.
 pub const ARCHITECTURE_SUBSTVAR: &str = "rocm:GPU-Architecture";
 
-/// The field with the options by which those targets follow from the distribution's list.
+/// The options field, in which dh_rocm records the options that gave the targets.
 pub const OPTIONS_FIELD: &str = "X-ROCm-GPU-Options";
 
 const HIP_RUNTIME: &str = "libamdhip64-";
 
-/// Its fields stay text, in one allocation: an index has 70,000 packages, and most are never
-/// looked at.
+/// A binary package. Its fields are kept as text in one allocation, because an index has 70,000
+/// packages, and most are never looked at.
 #[derive(Clone, Debug)]
 pub struct Package {
     file: Rc<str>,
     line: u32,
-    /// The values of `FIELDS`, one after another, and where each ends.
+    /// The values of `FIELDS`, one after another. `ends` has the offset at which each value ends.
     text: Box<str>,
     ends: [u32; Package::FIELDS.len()],
 }
@@ -42,7 +43,7 @@ impl Package {
         OPTIONS_FIELD,
     ];
 
-    /// `value` gives each of `FIELDS`.
+    /// Makes a package. `value` is called with the name of each of `FIELDS`.
     pub fn new<T: AsRef<str>>(file: &Rc<str>, line: usize, value: impl Fn(&str) -> T) -> Self {
         Self::of_values(file, line, Self::FIELDS.map(value))
     }
@@ -66,7 +67,7 @@ impl Package {
         }
     }
 
-    /// The value of one of `FIELDS`.
+    /// Returns the value of one of `FIELDS`.
     pub fn value(&self, name: &str) -> &str {
         let Some(column) = Self::FIELDS.iter().position(|field| *field == name) else {
             return "";
@@ -91,7 +92,8 @@ impl Package {
         matches!(self.architecture(), "all" | "")
     }
 
-    /// The architecture whose packages meet its dependencies, on a system of the `native` one.
+    /// Returns the architecture whose packages meet this package's dependencies, on a system with
+    /// the architecture `native`.
     pub fn runs_as<'a>(&'a self, native: &'a str) -> &'a str {
         if self.is_architecture_independent() {
             native
@@ -100,7 +102,8 @@ impl Package {
         }
     }
 
-    /// The targets that it was built for: none if it does not say.
+    /// Returns the targets in the targets field. The list is empty if the package has no such
+    /// field.
     pub fn targets(&self) -> Result<TargetList> {
         TargetList::parse_field(self.value(ARCHITECTURE_FIELD))
             .map_err(|e| self.malformed(format!("{ARCHITECTURE_FIELD}: {e}")))
@@ -142,7 +145,7 @@ impl Package {
         self.source_name() == other.source_name()
     }
 
-    /// The text of each entry of its Pre-Depends and Depends.
+    /// Returns the text of each entry of Pre-Depends and Depends.
     pub fn dependencies(&self) -> impl Iterator<Item = &str> {
         entries(self.value("Pre-Depends")).chain(entries(self.value("Depends")))
     }
@@ -155,7 +158,7 @@ impl Package {
         Error::at(self.place(), format!("package {}: {problem}", self.name()))
     }
 
-    /// Whether its Provides meets `relation`.
+    /// True if the package's Provides field meets `relation`.
     pub(super) fn provides(&self, relation: &Relation) -> bool {
         let named =
             entries(self.value("Provides")).filter(|entry| name_in(entry) == relation.name());
@@ -163,7 +166,8 @@ impl Package {
         provided.any(|provided| relation.admits(provided.exact_version().as_deref()))
     }
 
-    /// The multiarch rules of Dpkg::Deps::KnownFacts.
+    /// True if the package's architecture suits `relation` for a dependant of `architecture`, by
+    /// the multiarch rules of Dpkg::Deps::KnownFacts.
     pub(super) fn fits(&self, relation: &Relation, architecture: &str, native: &str) -> bool {
         let runs_as = |wanted| self.architecture() == wanted || self.is_architecture_independent();
         match relation.qualifier() {

@@ -14,65 +14,66 @@ use super::relation::{BuildContext, Dependency, Relation, entries, name_in};
 use crate::diagnostic::{Error, Result};
 use crate::input::open_regular;
 
-/// A package is known by its position in `all`.
+/// A set of binary packages. The id of a package is its position in `all`.
 #[derive(Debug)]
 pub struct Packages {
     pub all: Vec<Package>,
-    /// Sorted. An index has 200,000 names, and a map of strings would take longer to fill than the
-    /// index takes to read.
-    offers: Vec<Offer>,
+    /// The names of the packages, real and provided, sorted by hash. An index has 200,000 names,
+    /// and a map of strings would take longer to fill than the index takes to read.
+    by_name: Vec<HashedName>,
     resolved: RefCell<Resolved>,
 }
 
-/// What each entry of a Depends field resolves to, by architecture and text.
+/// A cache of the packages that meet an entry of Depends, by the dependant's architecture and the
+/// entry's text.
 type Resolved = HashMap<(String, String), Rc<[usize]>>;
 
-/// The hash of a name under which a package can be had, and that package.
-type Offer = (u64, usize);
+/// The hash of a name that a package has or provides, and the id of that package.
+type HashedName = (u64, usize);
 
 fn hash(name: &str) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(name)
 }
 
-/// What some packages bring in, nearest first.
+/// The packages that some root packages depend on at any depth, together with the roots.
 #[derive(Clone, Debug, Default)]
 pub struct Reached {
-    /// Each package, and the root that led to it.
+    /// Each package, with the root that led to the package. The nearest packages come first.
     pub packages: Vec<(usize, usize)>,
-    /// Each dependency that nothing meets, with the package that has it.
+    /// Each package that has an unmet dependency, with the text of that dependency.
     pub unmet: Vec<(usize, String)>,
 }
 
 impl Packages {
     pub fn new(all: Vec<Package>) -> Self {
-        let mut offers = Vec::new();
+        let mut by_name = Vec::new();
         for (id, package) in all.iter().enumerate() {
             let provided = entries(package.value("Provides")).map(name_in);
-            offers.extend(
+            by_name.extend(
                 provided
                     .chain([package.name()])
                     .map(|name| (hash(name), id)),
             );
         }
-        offers.sort_unstable();
-        offers.dedup();
+        by_name.sort_unstable();
+        by_name.dedup();
         Self {
             all,
-            offers,
+            by_name,
             resolved: RefCell::default(),
         }
     }
 
-    /// The packages that have or provide this name, and perhaps others.
+    /// Returns the packages that have or provide this name. A collision of hashes may add others.
     fn candidates(&self, name: &str) -> impl Iterator<Item = usize> {
         let wanted = hash(name);
-        let from = &self.offers[self.offers.partition_point(|(hash, _)| *hash < wanted)..];
+        let from = &self.by_name[self.by_name.partition_point(|(hash, _)| *hash < wanted)..];
         from.iter()
             .take_while(move |(hash, _)| *hash == wanted)
             .map(|(_, id)| *id)
     }
 
-    /// The packages that dpkg's database in `directory` has as installed.
+    /// Reads the installed packages from dpkg's database in `directory`.
     pub fn read_installed(directory: &Path) -> Result<Vec<Package>> {
         let path = directory.join("status");
         let name: Rc<str> = path.display().to_string().into();
@@ -98,9 +99,9 @@ impl Packages {
         Ok(packages)
     }
 
-    /// The packages that meet the first alternative that is met at all, for a dependant of
-    /// `architecture`. That is one real package, or else every provider, since any of them
-    /// may be the one that gets linked.
+    /// Returns the packages that meet `dependency` for a dependant of `architecture`. The first
+    /// alternative that is met counts. The result is one real package, or else every provider,
+    /// because any provider may be the one that gets linked.
     fn resolve(&self, dependency: &Dependency, architecture: &str, native: &str) -> Vec<usize> {
         let meet = |relation: &Relation| {
             let fitting = self
@@ -122,7 +123,8 @@ impl Packages {
             .unwrap_or_default()
     }
 
-    /// dpkg-checkbuilddeps lets any provider meet a relation, whatever its architecture.
+    /// Returns the providers of any architecture, because dpkg-checkbuilddeps lets any provider
+    /// meet a relation.
     pub fn providers(&self, dependency: &Dependency) -> Vec<usize> {
         let of = |relation| {
             let candidates = self.candidates(Relation::name(relation));
@@ -131,8 +133,8 @@ impl Packages {
         dependency.0.iter().flat_map(of).collect()
     }
 
-    /// The packages that meet those build dependencies that apply, and the dependencies that
-    /// nothing meets.
+    /// Resolves the build dependencies that apply in `context`. Returns the packages that meet
+    /// them, and the build dependencies that are unmet.
     pub fn for_build(
         &self,
         dependencies: &[Dependency],
@@ -161,8 +163,9 @@ impl Packages {
         self.reach_with(roots, native, |_, _| Ok(None))
     }
 
-    /// Does the same as `reach`, but first shows each package and entry to `instead`. That function may
-    /// give the packages to follow in place of those that meet the entry.
+    /// Does the same as `reach`, but first passes each package and each entry of its dependencies
+    /// to `instead`. If `instead` returns packages, the walk visits those in place of the packages
+    /// that meet the entry.
     pub fn reach_with(
         &self,
         roots: &[usize],
@@ -194,7 +197,7 @@ impl Packages {
         Ok(reached)
     }
 
-    /// The packages that meet one entry of the Pre-Depends or Depends of `package`.
+    /// Returns the packages that meet one entry of the Pre-Depends or Depends of `package`.
     pub fn resolve_entry(
         &self,
         package: &Package,

@@ -1,8 +1,8 @@
 //! Relationship fields such as Build-Depends (Policy 7.1).
 //!
-//! debian-control parses a relation's name, qualifier and version. The restrictions after
-//! them are read here: in 0.3.17 its lossy parser refuses `[!amd64]` and takes `<a b>` for
-//! `<a> <b>`, and its lossless one drops the `!`.
+//! debian-control parses a relation's name, qualifier and version. This module parses the
+//! restrictions after them, because debian-control 0.3.17 gets those wrong. Its lossy parser
+//! refuses `[!amd64]` and takes `<a b>` for `<a> <b>`, and its lossless parser drops the `!`.
 
 use std::fmt;
 
@@ -12,10 +12,10 @@ use debian_control::relations::VersionConstraint;
 use super::architecture;
 use crate::diagnostic::{join, quote};
 
-/// The most relations in one field.
+/// The greatest number of relations in one field.
 const RELATION_LIMIT: usize = 20_000;
 
-/// What decides which build dependencies apply.
+/// The architectures and build profiles of a build, which decide the build dependencies that apply.
 #[derive(Clone, Debug)]
 pub struct BuildContext {
     pub build_architecture: String,
@@ -23,7 +23,7 @@ pub struct BuildContext {
     pub profiles: Vec<String>,
 }
 
-/// Alternatives, any one of which will do.
+/// One entry of a relationship field. Any one of its alternatives meets the dependency.
 #[derive(Clone, Debug)]
 pub struct Dependency(pub Vec<Relation>);
 
@@ -31,7 +31,8 @@ pub struct Dependency(pub Vec<Relation>);
 pub struct Relation {
     package: lossy::Relation,
     pub architectures: Vec<Restriction>,
-    /// Any one group must hold, and in it every term.
+    /// The groups of build profiles. The relation applies if all the terms of any one group are
+    /// true.
     pub profiles: Vec<Vec<Restriction>>,
 }
 
@@ -51,7 +52,7 @@ pub enum RelationError {
     TooMany,
 }
 
-/// The text of each dependency in a field.
+/// Returns the text of each dependency in a field.
 pub fn entries(field: &str) -> impl Iterator<Item = &str> {
     field
         .split(',')
@@ -59,7 +60,7 @@ pub fn entries(field: &str) -> impl Iterator<Item = &str> {
         .filter(|entry| !entry.is_empty())
 }
 
-/// The name with which an entry starts. That is far quicker than parsing the entry.
+/// Returns the package name at the start of an entry. This is far quicker than parsing the entry.
 pub fn name_in(entry: &str) -> &str {
     let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-._".contains(byte);
     &entry[..entry.bytes().take_while(is_in_name).count()]
@@ -81,7 +82,7 @@ impl Dependency {
             .ok_or_else(|| RelationError::Malformed(entry.to_owned()))
     }
 
-    /// The alternatives that apply to this build, if any do.
+    /// Returns the alternatives that apply to this build, or `None` if none applies.
     pub fn applied(&self, context: &BuildContext) -> Option<Self> {
         let relations = self.0.iter().filter(|relation| relation.applies(context));
         Some(Self(relations.cloned().collect())).filter(|applied| !applied.0.is_empty())
@@ -131,12 +132,12 @@ impl Relation {
         &self.package.name
     }
 
-    /// What follows the colon: `any`, `native` or an architecture.
+    /// Returns the text after the colon, which is `any`, `native` or an architecture.
     pub fn qualifier(&self) -> Option<&str> {
         self.package.archqual.as_deref()
     }
 
-    /// The version after `=`.
+    /// Returns the version of a relation such as `a (= 1.0)`.
     pub fn exact_version(&self) -> Option<String> {
         match &self.package.version {
             Some((VersionConstraint::Equal, version)) => Some(version.to_string()),
@@ -144,8 +145,8 @@ impl Relation {
         }
     }
 
-    /// Whether a package of this version will do. An unversioned Provides has none, and
-    /// meets only an unversioned relation (Policy 7.5).
+    /// True if this version meets the relation. `None` is for a Provides without a version, which
+    /// meets only a relation without a version (Policy 7.5).
     pub fn admits(&self, version: Option<&str>) -> bool {
         self.package.version.is_none() || self.package.satisfied_by(|_: &str| version?.parse().ok())
     }
@@ -177,9 +178,9 @@ impl Relation {
             Some(term) => !term.negated,
             None => self.architectures.is_empty() || self.architectures.iter().any(|t| t.negated),
         };
-        let holds = |term: &Restriction| context.profiles.contains(&term.name) != term.negated;
+        let is_true = |term: &Restriction| context.profiles.contains(&term.name) != term.negated;
         let in_profile =
-            self.profiles.is_empty() || self.profiles.iter().any(|group| group.iter().all(holds));
+            self.profiles.is_empty() || self.profiles.iter().any(|group| group.iter().all(is_true));
         on_host && in_profile
     }
 }

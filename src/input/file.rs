@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::text::{bytes_within, text_within, without_bom};
 use crate::diagnostic::{Error, Result};
 
-/// A FILE on the command line, which may be a pipe, and where `-` is standard input.
+/// A file that was named on the command line. The file may be a pipe, and `-` means standard input.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Input {
     Stdin,
@@ -46,7 +46,8 @@ impl fmt::Display for Input {
     }
 }
 
-/// Opening a FIFO would wait for a writer, so the kind of file is asked first.
+/// Opens a regular file. The file's type is checked first, because opening a FIFO would wait for a
+/// writer.
 pub fn open_regular(path: &Path) -> io::Result<File> {
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("not a regular file"));
@@ -54,19 +55,19 @@ pub fn open_regular(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
-/// The contents of a regular file.
+/// Reads a regular file of at most `limit` bytes.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let bytes = open_regular(path).and_then(|file| bytes_within(file, limit));
     bytes.map_err(|e| Error::at(path.display(), e))
 }
 
-/// The text of a regular file, without a byte order mark.
+/// Reads the text of a regular file, and removes any byte order mark.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     Ok(without_bom(&String::from_utf8_lossy(&read_bytes(path, limit)?)).to_owned())
 }
 
-/// Whether nothing at all is at `path`. A dangling link or a locked directory is not absence:
-/// taking it for that would pass over a list that someone meant to be used.
+/// True if nothing at all is at `path`. A dangling link or an unreadable directory does not count
+/// as absent, because the program would then skip a list that someone meant it to use.
 pub fn is_absent(path: &Path) -> bool {
     use io::ErrorKind::{NotADirectory, NotFound};
     path.symlink_metadata()

@@ -1,4 +1,4 @@
-//! Opening and reading input, always within a limit.
+//! Opens and reads input. Every read has a size limit.
 
 mod file;
 pub mod text;

@@ -1,10 +1,10 @@
-//! Bytes into text, and offsets into lines.
+//! Turns bytes into text, and offsets into line numbers.
 
 use std::io::{self, Read};
 
 pub const MIB: u64 = 1 << 20;
 
-/// All of `reader`, unless it is longer than `limit` bytes.
+/// Reads all of `reader`. More than `limit` bytes is an error.
 pub fn bytes_within(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     reader.take(limit + 1).read_to_end(&mut bytes)?;
@@ -22,8 +22,8 @@ pub fn text_within(reader: impl Read, limit: u64) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&bytes_within(reader, limit)?).into_owned())
 }
 
-/// `bytes` as text in which every offset is that of the file, so that it can be edited. A byte
-/// that is not UTF-8 becomes one question mark.
+/// Returns `bytes` as text with the same offsets as the file, so that an edit can be applied to the
+/// file. Each byte that is not UTF-8 becomes one question mark.
 pub fn with_same_offsets(bytes: &[u8]) -> String {
     let chunks = bytes.utf8_chunks();
     chunks

@@ -15,7 +15,7 @@ use crate::diagnostic::{Error, Notes, Result};
 use crate::machine::Card;
 use crate::targets::{Devices, TargetList};
 
-/// All that a query needs to know of the environment variables and the system.
+/// Everything that a query needs to know about the environment variables and the system.
 #[derive(Clone, Debug)]
 pub struct Environment {
     pub list_variables: ListVariables,
@@ -36,17 +36,18 @@ pub struct Query<'a> {
     pub allows_unmet: bool,
 }
 
-/// Serialised, this is `--format json`.
+/// The result of a query. `--format json` prints this struct.
 #[derive(Debug, Default, serde::Serialize)]
 pub struct Answer {
+    /// The option, variable or suite that gave the base list.
     pub origin: String,
-    /// Never empty.
+    /// The filtered list, which is never empty.
     pub targets: TargetList,
     pub dropped: Vec<Dropped>,
     /// The targets that are there only because of `--add`.
     #[serde(skip)]
     pub added: TargetList,
-    /// Says which build dependency `--reduce` had to do without.
+    /// A message that names the missing build dependency, if `--reduce` had to do without one.
     #[serde(skip)]
     pub unmet: Option<String>,
 }
@@ -77,7 +78,7 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// Returns the suite's list, even if another list would win.
+    /// Returns the suite's list, even if an option or a variable gives another list.
     pub fn distribution_list(&self, notes: &mut Notes) -> Result<BaseList> {
         let suite = suite::named(self.options.dist.as_ref(), self.tree)?;
         suite::list_for_build(&self.environment.distributions, suite.as_ref(), notes)
@@ -88,6 +89,7 @@ impl<'a> Query<'a> {
         self.source.in_effect(&self.options.filters)
     }
 
+    /// Applies the filters to `base`, and notes what the user should know about the changes.
     pub fn filter(&self, base: &BaseList, notes: &mut Notes) -> Result<Answer> {
         let (filters, is_from_environment) = (self.filters(), self.source.is_from_environment());
         if self.options.explain {
@@ -110,8 +112,10 @@ impl<'a> Query<'a> {
             Err(Error::Negative(problem)) => Err(negative(problem)),
             result => result,
         }?;
-        let listed = Devices::of(&base.targets);
-        let added = filtered.targets.filtered(|target| !listed.meets(target));
+        let base_devices = Devices::of(&base.targets);
+        let added = filtered
+            .targets
+            .filtered(|target| !base_devices.meets(target));
         // A user who names their own GPUs has no use for a build with only the package's added targets.
         if is_from_environment && added == filtered.targets {
             let reasons = sentences(&filtered.dropped).join("; ");
@@ -149,11 +153,11 @@ impl<'a> Query<'a> {
 
     fn explain_base_list(&self, base: &BaseList, in_effect: &Filters, notes: &mut Notes) {
         notes.remark(format!("list from {}: {}", base.origin, base.targets));
-        let asked = &self.options.filters;
+        let given = &self.options.filters;
         for (option, is_off) in [
-            ("--add", asked.add != in_effect.add),
-            ("--reduce", asked.reduce != in_effect.reduce),
-            ("--generic", asked.generic.len() != in_effect.generic.len()),
+            ("--add", given.add != in_effect.add),
+            ("--reduce", given.reduce != in_effect.reduce),
+            ("--generic", given.generic.len() != in_effect.generic.len()),
         ] {
             if is_off {
                 notes.remark(format!("{} turns {option} off", base.origin));

@@ -1,4 +1,4 @@
-//! A list, read from wherever it is kept.
+//! Reads the base list, which is the list before any filter is applied.
 
 use crate::diagnostic::{Error, Notes, Place, Result, some_of};
 use crate::input::{Input, MIB};
@@ -7,13 +7,15 @@ use crate::targets::TargetList;
 
 #[derive(Clone, Debug)]
 pub struct BaseList {
-    /// The flag, variable or distribution that gave it, in full.
+    /// The option, variable or suite that gave the list, with the name of the file if there is one.
+    /// `--explain` and `--format json` show this text.
     pub origin: String,
-    /// What a sentence calls it, such as "sid's list".
+    /// The name of the list in a message, such as "sid's list".
     pub title: String,
     pub targets: TargetList,
 }
 
+/// The text of a list file. lint needs the text as well as the targets.
 #[derive(Clone, Debug)]
 pub struct ListFile {
     pub name: String,
@@ -21,9 +23,9 @@ pub struct ListFile {
 }
 
 impl ListFile {
-    /// `chooser` is the flag, variable or distribution that led to the file.
-    pub fn read(chooser: &str, input: &Input) -> Result<Self> {
-        let remedy = format!("{chooser} must name a file with one target a line");
+    /// Reads a list file. `origin` is the option, variable or suite that led to the file.
+    pub fn read(origin: &str, input: &Input) -> Result<Self> {
+        let remedy = format!("{origin} must name a file with one target a line");
         let text = input.read_text(MIB);
         Ok(Self {
             name: input.to_string(),
@@ -31,10 +33,10 @@ impl ListFile {
         })
     }
 
-    pub fn parse(&self, chooser: &str) -> Result<BaseList> {
+    pub fn parse(&self, origin: &str) -> Result<BaseList> {
         let (name, targets) = (&self.name, TargetList::parse(&self.text));
         Ok(BaseList {
-            origin: format!("{chooser} in {name}"),
+            origin: format!("{origin} in {name}"),
             title: format!("the list in {name}"),
             targets: targets.map_err(|e| Error::at(Place::new(name, e.line()), e))?,
         })
@@ -47,17 +49,17 @@ impl BaseList {
         Ok(Self::new(origin, targets))
     }
 
-    pub fn from_file(chooser: &str, input: &Input) -> Result<Self> {
-        ListFile::read(chooser, input)?.parse(chooser)
+    pub fn from_file(origin: &str, input: &Input) -> Result<Self> {
+        ListFile::read(origin, input)?.parse(origin)
     }
 
-    /// All of `cards`, or the one with this number.
+    /// Returns the processors of all the `cards`, or only of the card with this number.
     pub fn from_cards(cards: &[Card], number: Option<usize>, notes: &mut Notes) -> Result<Self> {
-        let (origin, chosen) = match number {
+        let (origin, selected) = match number {
             None => ("--native".to_owned(), Some(cards)),
             Some(number) => (format!("--native={number}"), cards.get(number..=number)),
         };
-        let Some(chosen) = chosen else {
+        let Some(selected) = selected else {
             let all = cards
                 .iter()
                 .enumerate()
@@ -66,10 +68,10 @@ impl BaseList {
             let problem = format!("{origin}: no GPU {number}; choose from {all}");
             return Err(Error::Negative(problem));
         };
-        for warning in chosen.iter().filter_map(Card::warning) {
+        for warning in selected.iter().filter_map(Card::warning) {
             notes.warn(warning);
         }
-        let targets = chosen.iter().map(|card| card.target.clone());
+        let targets = selected.iter().map(|card| card.target.clone());
         Ok(Self::new(&origin, targets.collect()))
     }
 

@@ -1,4 +1,4 @@
-//! Where the lists of the distributions are kept. `suite` decides which of them applies.
+//! Finds the list of a suite by the suite's name. The module `suite` decides which name applies.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -7,23 +7,26 @@ use super::base_list::BaseList;
 use crate::diagnostic::{Error, Result, quote};
 use crate::input::{Input, is_absent};
 
-/// The files of data/targets, by name.
+/// The name and the text of each file in data/targets.
 const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/lists.rs"));
 
-/// Where pkg-rocm-tools keeps its lists, seen from the directory of its programs.
+/// The directory of pkg-rocm-tools' lists, relative to the directory of its programs.
 const PKG_ROCM_TOOLS_LISTS: &str = "../share/pkg-rocm-tools/data/build-targets";
 
-/// The distributions that have lists, and the system that may be one of them.
+/// The places in which to look for the lists of the suites, and for the running system's suite.
 #[derive(Clone, Debug, Default)]
 pub struct Distributions {
+    /// The paths at which os-release(5) may be.
     pub os_release: Vec<PathBuf>,
-    /// The directory of our lists, if not the embedded ones.
+    /// The directory of our lists. `None` means the lists that are embedded in the program.
     pub directory: Option<PathBuf>,
-    /// The directories of `PATH`. The lists of a pkg-rocm-tools that is installed there come first.
+    /// The directories of `PATH`. If pkg-rocm-tools is installed in one of them, its lists take
+    /// precedence over our own.
     pub search_path: Vec<PathBuf>,
 }
 
-/// A name becomes a file name in the directory of lists, and must stay inside it.
+/// Refuses a suite's name that would lead out of the directory of lists, where the name is used as
+/// a file name.
 pub fn check_name(name: &str) -> std::result::Result<String, String> {
     if matches!(name.trim(), "" | "." | "..") || name.contains('/') {
         let name = quote(name);
@@ -35,16 +38,17 @@ pub fn check_name(name: &str) -> std::result::Result<String, String> {
 }
 
 impl Distributions {
-    /// The list under this name, or under that of the suite which it stands for. The one of
-    /// pkg-rocm-tools wins over our own. `by` is what gave the name.
-    pub fn find(&self, name: &str, by: &str) -> Option<Result<BaseList>> {
+    /// Returns the list of the suite `name`, which may be another name for a suite, such as
+    /// rc-buggy. A list of pkg-rocm-tools takes precedence over our own. `name_origin` is the
+    /// option or file that gave the name.
+    pub fn find(&self, name: &str, name_origin: &str) -> Option<Result<BaseList>> {
         if let Err(problem) = check_name(name) {
-            return Some(Err(Error::at(by, problem)));
+            return Some(Err(Error::at(name_origin, problem)));
         }
-        let origin = format!("distribution {name} ({by})");
-        let names = std::iter::successors(Some(name), |name| suite_named(name));
+        let origin = format!("distribution {name} ({name_origin})");
+        let names = std::iter::successors(Some(name), |name| suite_of_alias(name));
         let read = |path| BaseList::from_file(&origin, &Input::File(path));
-        let ours = |name: &str| match &self.directory {
+        let read_our_list = |name: &str| match &self.directory {
             Some(directory) => Some(directory.join(name))
                 .filter(|p| !is_absent(p))
                 .map(read),
@@ -53,15 +57,17 @@ impl Distributions {
                 Some(BaseList::from_text(&origin, text))
             }
         };
-        let theirs = names
+        let their_path = names
             .clone()
             .find_map(|name| self.pkg_rocm_tools_list(name));
-        let found = theirs.map(read).or_else(|| names.clone().find_map(ours))?;
+        let found = their_path
+            .map(read)
+            .or_else(|| names.clone().find_map(read_our_list))?;
         let title = format!("{name}'s list");
-        Some(found.map(|chosen| BaseList { title, ..chosen }))
+        Some(found.map(|list| BaseList { title, ..list }))
     }
 
-    /// All that `find` knows, in order.
+    /// Returns all the names for which `find` has a list, sorted.
     pub fn names(&self) -> Vec<String> {
         let directories = self
             .pkg_rocm_tools_directories()
@@ -84,7 +90,8 @@ impl Distributions {
             .map(|bin| bin.join(PKG_ROCM_TOOLS_LISTS))
     }
 
-    /// The file of pkg-rocm-tools with this name, in the first prefix of `PATH` that has one.
+    /// Returns the list file of pkg-rocm-tools with this name, from the first installation on
+    /// `PATH` that has such a file.
     fn pkg_rocm_tools_list(&self, name: &str) -> Option<PathBuf> {
         let mut directories = self.pkg_rocm_tools_directories();
         let directory = directories
@@ -93,13 +100,13 @@ impl Distributions {
     }
 }
 
-/// Each name such as rc-buggy, with the suite that it stands for.
+/// Returns each alias, such as rc-buggy, with the suite that the alias stands for.
 fn other_names() -> impl Iterator<Item = (&'static str, &'static str)> {
     let rows = include_str!("../../data/other-names.tsv").lines();
     rows.filter(|row| !row.starts_with('#'))
         .filter_map(|row| row.split_once('\t'))
 }
 
-fn suite_named(name: &str) -> Option<&'static str> {
+fn suite_of_alias(name: &str) -> Option<&'static str> {
     other_names().find_map(|(other, suite)| (other == name).then_some(suite))
 }

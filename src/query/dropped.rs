@@ -13,7 +13,7 @@ use crate::targets::{Target, Toolchain};
 #[derive(Debug)]
 pub struct Dropped {
     pub target: Target,
-    /// Empty if the whole target was dropped.
+    /// The targets that took the place of `target`. This is empty if the whole target was dropped.
     pub replacements: Vec<Target>,
     pub cause: Cause,
 }
@@ -22,23 +22,25 @@ pub struct Dropped {
 pub enum Cause {
     /// The `--only` and `--exclude` options that apply to the target, as they were typed.
     Selectors(String),
+    /// The GPU library that does not serve the target.
     Reduce(GpuLibrary),
-    /// The text says which compiler the target needs.
+    /// The compiler that cannot build the target. The text says which release the target needs.
     Toolchain(Toolchain, String),
-    /// The target is a member that would have replaced its generic target. The text says which
-    /// compiler it needs.
+    /// The target is a member that would have replaced its generic target, but is too new for sid's
+    /// compiler. The text says which release the target needs.
     NewMember(String),
 }
 
 impl Dropped {
-    /// True if the user could not foresee this from the options, so that a build's log must show it.
+    /// True if the user could not foresee the change from the options, so that a build's log must
+    /// show the change.
     pub fn is_unforeseen(&self) -> bool {
         let is_split =
             self.target.is_generic() && self.replacements.iter().any(|it| !it.is_generic());
         is_split || !matches!(self.cause, Cause::Selectors(_))
     }
 
-    /// Says what happened, to this target or to several `targets` that shared its fate.
+    /// Says what the filter did to `targets`, which is this target or several with the same cause.
     fn sentence(&self, targets: &str) -> String {
         let action = match &self.replacements[..] {
             [] => format!("drops {targets}"),
@@ -77,7 +79,7 @@ impl serde::Serialize for Dropped {
     }
 }
 
-/// Returns one sentence for each cause, with all the targets that it dropped.
+/// Returns one sentence for each cause, with all the targets that were dropped for that cause.
 pub fn sentences<'a>(dropped: impl IntoIterator<Item = &'a Dropped>) -> Vec<String> {
     let mut by_cause: IndexMap<String, Vec<&Dropped>> = IndexMap::new();
     for drop in dropped {

@@ -8,7 +8,7 @@ use crate::targets::{
     Devices, Picked, Selector, Target, TargetList, Toolchain, Vendor, clash, refusing_release,
 };
 
-/// A list on its way through the filters.
+/// A list, with the changes that the filters have made to it so far.
 #[derive(Debug)]
 pub struct Filtered {
     pub targets: TargetList,
@@ -18,7 +18,8 @@ pub struct Filtered {
 }
 
 impl Filters {
-    /// `libraries` are the GPU libraries that `--reduce` has found. Without that filter there are none.
+    /// Applies all the filters to `list`. `libraries` are the GPU libraries that `--reduce` has
+    /// found, so there are none without that option.
     pub fn apply(&self, list: &TargetList, libraries: &[GpuLibrary]) -> Result<Filtered> {
         let mut state = Filtered {
             targets: self.with_added(list)?,
@@ -30,7 +31,8 @@ impl Filters {
             state
                 .narrow(|target| Some((library.narrowed(target)?, Cause::Reduce(library.clone()))));
         }
-        // This comes after the other filters, because they may replace a generic target with its members.
+        // `--toolchain` comes after the other filters, because those may replace a generic target
+        // with its members.
         for toolchain in &self.toolchain {
             state.narrow(|target| {
                 let need = toolchain.objection(target)?;
@@ -55,10 +57,10 @@ impl Filters {
             );
             return Err(Error::Negative(problem));
         }
-        if let Some(twin) = state.targets.family_twin() {
-            let plain = twin.processor().trim_end_matches('f');
+        if let Some(family_target) = state.targets.family_twin() {
+            let plain = family_target.processor().trim_end_matches('f');
             return Err(Error::Invalid(format!(
-                "{plain} and {twin} cannot be built together, as nvcc refuses the pair; keep one"
+                "{plain} and {family_target} cannot be built together, as nvcc refuses the pair; keep one"
             )));
         }
         Ok(state)
@@ -72,15 +74,15 @@ impl Filters {
         }
         let mut all = Vec::new();
         for target in list {
-            let rivals = Vec::from_iter(self.added().filter(|added| clash(added, target)));
-            let rest = Devices::of(rivals.iter().copied()).missing_from(target);
-            match (&rivals[..], &rest[..]) {
+            let conflicting = Vec::from_iter(self.added().filter(|added| clash(added, target)));
+            let rest = Devices::of(conflicting.iter().copied()).missing_from(target);
+            match (&conflicting[..], &rest[..]) {
                 ([], _) => all.push(target),
-                (_, []) => all.extend(rivals),
-                ([rival, ..], _) => {
+                (_, []) => all.extend(conflicting),
+                ([added, ..], _) => {
                     let rest = join(rest, ",");
                     let problem = format!(
-                        "{rival} and the list's {target} cannot be built together; \
+                        "{added} and the list's {target} cannot be built together; \
                          to split {target}, add {rest} too"
                     );
                     return Err(Error::at("--add", problem));
@@ -94,12 +96,12 @@ impl Filters {
     /// Applies `--only` and `--exclude`.
     fn select_all(&self, state: &mut Filtered) {
         let unfiltered = state.targets.clone();
-        let new_member = |target: &Target| self.new_member(target, &unfiltered);
+        let refusal = |target: &Target| self.refusal_of_new_member(target, &unfiltered);
         state.narrow(|entry| self.select(entry));
         for drop in &mut state.dropped {
-            drop.replacements.retain(|it| new_member(it).is_none());
+            drop.replacements.retain(|it| refusal(it).is_none());
         }
-        state.narrow(|target| Some((Vec::new(), new_member(target)?)));
+        state.narrow(|target| Some((Vec::new(), refusal(target)?)));
     }
 
     /// Applies `--only` and `--exclude` to one entry of the list. Returns the targets that replace the
@@ -126,10 +128,11 @@ impl Filters {
         (!options.is_empty()).then(|| (kept.part_of(entry), Cause::Selectors(options.join(" "))))
     }
 
-    /// LLVM adds members to a generic target as new GPUs appear: sid's hipcc builds gfx11-generic, but
-    /// refuses its member gfx1154. Returns why such a member must not replace its generic target, unless
-    /// the user has named the member or the compiler.
-    fn new_member(&self, target: &Target, unfiltered: &TargetList) -> Option<Cause> {
+    /// LLVM adds members to a generic target as new GPUs appear: sid's hipcc builds gfx11-generic,
+    /// but refuses its member gfx1154. If `target` is such a member, returns why it must not
+    /// replace its generic target. Returns `None` if the user has named the member or an AMD
+    /// compiler.
+    fn refusal_of_new_member(&self, target: &Target, unfiltered: &TargetList) -> Option<Cause> {
         let selected = self.only.iter().flat_map(Selector::targets);
         let mut named = unfiltered.iter().chain(selected);
         if named.any(|it| it.has_processor_of(target))
@@ -149,7 +152,8 @@ impl Filters {
 }
 
 impl Filtered {
-    /// Applies one filter. For a target that it changes, `filter` gives the replacements and the cause.
+    /// Applies one filter. `filter` returns the replacements and the cause for a target that it
+    /// changes, and `None` for any other target.
     fn narrow(&mut self, filter: impl Fn(&Target) -> Option<(Vec<Target>, Cause)>) {
         let mut kept = Vec::new();
         for target in &self.targets {
@@ -170,7 +174,7 @@ impl Filtered {
 
     /// Applies `--generic`.
     fn generalise(&mut self, selector: &Selector, is_admitted: impl Fn(&Target) -> bool) {
-        // clang refuses a generic target beside the same one with features.
+        // clang refuses a list that has a generic target both with and without features.
         let clashes = |generic: &Target| {
             let is_variant = |other: &Target| other.has_processor_of(generic) && other != generic;
             self.targets.iter().any(is_variant)
@@ -178,9 +182,13 @@ impl Filtered {
         let mut targets = Vec::new();
         for target in &self.targets {
             let is_picked = !target.has_features() && selector.choose(target) == Picked::All;
+            if !is_picked {
+                targets.push(target.clone());
+                continue;
+            }
             match target
                 .generic()
-                .filter(|it| is_picked && is_admitted(it) && !clashes(it))
+                .filter(|it| is_admitted(it) && !clashes(it))
             {
                 // One of Debian's runtimes would not load the generic code on this processor, so both stay.
                 Some(generic) if refusing_release(&generic, target).is_some() => {
@@ -319,7 +327,7 @@ mod tests {
         assert!(splits > 50, "{splits}");
     }
 
-    /// `Devices` is held against a brute-force model where it is defined.
+    /// This test may rely on `Devices`, which devices.rs compares with a brute-force model.
     #[test]
     fn add_and_generic_lose_no_device_and_bring_back_no_excluded_one() {
         let ids = "gfx803 gfx900 gfx902 gfx906:xnack- gfx908 gfx90a gfx942 gfx950 gfx1010 \

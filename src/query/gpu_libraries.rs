@@ -1,4 +1,6 @@
-//! Which targets a package's dependencies allow. `--reduce`, dh_rocm, lint and rebuild all ask here.
+//! Works out which targets a package's dependencies allow. `--reduce`, dh_rocm, lint and rebuild
+//! all use this module. rocm-target-archs(1) has the same rules under "What the dependencies
+//! allow".
 //!
 //! A package works only on the GPUs that all of its GPU libraries serve, at any depth. The flavours
 //! of one library count as one library that has all their targets. Packages of one source are flavours
@@ -27,7 +29,7 @@ pub enum Dependant<'a> {
 /// The GPU libraries that a package depends on.
 #[derive(Clone, Debug, Default)]
 pub struct GpuLibraries {
-    /// The nearest come first. Here each library has only its own targets.
+    /// The libraries, nearest first. Each has only its own targets, without those of its flavours.
     libraries: Vec<GpuLibrary>,
     /// The flavours of each library.
     flavours: Vec<Flavours>,
@@ -37,7 +39,7 @@ pub struct GpuLibraries {
 
 #[derive(Clone, Debug)]
 pub struct GpuLibrary {
-    /// Its position in `Packages`.
+    /// The position of the library in `Packages`.
     pub id: usize,
     pub name: String,
     /// The build dependency that brought the library in, if that is another package.
@@ -47,7 +49,7 @@ pub struct GpuLibrary {
 
 #[derive(Clone, Debug)]
 struct Flavours {
-    /// The positions in `libraries` of the flavours that are at hand.
+    /// The positions in `libraries` of the flavours that are installed, or otherwise in `Packages`.
     present: Vec<usize>,
     /// The targets of the flavours that are not installed.
     absent: TargetList,
@@ -55,16 +57,18 @@ struct Flavours {
 
 /// One entry of a Depends field that any of several flavours can meet.
 struct FlavourChoice {
-    /// The flavours that are at hand, by their positions in `Packages`.
+    /// The flavours that are in `Packages`, by their positions there.
     present: Vec<usize>,
-    /// Flavours often conflict, so that only one is installed. The package that offers the choice
-    /// declares the targets of all the flavours, and so its field stands for the absent ones.
+    /// The targets of the flavours that are not in `Packages`. Flavours often conflict, so that
+    /// only one is installed. The package that offers the choice declares the targets of all the
+    /// flavours, and so its targets field stands for the absent ones.
     absent: TargetList,
 }
 
 impl GpuLibraries {
-    /// `targets_of` gives the targets of a package, or `None` if the package is not a GPU library. The
-    /// utility can only read the targets field. The checks can read a package's files too.
+    /// Finds the GPU libraries that `dependant` depends on. `targets_of` gives the targets of a
+    /// package, or `None` if the package is not a GPU library. The utility can read only the
+    /// targets field, but the checks can read a package's files too.
     pub fn find(
         packages: &Packages,
         dependant: Dependant,
@@ -143,7 +147,8 @@ impl GpuLibraries {
         self.with_flavours().iter().fold(list.clone(), narrow)
     }
 
-    /// Returns each library that serves no GPU at all of some `declared` targets, with those targets.
+    /// Returns each library that lacks some of the `declared` targets, with those targets. A
+    /// library lacks a target if the library serves none of the target's GPUs.
     pub fn lacking(&self, declared: &TargetList) -> impl Iterator<Item = (GpuLibrary, TargetList)> {
         self.with_flavours().into_iter().filter_map(|library| {
             let lacking =
@@ -152,7 +157,8 @@ impl GpuLibraries {
         })
     }
 
-    /// Returns the same libraries after some are rebuilt. `planned` gives the new targets of those.
+    /// Returns the libraries as they will be after some rebuilds. `planned` gives the new targets
+    /// of each library that will be rebuilt.
     pub fn after_rebuilds<'a>(&self, planned: impl Fn(usize) -> Option<&'a TargetList>) -> Self {
         let rebuilt = |library: &GpuLibrary| GpuLibrary {
             targets: planned(library.id).unwrap_or(&library.targets).clone(),
@@ -167,7 +173,8 @@ impl GpuLibraries {
 }
 
 impl GpuLibrary {
-    /// Returns the part of `target` that the library serves, or `None` if it serves all of it.
+    /// Returns the part of `target` that the library serves, or `None` if the library serves the
+    /// whole target.
     pub fn narrowed(&self, target: &Target) -> Option<Vec<Target>> {
         // Here amdgcnspirv serves no processor, because Debian's runtime cannot translate SPIR-V.
         let served = Devices::of(&self.targets);
@@ -178,7 +185,7 @@ impl GpuLibrary {
         Some(served.part_of(target))
     }
 
-    /// What a message calls the library.
+    /// Returns the name of the library for a message.
     pub fn title(&self) -> String {
         match &self.through {
             Some(through) => format!("{} (a dependency of {through})", self.name),
@@ -192,6 +199,7 @@ impl GpuLibrary {
     }
 }
 
+/// One walk through the dependencies of `dependant`.
 struct Search<'a> {
     packages: &'a Packages,
     dependant: Dependant<'a>,
@@ -210,7 +218,8 @@ impl Search<'_> {
         }
     }
 
-    /// Returns all that the dependant may bring in, and the choices between flavours that it leaves open.
+    /// Returns all the packages that the dependant may bring in, and the choices between flavours
+    /// that remain open.
     fn dependencies(&self) -> Result<(Reached, Vec<FlavourChoice>)> {
         let roots = match &self.dependant {
             Dependant::Binary(id) => std::slice::from_ref(id),
@@ -258,7 +267,8 @@ impl Search<'_> {
         for relation in entry.split('|').map(str::trim) {
             let found = self.resolve(package, relation)?;
             let is_named = |other: &usize| self.packages.all[*other].name() == name_in(relation);
-            // The relation is for a package that is not at hand, or for a virtual package.
+            // If no package has this name, the relation is for an absent flavour or for a virtual
+            // package.
             may_have_more |= !found.iter().any(is_named);
             let is_sibling = |other: &&usize| self.packages.all[**other].has_same_source(package);
             present.extend(found.iter().filter(is_sibling));
@@ -275,8 +285,9 @@ impl Search<'_> {
         Ok(found.to_vec())
     }
 
-    /// True if two libraries are of one source and have no target in common, and a package of that
-    /// source works with both. Such a package depends on a library, or shares a target with it.
+    /// True if two libraries come from one source package and have no target in common, and a
+    /// binary package of that source works with both. A package works with a library if the package
+    /// depends on the library or shares a target with it.
     fn are_disjoint_flavours(
         &self,
         first: &GpuLibrary,

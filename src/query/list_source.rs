@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use super::options::{Filters, Options};
 use crate::input::Input;
 
-/// The make fragment's own variable for the list. debian/rules may set it, or "preset" it.
+/// The make fragment's own variable for the list. A value that debian/rules gives this variable is
+/// called a preset.
 pub const PRESET: &str = "ROCM_TARGET_ARCHS";
 pub const FIXED: &str = "ROCM_TARGET_ARCH_FIXED";
 pub const LIST_FILE: &str = "ROCM_TARGET_LST";
@@ -13,7 +14,8 @@ pub const LIST_FILE: &str = "ROCM_TARGET_LST";
 /// The values of the three variables that can give the list.
 #[derive(Clone, Debug, Default)]
 pub struct ListVariables {
-    /// Only the make fragment passes this one. The query never reads it from the environment.
+    /// The preset. Only the make fragment passes one: the query never reads it from the
+    /// environment.
     pub preset: Option<String>,
     pub fixed: Option<String>,
     pub list_file: Option<PathBuf>,
@@ -21,9 +23,9 @@ pub struct ListVariables {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ListSource {
-    /// The name of an option or variable, and the targets that it holds.
+    /// The name of an option or variable, and the targets in its value.
     Text(&'static str, String),
-    /// The name of an option or variable, and the file that it names.
+    /// The name of an option or variable, and the list file that is its value.
     File(&'static str, Input),
     /// `--native`, with the number of the GPU if one is given.
     Native(Option<usize>),

@@ -14,14 +14,16 @@ use crate::diagnostic::{Error, Result, join};
 use crate::targets::table::PROCESSORS;
 use crate::targets::{Picked, Selector, Target, TargetList};
 
-/// rocPRIM, and then the libraries that are built on rocPRIM.
+/// The -dev packages of rocPRIM, which comes first, and of the libraries that are built on rocPRIM.
 const ROCPRIM: [&str; 3] = ["librocprim-dev", "libhipcub-dev", "librocthrust-dev"];
 
 /// The first version of those libraries that is known to work with generic targets.
 const ROCPRIM_WITH_GENERIC: &str = "10";
 
-/// A list from the environment replaces the list that the filters were written for. It may therefore
-/// lack a GPU that the filters name.
+/// Refuses a misspelt name, an added target that another filter would drop, and a family in
+/// `--only` that would drop a GPU of unknown family. Spelling is not checked against a list from
+/// the environment: that list replaces the one that the filters were written for, and so may lack a
+/// GPU that the filters mention.
 pub fn refuse(filters: &Filters, list: &TargetList, is_from_environment: bool) -> Result<()> {
     let all: TargetList = list.iter().chain(filters.added()).cloned().collect();
     if !is_from_environment {
@@ -29,7 +31,7 @@ pub fn refuse(filters: &Filters, list: &TargetList, is_from_environment: bool) -
     }
     let exclude = Selector::union(&filters.exclude);
     for added in filters.added() {
-        // To exclude an added target by its name is deliberate.
+        // Someone who excludes an added target by its name does so on purpose.
         if !exclude.targets().any(|it| it.has_processor_of(added)) {
             dropped_addition(filters, &exclude.groups(), added)?;
         }
@@ -55,8 +57,9 @@ pub fn only_unlisted_targets(filters: &Filters, list: &BaseList) -> Result<()> {
     }
 }
 
-/// An older rocPRIM launches a kernel with the sizes for the real GPU. A kernel that was compiled for a
-/// generic target does not fit those sizes.
+/// Refuses `--generic` in a source package that may be built with an older rocPRIM. Such a rocPRIM
+/// launches a kernel with the sizes for the real GPU, and a kernel that was compiled for a generic
+/// target does not fit those sizes.
 pub fn generic_beside_rocprim(filters: &Filters, directory: &Path) -> Result<()> {
     if filters.generic.is_empty() {
         return Ok(());
@@ -65,10 +68,10 @@ pub fn generic_beside_rocprim(filters: &Filters, directory: &Path) -> Result<()>
     let dependencies = control.map_or(Ok(Vec::new()), |it| it.dependencies(&BUILD_DEPENDS))?;
     let is_new = |relation: &Relation| relation.requires_at_least(ROCPRIM_WITH_GENERIC);
     let always_gets_new = |name: &str| {
-        let is_it = |it: &Relation| it.name() == name && is_new(it) && it.always_applies();
+        let is_new_enough = |it: &Relation| it.name() == name && is_new(it) && it.always_applies();
         dependencies
             .iter()
-            .any(|Dependency(any)| any.iter().all(is_it))
+            .any(|Dependency(any)| any.iter().all(is_new_enough))
     };
     let may_be_old = |it: &&Relation| {
         ROCPRIM.contains(&it.name())
@@ -88,9 +91,10 @@ pub fn generic_beside_rocprim(filters: &Filters, directory: &Path) -> Result<()>
     Err(Error::at("--generic", problem))
 }
 
+/// Refuses a target in a selector that is neither in `list` nor in the processor table.
 fn misspelt_name(filters: &Filters, list: &TargetList) -> Result<()> {
     let is_listed = |target: &Target| list.iter().any(|entry| entry.has_processor_of(target));
-    for (flag, selector) in filters.selectors() {
+    for (option, selector) in filters.selectors() {
         let mut named = selector.targets();
         let Some(target) = named.find(|target| target.row().is_none() && !is_listed(target)) else {
             continue;
@@ -106,11 +110,12 @@ fn misspelt_name(filters: &Filters, list: &TargetList) -> Result<()> {
              the nearest names are {}",
             join(&names[..3], ", ")
         );
-        return Err(Error::at(flag, problem));
+        return Err(Error::at(option, problem));
     }
     Ok(())
 }
 
+/// Refuses filters that would drop all or part of the target `added`.
 fn dropped_addition(filters: &Filters, exclude: &Selector, added: &Target) -> Result<()> {
     let mut only = filters.only.iter();
     let problem = if let Some(only) = only.find(|only| only.choose(added) != Picked::All) {
@@ -126,7 +131,8 @@ fn dropped_addition(filters: &Filters, exclude: &Selector, added: &Target) -> Re
     )))
 }
 
-/// Only the table knows a GPU's family, so `--only cdna` would drop every newer one.
+/// Refuses a family in `--only` if the family of `target` is unknown. Only the table knows the
+/// families, so `--only cdna` would silently drop a CDNA GPU that is newer than the table.
 fn unknown_family(filters: &Filters, target: &Target) -> Result<()> {
     let is_in_doubt = |only: &&Selector| {
         only.has_family_of(target.vendor()) && only.choose(target) == Picked::Nothing

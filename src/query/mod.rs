@@ -1,4 +1,5 @@
-//! Which targets does this build use? A query chooses a list, and then filters it.
+//! The query, which works out the targets of a build: it chooses a base list, and then filters that
+//! list.
 
 mod answer;
 pub mod base_list;

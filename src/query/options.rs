@@ -9,7 +9,7 @@ use super::distribution::check_name;
 use crate::diagnostic::join;
 use crate::targets::{Selector, Target, TargetList, Toolchain};
 
-/// The selector of a bare `--generic`.
+/// The selector that `--generic` uses if it is given none.
 pub const EVERY_PROCESSOR: &str = "amd";
 
 #[derive(Clone, Debug, Default, Args)]
@@ -83,7 +83,7 @@ impl Filters {
         self.add.iter().flatten()
     }
 
-    /// Each with its flag.
+    /// Returns each selector, with the option that the selector was given to.
     pub fn selectors(&self) -> impl Iterator<Item = (&'static str, &Selector)> {
         let only = self.only.iter().map(|only| ("--only", only));
         let exclude = self.exclude.iter().map(|exclude| ("--exclude", exclude));
@@ -92,12 +92,14 @@ impl Filters {
     }
 }
 
-/// Quotes group words as in a shell, but nothing is expanded, and `;` is no operator.
+/// Splits `text` into words. Quotes group words as in a shell, but nothing is expanded, and `;` is
+/// not an operator.
 pub fn split_words(text: &str) -> Result<Vec<String>, String> {
     shell_words::split(text).map_err(|e| e.to_string())
 }
 
-/// Parses arguments that were not typed, and so gets clap's complaint onto one line.
+/// Parses arguments that come from a file or a variable. An error is clap's message on one line,
+/// without the usage text.
 pub fn parse_words<T: Args + FromArgMatches>(words: &[impl AsRef<OsStr>]) -> Result<T, String> {
     let command = clap::Command::new("options")
         .no_binary_name(true)

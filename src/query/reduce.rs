@@ -1,4 +1,4 @@
-//! What `--reduce` reads: debian/control, and the installed build dependencies.
+//! Reads the input of `--reduce`: debian/control, and the installed build dependencies.
 
 use std::path::{Path, PathBuf};
 
@@ -22,12 +22,14 @@ pub struct Reduction {
     pub libraries: Vec<GpuLibrary>,
     /// The packages that use the HIP runtime and have no targets field.
     pub undeclared: Vec<String>,
-    /// Says which dependency is not installed. That one might have narrowed the list further.
+    /// A message that names a dependency which is not installed, and which might have narrowed the
+    /// list further.
     pub unmet: Option<String>,
 }
 
 impl Build {
-    /// `directory` is any directory of the source tree.
+    /// Finds the GPU libraries among the installed build dependencies. `directory` is any directory
+    /// of the source tree.
     pub fn reduction(&self, directory: &Path) -> Result<Reduction> {
         let Some(control) = control_around(directory)? else {
             let problem = "no such file; run --reduce in a source package";

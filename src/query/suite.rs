@@ -1,5 +1,5 @@
-//! Which suite's list applies. Every command asks here, and rocm-target-archs(1) has the same six
-//! rules under "Which suite".
+//! Decides which suite's list applies. Every command uses this module. The numbered rules are those
+//! of rocm-target-archs(1), under "Which suite".
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use crate::debian::{Control, OsRelease};
 use crate::diagnostic::{Error, Notes, Result, join, quote};
 use crate::input::{is_absent, open_regular};
 
-/// The suites in which Debian takes the uploads that its derivatives build unchanged.
+/// The suites to which Debian uploads the source packages that its derivatives build unchanged.
 const DEBIANS_UPLOADS: [&str; 4] = ["unstable", "sid", "experimental", "rc-buggy"];
 
 const DIST: &str = "--dist";
@@ -19,10 +19,12 @@ const DIST: &str = "--dist";
 /// The mode bit of a directory that many users share, such as the one for temporary files.
 const STICKY: u32 = 0o1000;
 
-/// Rules 1 and 2: the name is `--dist`, else that of the nearest changelog. `None` leaves it to
-/// the system.
+/// Rules 1 and 2: returns the suite of `--dist`, or else that of the nearest changelog. `None`
+/// means that the running system's suite applies.
 pub fn named(dist: Option<&String>, directory: &Path) -> Result<Option<Suite>> {
-    if let Some(name) = dist.filter(|name| !changelog::is_unreleased(name)) {
+    if let Some(name) = dist
+        && !changelog::is_unreleased(name)
+    {
         return Ok(Some(Suite::new(name, DIST)));
     }
     let path = tree_around(directory).join(changelog::PATH);
@@ -33,7 +35,7 @@ pub fn named(dist: Option<&String>, directory: &Path) -> Result<Option<Suite>> {
     changelog::suite_in(&path.display().to_string(), file).map(Some)
 }
 
-/// The debian/control of the tree that `directory` lies in, if it has one.
+/// Reads the debian/control of the source tree that contains `directory`, if that file exists.
 pub fn control_around(directory: &Path) -> Result<Option<Control>> {
     let path = tree_around(directory).join("debian/control");
     (!is_absent(&path))
@@ -41,7 +43,8 @@ pub fn control_around(directory: &Path) -> Result<Option<Control>> {
         .transpose()
 }
 
-/// The nearest directory at or above `directory` that has a debian/changelog, or else `directory`.
+/// Returns the nearest directory at or above `directory` that has a debian/changelog. If there is
+/// none, returns `directory`.
 fn tree_around(directory: &Path) -> PathBuf {
     if !is_absent(&directory.join(changelog::PATH)) {
         return directory.to_owned();
@@ -56,77 +59,79 @@ fn tree_around(directory: &Path) -> PathBuf {
         .unwrap_or(directory.to_owned())
 }
 
-/// The list for a build on this system. Rule 5: a derivative builds Debian's uploads unchanged, for its
-/// own list, and `dch -r` there writes its own suite in place of UNRELEASED.
+/// Returns the list for a build on this system. Rule 5: a derivative builds Debian's uploads
+/// unchanged, but for its own list. The same goes for UNRELEASED, which `dch -r` there replaces
+/// with the derivative's own suite.
 pub fn list_for_build(
     lists: &Distributions,
     suite: Option<&Suite>,
     notes: &mut Notes,
 ) -> Result<BaseList> {
     let is_debians = |name: &str| DEBIANS_UPLOADS.contains(&&*name.to_lowercase());
-    let systems = match suite {
+    let derivatives_list = match suite {
         Some(it) if it.is_unreleased || it.origin != DIST && is_debians(&it.name) => {
             of_derivative(lists)?
         }
         _ => None,
     };
-    let mut list = systems.map_or_else(|| list_for(lists, suite, notes), Ok)?;
+    let mut list = derivatives_list.map_or_else(|| list_for(lists, suite, notes), Ok)?;
     if suite.is_some_and(|it| it.is_unreleased) {
         list.origin += ", because the changelog says UNRELEASED";
     }
     Ok(list)
 }
 
-/// The list of a suite, whichever system asks for it.
+/// Returns the list of a suite without rule 5, so that the result is the same on a derivative as on
+/// Debian.
 pub fn list_for(
     lists: &Distributions,
     suite: Option<&Suite>,
     notes: &mut Notes,
 ) -> Result<BaseList> {
-    let Some(Suite {
-        name, origin: by, ..
-    }) = suite
-    else {
+    let Some(Suite { name, origin, .. }) = suite else {
         return of_system(lists, &OsRelease::read(&lists.os_release)?);
     };
-    if by == DIST {
-        // Rule 6: whoever types a name means that one.
-        return by_name(lists, name, by)?.ok_or_else(|| unknown(lists, name, by));
+    if origin == DIST {
+        // Rule 6: someone who types the name of a suite wants no other suite's list.
+        return list_by_name(lists, name, origin)?
+            .ok_or_else(|| unknown_suite(lists, name, origin));
     }
-    if let Some(list) = by_name(lists, name, by)? {
+    if let Some(list) = list_by_name(lists, name, origin)? {
         return Ok(list);
     }
 
-    // Rule 6: a slip is refused, and any other name is a derivative's or a private one.
+    // Rule 6: a misspelt name is refused. Any other name is taken for a derivative's suite or a
+    // private suite.
     let system = OsRelease::read(&lists.os_release)?;
     let is_own = |codename: &String| stem(name).eq_ignore_ascii_case(stem(codename));
-    let is_slip = |known: &String| is_slip_for(stem(name), known) || is_slip_for(name, known);
-    if !system.codename.as_ref().is_some_and(is_own) && known_names(lists).iter().any(is_slip) {
-        return Err(unknown(lists, name, by));
+    let is_misspelt =
+        |known: &String| is_misspelling_of(stem(name), known) || is_misspelling_of(name, known);
+    if !system.codename.as_ref().is_some_and(is_own) && known_names(lists).iter().any(is_misspelt) {
+        return Err(unknown_suite(lists, name, origin));
     }
     let list = of_system(lists, &system)?;
     let (name, title) = (quote(name), &list.title);
     notes.remark(format!(
-        "{by}: the suite {name} has no list, so this system's applies, which is {title}"
+        "{origin}: the suite {name} has no list, so this system's applies, which is {title}"
     ));
     Ok(list)
 }
 
-/// Rule 3: letter case does not matter, and a name such as trixie-backports stands for the suite
-/// before its hyphen, unless it has a list of its own.
-fn by_name(lists: &Distributions, name: &str, by: &str) -> Result<Option<BaseList>> {
+/// Rule 3: letter case does not matter. A name such as trixie-backports stands for the suite before
+/// its hyphen, unless the whole name has a list.
+fn list_by_name(lists: &Distributions, name: &str, origin: &str) -> Result<Option<BaseList>> {
     let lower = name.to_lowercase();
     let stems = lower.match_indices('-').map(|(end, _)| &lower[..end]);
     let mut names = [name, &lower].into_iter().chain(stems);
-    names.find_map(|name| lists.find(name, by)).transpose()
+    names.find_map(|name| lists.find(name, origin)).transpose()
 }
 
-/// Rule 4: the system's codename, else that of the release which it is made from, else the
-/// development suite of its family.
+/// Rule 4: returns the list of the system's codename, or else of the release that the system is
+/// based on, or else of Ubuntu's or Debian's development suite.
 fn of_system(lists: &Distributions, system: &OsRelease) -> Result<BaseList> {
-    let by = "os-release";
+    let origin = "os-release";
     for name in system.codename.iter().chain(&system.base_codenames) {
-        if let Some(list) = by_name(lists, name, by)? {
+        if let Some(list) = list_by_name(lists, name, origin)? {
             return Ok(list);
         }
     }
@@ -134,19 +139,22 @@ fn of_system(lists: &Distributions, system: &OsRelease) -> Result<BaseList> {
         true => "ubuntu-devel",
         false => "sid",
     };
-    by_name(lists, name, by)?.ok_or_else(|| unknown(lists, name, by))
+    list_by_name(lists, name, origin)?.ok_or_else(|| unknown_suite(lists, name, origin))
 }
 
-/// The system's list, if it is like Ubuntu, or is not Debian and has a list under its own codename.
+/// Returns the system's list if the system is a derivative in the sense of rule 5. Ubuntu and the
+/// systems based on it are such derivatives. So is any other system but Debian that has a list
+/// under its own codename.
 pub fn of_derivative(lists: &Distributions) -> Result<Option<BaseList>> {
     let system = OsRelease::read(&lists.os_release)?;
     match &system.codename {
         _ if system.is_like_ubuntu => of_system(lists, &system).map(Some),
-        Some(codename) if !system.is_debian => by_name(lists, codename, "os-release"),
+        Some(codename) if !system.is_debian => list_by_name(lists, codename, "os-release"),
         _ => Ok(None),
     }
 }
 
+/// Returns the part of `name` before its first hyphen.
 fn stem(name: &str) -> &str {
     name.split('-').next().unwrap_or(name)
 }
@@ -161,8 +169,10 @@ fn distance(name: &str, known: &str) -> usize {
     strsim::osa_distance(&name.to_lowercase(), &known.to_lowercase())
 }
 
-/// Short words are near each other by chance: local is a common private suite, and no slip for focal.
-fn is_slip_for(name: &str, known: &str) -> bool {
+/// True if `name` is probably a misspelling of `known`. Short words resemble each other by chance,
+/// so they must start with the same letter: local is a common private suite, and not a misspelling
+/// of focal.
+fn is_misspelling_of(name: &str, known: &str) -> bool {
     match (distance(name, known), known.len()) {
         (1, ..6) => name.to_lowercase().chars().next() == known.chars().next(),
         (1, _) | (2, 8..) => true,
@@ -170,7 +180,7 @@ fn is_slip_for(name: &str, known: &str) -> bool {
     }
 }
 
-fn unknown(lists: &Distributions, name: &str, by: &str) -> Error {
+fn unknown_suite(lists: &Distributions, name: &str, origin: &str) -> Error {
     let mut names = known_names(lists);
     names.sort_by_cached_key(|known| distance(name, known).min(distance(stem(name), known)));
     names.truncate(3);
@@ -184,7 +194,7 @@ fn unknown(lists: &Distributions, name: &str, by: &str) -> Error {
         quote(name),
         join(names, ", ")
     );
-    Error::at(by, problem)
+    Error::at(origin, problem)
 }
 
 #[cfg(test)]
@@ -196,8 +206,8 @@ mod tests {
     const MINT: &str = "ID=linuxmint\nID_LIKE=\"ubuntu debian\"\n\
                         VERSION_CODENAME=alma\nUBUNTU_CODENAME=resolute\n";
 
-    /// No option can replace os-release, so these rules are tried here. tests/system/suites
-    /// tries them on the program.
+    /// No option can replace os-release, so the rules that depend on that file are tested here.
+    /// tests/system/suites tests them on the program.
     #[test]
     fn the_system_decides_where_the_changelog_does_not() {
         let directory = tempfile::tempdir().unwrap();

@@ -1,16 +1,17 @@
-//! The set relations. A target stands for the set of devices that its code runs on, where a
-//! device is one processor with sramecc and xnack each on or off.
+//! Compares targets as sets. A target stands for the set of devices that its code runs on. A device
+//! is one processor, with sramecc and xnack each either on or off.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::id::{Target, Vendor};
 
-/// A subset of one processor's four devices, a bit for each.
+/// A subset of one processor's four devices, with one bit for each device.
 type States = u8;
 
 const SETTINGS: [Option<bool>; 3] = [None, Some(false), Some(true)];
 
+/// Returns the devices of its processor that the features of `target` allow.
 fn states(target: &Target) -> States {
     let allowed = |setting, off: States| match setting {
         None => 0b1111,
@@ -20,7 +21,7 @@ fn states(target: &Target) -> States {
     allowed(target.sramecc, 0b0011) & allowed(target.xnack, 0b0101)
 }
 
-/// The fewest IDs of `processor` that make up `wanted` and that clang accepts together.
+/// Returns the fewest targets of `processor` that make up `wanted` and that clang accepts together.
 fn ids_for(processor: &Target, wanted: States) -> Vec<Target> {
     let ids = || {
         SETTINGS
@@ -36,13 +37,14 @@ fn ids_for(processor: &Target, wanted: States) -> Vec<Target> {
     }
 }
 
-/// What several IDs of one processor add up to, in IDs that clang accepts together.
+/// Merges several targets of one processor into targets for the same devices that clang accepts
+/// together.
 pub(super) fn merge(ids: &[&Target]) -> Vec<Target> {
     let union = ids.iter().fold(0, |union, id| union | states(id));
     ids.first().map_or_else(Vec::new, |id| ids_for(id, union))
 }
 
-/// The devices that some targets run on, all together.
+/// A set of devices.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Devices {
     processors: BTreeMap<Cow<'static, str>, States>,
@@ -50,7 +52,8 @@ pub struct Devices {
 }
 
 impl Devices {
-    /// What the targets name. SPIR-V names only itself, as in a filter.
+    /// Returns the devices that the targets stand for. Here amdgcnspirv stands only for itself, as
+    /// it does in a filter.
     pub fn of<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Self {
         let mut devices = Self::default();
         for member in targets.into_iter().flat_map(Target::members) {
@@ -59,7 +62,8 @@ impl Devices {
         devices
     }
 
-    /// Where code for the targets runs. SPIR-V runs on every AMD GPU.
+    /// Returns the devices on which GPU code for the targets runs. Here amdgcnspirv stands for
+    /// every AMD GPU.
     pub fn served_by<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Self {
         let mut has_spirv = false;
         let named = Self::of(targets.into_iter().inspect(|t| has_spirv |= t.is_spirv()));
@@ -69,12 +73,12 @@ impl Devices {
         }
     }
 
-    /// Returns the devices of `target` that are here and in `other`.
+    /// Returns the devices of `target` that are both in this set and in `other`.
     pub fn intersection(&self, other: &Self, target: &Target) -> Self {
         Self::of_members(target, |member| self.shared(member) & other.shared(member))
     }
 
-    /// Returns the devices of `target` that are not here.
+    /// Returns the devices of `target` that are not in this set.
     pub fn complement(&self, target: &Target) -> Self {
         Self::of_members(target, |member| states(member) & !self.shared(member))
     }
@@ -89,17 +93,18 @@ impl Devices {
         }
     }
 
-    /// True if every device of `target` is here.
+    /// True if every device of `target` is in this set.
     pub fn covers(&self, target: &Target) -> bool {
         target.members().iter().all(|m| self.shared(m) == states(m))
     }
 
-    /// Whether any device of `target` is here.
+    /// True if any device of `target` is in this set.
     pub fn meets(&self, target: &Target) -> bool {
         target.members().iter().any(|m| self.shared(m) != 0)
     }
 
-    /// The intersection with `target`, as targets: `target` itself if it is covered.
+    /// Returns the devices of `target` that are in this set, as targets. If the set covers
+    /// `target`, the result is `target` itself.
     pub fn part_of(&self, target: &Target) -> Vec<Target> {
         let members = target.members();
         let shared: Vec<States> = members.iter().map(|m| self.shared(m)).collect();
@@ -115,7 +120,8 @@ impl Devices {
         }
     }
 
-    /// The IDs for those states of one processor's features that `target` has, and that are not here.
+    /// Returns the variants of `target` that this set lacks. If the set has only gfx90a:xnack+,
+    /// then gfx90a:xnack- is missing from gfx90a.
     pub fn missing_from(&self, target: &Target) -> Vec<Target> {
         let members = target.members();
         let missing = members
@@ -124,6 +130,7 @@ impl Devices {
         ids_for(target, missing.fold(0, |union, states| union | states))
     }
 
+    /// Returns the devices of one processor that are both in `member` and in this set.
     fn shared(&self, member: &Target) -> States {
         if self.has_every_amd_gpu && member.vendor() == Vendor::Amd {
             return states(member);
@@ -144,7 +151,7 @@ mod tests {
 
     type Model = BTreeSet<(&'static str, bool, bool)>;
 
-    /// Every valid ID of every row.
+    /// Returns every valid target of every row of the tables.
     fn all_ids() -> Vec<Target> {
         let mut ids = Vec::new();
         for row in PROCESSORS.iter() {
@@ -157,7 +164,7 @@ mod tests {
         ids
     }
 
-    /// The devices of `targets` by brute force: each real device, tried as the runtime would.
+    /// Finds the devices of `targets` by brute force: tries each real device as the runtime would.
     fn model<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Model {
         let mut devices = Model::new();
         for target in targets {
@@ -245,7 +252,7 @@ mod tests {
     }
 
     #[test]
-    fn a_generic_target_holds_every_device_of_its_members() {
+    fn a_generic_target_covers_every_device_of_its_members() {
         for id in all_ids() {
             if let Some(generic) = id.generic() {
                 assert!(model([&id]).is_subset(&model([&generic])), "{id}");

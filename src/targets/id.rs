@@ -1,4 +1,5 @@
-//! Target IDs: a processor and, on AMD, the state of two features (LLVM's AMDGPUUsage).
+//! Parses and prints targets. A target is a processor and, for AMD, the state of two features.
+//! LLVM's AMDGPUUsage calls this a target ID.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -56,14 +57,14 @@ pub enum ParseError {
 }
 
 impl Target {
-    /// SPIR-V, which stands for every AMD GPU in a list.
+    /// The target for SPIR-V, an intermediate code that is not tied to one AMD processor.
     pub const SPIRV: Self = Self {
         name: Cow::Borrowed("amdgcnspirv"),
         sramecc: None,
         xnack: None,
     };
 
-    /// The processor alone, with its features in any state.
+    /// Returns the target for a processor, with its features in any state.
     pub fn named(name: impl Into<Cow<'static, str>>) -> Self {
         Self {
             name: name.into(),
@@ -72,27 +73,28 @@ impl Target {
         }
     }
 
-    /// The AMD processor of a version, if that makes a well-formed name.
+    /// Returns the AMD processor with this version, if the version makes a well-formed name.
     pub fn from_amd_version([major, minor, stepping]: Version) -> Option<Self> {
         let target: Self = format!("gfx{major}{minor:x}{stepping:x}").parse().ok()?;
         (target.version() == Some([major, minor, stepping])).then_some(target)
     }
 
-    /// The same processor with the given features, as far as it has them.
+    /// Returns the same processor with the given features. A feature that the processor lacks is
+    /// left out.
     pub fn with_features(&self, sramecc: Option<bool>, xnack: Option<bool>) -> Self {
-        // Nothing is known against the features of an AMD processor newer than the table.
+        // An AMD processor that is newer than the table may have either feature.
         let (has_sramecc, has_xnack) = match self.row() {
             Some(row) => (row.has("sramecc"), row.has("xnack")),
             None => (self.vendor() == Vendor::Amd, self.vendor() == Vendor::Amd),
         };
         Self {
             name: self.name.clone(),
-            sramecc: sramecc.filter(|_| has_sramecc),
-            xnack: xnack.filter(|_| has_xnack),
+            sramecc: if has_sramecc { sramecc } else { None },
+            xnack: if has_xnack { xnack } else { None },
         }
     }
 
-    /// The name without features.
+    /// Returns the name without features.
     pub fn processor(&self) -> &str {
         &self.name
     }
@@ -105,22 +107,24 @@ impl Target {
         self.name.ends_with("-generic")
     }
 
-    /// The table's row, which a GPU newer than this release lacks.
+    /// Returns the target's row in the processor table. A GPU that is newer than this program has
+    /// no row.
     pub fn row(&self) -> Option<&'static Processor> {
         table::find(&self.name)
     }
 
-    /// The row that gives its family. A newer GPU takes that of the known ones with its major and
-    /// minor number, if those agree.
+    /// Returns the row that gives the target's family. An unknown GPU takes the family of the known
+    /// GPUs with the same major and minor number, if those are all in one family.
     pub fn family_row(&self) -> Option<&'static Processor> {
         self.row().or_else(|| {
             let series = |gpu: &Self| Some((gpu.vendor(), *gpu.version()?.first_chunk::<2>()?));
             let own = Some(series(self)?);
-            let mut kin = PROCESSORS
+            let mut same_series = PROCESSORS
                 .iter()
                 .filter(|row| series(&Self::named(row.name)) == own);
-            let first = kin.next()?;
-            kin.all(|row| row.groups().eq(first.groups()))
+            let first = same_series.next()?;
+            same_series
+                .all(|row| row.groups().eq(first.groups()))
                 .then_some(first)
         })
     }
@@ -133,12 +137,12 @@ impl Target {
         }
     }
 
-    /// Whether it is SPIR-V, which HIP compiles for any AMD GPU.
+    /// True if the target is amdgcnspirv.
     pub fn is_spirv(&self) -> bool {
         self.name == Self::SPIRV.name
     }
 
-    /// The generic target whose code runs on this processor, if there is one.
+    /// Returns the generic target whose code runs on this processor, if there is one.
     pub fn generic(&self) -> Option<Self> {
         Some(Self::named(table::find(self.row()?.generic)?.name))
     }
@@ -147,7 +151,8 @@ impl Target {
         self.sramecc.is_some() || self.xnack.is_some()
     }
 
-    /// Its place in version order. Generic targets and amdgcnspirv have none.
+    /// Returns the version by which ranges order the target. Generic targets and amdgcnspirv have
+    /// no version.
     pub fn version(&self) -> Option<Version> {
         match self.vendor() {
             Vendor::Nvidia => nvidia_version(&self.name),
@@ -156,8 +161,8 @@ impl Target {
         }
     }
 
-    /// The processors that its code runs on, with its features: a generic target's members,
-    /// and otherwise itself.
+    /// Returns the members of a generic target, each with the target's features. For any other
+    /// target, returns the target itself.
     pub fn members(&self) -> Vec<Self> {
         let members: Vec<_> = PROCESSORS
             .iter()
@@ -243,7 +248,8 @@ fn reject_name(name: &str, text: &str) -> ParseError {
     }
 }
 
-/// Worked out only when an error is shown: lint tries many words that are not targets.
+/// Returns advice for a name that is not a target. The advice is worked out only when the error is
+/// shown, because lint tries to parse many words that are not targets.
 fn remedy(text: &str) -> String {
     let name = text.to_ascii_lowercase();
     let without_features = name.split(':').next().unwrap_or_default();

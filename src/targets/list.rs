@@ -1,4 +1,4 @@
-//! Lists of targets, read generously: see rocm-target-lst(5).
+//! Lists of targets. rocm-target-lst(5) describes the text that is accepted.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -9,7 +9,7 @@ use super::devices;
 use super::id::{ParseError, Target, Vendor};
 use crate::diagnostic::join;
 
-/// Targets in the order written, without duplicates. Two lists are equal in any order.
+/// Targets in the order in which they were written, without duplicates. Equality ignores the order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TargetList(IndexSet<Target>);
 
@@ -40,7 +40,8 @@ impl ListError {
 }
 
 impl TargetList {
-    /// A list to build for: it has a target, and clang accepts its targets together.
+    /// Parses a list to build for. The list must have a target, and clang must accept its targets
+    /// together.
     pub fn parse(text: &str) -> Result<Self, ListError> {
         let mut list = IndexSet::new();
         let mut first_of_processor = HashMap::new();
@@ -64,14 +65,15 @@ impl TargetList {
         Ok(Self(list))
     }
 
-    /// What a package says that it holds. That may be the work of several compilations, so
-    /// its targets need not be acceptable together, and it may be empty.
+    /// Parses the value of a targets field. A package may be the work of several compilations, so
+    /// clang need not accept these targets together. The list may be empty.
     pub fn parse_field(text: &str) -> Result<Self, ListError> {
         items(text).map(|item| Ok(item?.1)).collect()
     }
 
-    /// The same devices as `targets`, with the IDs of a processor respelt where clang would
-    /// refuse them together. Narrowing a valid list, or reading built files, can produce such IDs.
+    /// Returns a list for the same devices as `targets` that clang accepts. Narrowing a valid list,
+    /// or reading built files, can give targets that clang refuses together, such as gfx90a and
+    /// gfx90a:xnack+. Those are merged.
     pub fn buildable(targets: Vec<Target>) -> Self {
         let mut by_processor: HashMap<&str, Vec<&Target>> = HashMap::new();
         for target in &targets {
@@ -107,7 +109,7 @@ impl TargetList {
         self.iter().filter(|target| keep(target)).cloned().collect()
     }
 
-    /// A target such as sm_100f beside sm_100, which nvcc refuses.
+    /// Returns a target such as sm_100f if the list also has sm_100. nvcc refuses such a pair.
     pub fn family_twin(&self) -> Option<&Target> {
         self.iter().find(|target| {
             let plain = target.processor().strip_suffix('f');
@@ -144,14 +146,15 @@ impl serde::Serialize for TargetList {
     }
 }
 
-/// Whether `c` stands between the items of a list. A byte order mark does, so that files
-/// joined with cat(1) still read.
+/// True if `c` separates the items of a list. A byte order mark is a separator, so that files which
+/// were joined with cat(1) can still be read.
 pub fn is_separator(c: char) -> bool {
     c.is_whitespace() || matches!(c, ';' | ',' | '\u{feff}')
 }
 
-/// The lines of a list with their numbers. A byte order mark stays, for lint to report. A lone
-/// CR ends a line too, or a comment at the top would hide the whole list.
+/// Returns the lines of a list, with their numbers. A byte order mark is kept, so that lint can
+/// report it. A lone CR ends a line too, because otherwise a comment at the top would hide the
+/// whole list.
 pub fn list_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().flat_map(|line| line.split('\r')))
 }
@@ -169,7 +172,8 @@ fn items(text: &str) -> impl Iterator<Item = Result<(usize, Target), ListError>>
     })
 }
 
-/// Whether clang refuses two IDs together: they are of one processor, and name different features.
+/// True if clang refuses the two targets together. That is so if they have the same processor, and
+/// one mentions a feature that the other does not.
 pub fn clash(a: &Target, b: &Target) -> bool {
     let named = |id: &Target| (id.sramecc.is_some(), id.xnack.is_some());
     a.name == b.name && named(a) != named(b)

@@ -1,4 +1,4 @@
-//! GPU targets: their names, the processor table, lists and selectors. No I/O.
+//! GPU targets: their names, the processor table, lists and selectors. This module does no I/O.
 
 mod devices;
 mod id;

@@ -1,4 +1,5 @@
-//! Selectors, the arguments of `--only` and `--exclude`: unions of targets and of groups.
+//! Selectors, which are the values of `--only`, `--exclude` and `--generic`. A selector is a union
+//! of terms. Each term is a target or a group of targets.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -12,6 +13,7 @@ use super::table::{PROCESSORS, Processor};
 use super::version::Version;
 use crate::diagnostic::{join, quote};
 
+/// The terms of a selector, each with the text that the user wrote for it.
 #[derive(Clone, Debug)]
 pub struct Selector(Vec<(String, Term)>);
 
@@ -68,8 +70,9 @@ impl Selector {
         !self.groups().0.is_empty()
     }
 
-    /// Returns the terms with which `--exclude` removes some of `entry`. There the name of a generic
-    /// target means that entry of the list, and not the processors that are its members.
+    /// Returns the terms with which `--exclude` removes all or part of `entry`. In `--exclude`, the
+    /// name of a generic target means that entry of the list, and not the processors that are its
+    /// members.
     pub fn excluding(&self, entry: &Target) -> Self {
         self.keeping(|term| match term {
             Term::Target(named) if named.is_generic() && !named.has_processor_of(entry) => false,
@@ -82,6 +85,7 @@ impl Selector {
         Self(terms.cloned().collect())
     }
 
+    /// True if the selector has a family of this vendor's GPUs.
     pub fn has_family_of(&self, vendor: Vendor) -> bool {
         let families = self.keeping(|term| matches!(term, Term::Family(_)));
         let mut known = PROCESSORS.iter().map(|row| Target::named(row.name));
@@ -99,6 +103,7 @@ impl Selector {
         Devices::of(self.targets().chain(&members))
     }
 
+    /// Returns how much of one entry of a list the selector picks.
     pub fn choose(&self, entry: &Target) -> Picked {
         let picked = self.devices_for(entry);
         if picked.covers(entry) {
@@ -151,7 +156,8 @@ impl Term {
         }
     }
 
-    /// The range between two ends, either of which may be open. `None` if they make none.
+    /// Parses the two ends of a range, one of which may be empty. Returns `None` if the ends do not
+    /// make a range.
     fn range(low: &str, high: &str) -> Result<Option<Self>, ParseError> {
         let end = |text: &str| {
             (!text.is_empty())

@@ -1,12 +1,12 @@
-//! What somebody probably meant by a name that is not a target.
+//! Suggests what the user probably meant by a name that is not a target.
 //!
-//! People paste a suggestion without a second look, so it must never name another GPU than the
-//! one that they meant.
+//! People paste a suggestion without a second look, so a suggestion must never be for another GPU
+//! than the one that they meant.
 
 use super::table::{self, PROCESSORS, Processor};
 use crate::diagnostic::join;
 
-/// The remedy for `name`, which is in lower case, if it is a slip of a known kind.
+/// Returns advice if `name` is a mistake of a known kind. `name` must be in lower case.
 pub fn remedy(name: &str) -> Option<String> {
     pasted(name)
         .or_else(|| bare_number(name))
@@ -15,9 +15,10 @@ pub fn remedy(name: &str) -> Option<String> {
         .or_else(|| misspelt(name, PROCESSORS.iter().flat_map(Processor::names)))
 }
 
-/// `mi300` or `RX 7900 XTX`: the name of a product in the table.
+/// Returns the processor of a product in the table, such as `mi300` or `RX 7900 XTX`.
 pub fn product(name: &str) -> Option<&'static Processor> {
-    // Letters and digits are words of their own, so that MI300 is in MI300X, and MI25 not in MI250.
+    // Each run of letters or of digits is a word, so that MI300 matches MI300X, but MI25 does not
+    // match MI250.
     fn words(text: &str) -> Vec<Vec<u8>> {
         let text = text.to_ascii_lowercase().into_bytes();
         let runs = text.chunk_by(|a, b| {
@@ -37,17 +38,18 @@ pub fn product(name: &str) -> Option<&'static Processor> {
     if wanted.len() < 2 || !name.contains(|c: char| c.is_ascii_digit()) {
         return None;
     }
-    let is_it = |product: &str| {
+    let is_wanted = |product: &str| {
         words(product)
             .windows(wanted.len())
             .any(|part| part == wanted)
     };
     PROCESSORS
         .iter()
-        .find(|row| row.cell("products").split(", ").any(is_it))
+        .find(|row| row.cell("products").split(", ").any(is_wanted))
 }
 
-/// A target with something around it, from a command line, JSON or a web page.
+/// Returns advice for a target that was pasted with the text around it, from a command line, JSON
+/// or a web page.
 fn pasted(name: &str) -> Option<String> {
     let is_invisible = |c: &char| matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}');
     if let Some(c) = name.chars().find(is_invisible) {
@@ -66,7 +68,8 @@ fn pasted(name: &str) -> Option<String> {
         .then(|| format!("remove the triple '{triple}'"))
 }
 
-/// `1030`, `8.6`, `86-real`, `compute_86`: the number of a GPU, in another tool's spelling.
+/// Returns advice for the number of a GPU in another tool's spelling, such as `1030`, `8.6`,
+/// `86-real` or `compute_86`.
 fn bare_number(name: &str) -> Option<String> {
     let number = ["compute_", "sm_", "sm"]
         .iter()
@@ -84,7 +87,7 @@ fn bare_number(name: &str) -> Option<String> {
     (!known.is_empty()).then(|| format!("did you mean {}?", known.join(" or ")))
 }
 
-/// `gfx94x` or `gfx12`, which stand for several processors.
+/// Returns advice for a name that stands for several processors, such as `gfx94x` or `gfx12`.
 fn group(name: &str) -> Option<String> {
     let stem = name.split(['x', '*', '?']).nth(1)?;
     let stem = Some(stem).filter(|stem| name.starts_with("gfx") && !stem.is_empty())?;
@@ -99,7 +102,7 @@ fn group(name: &str) -> Option<String> {
     ))
 }
 
-/// The candidates that differ from `name` by a few letters, and by no digit.
+/// Suggests the candidates that differ from `name` by one or two letters, and by no digit.
 pub fn misspelt<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<String> {
     // From its first digit on, a name says which GPU it is: gfx90a, gfx90c, sm_90a.
     fn number(name: &str) -> &str {

@@ -32,20 +32,22 @@ impl fmt::Display for Release {
     }
 }
 
-/// The releases that support something. The default is all of them.
+/// The first and the last release that support a processor or a feature. The default is all
+/// releases.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
     pub first: Release,
     pub last: Option<Release>,
 }
 
-/// One row of a table. Every run reads them all, so a cell is parsed only when it is asked for.
+/// One row of a table. Every run of the program reads all the rows, so a cell is parsed only when
+/// it is needed.
 #[derive(Debug)]
 pub struct Processor {
     pub name: &'static str,
-    /// The generic target whose code runs on it, or nothing.
+    /// The generic target of which the processor is a member. This is empty if there is none.
     pub generic: &'static str,
-    /// Its other names, with commas between them.
+    /// The other names of the processor, with commas between them.
     pub aliases: &'static str,
     columns: &'static [&'static str],
     cells: Vec<&'static str>,
@@ -100,13 +102,14 @@ fn cell_in(columns: &[&str], cells: &[&'static str], column: &str) -> &'static s
 }
 
 impl Processor {
-    /// Empty where the table has `-`, or has no such column.
+    /// Returns the text of a cell. The text is empty if the cell is `-`, or if the table has no
+    /// such column.
     pub fn cell(&self, column: &str) -> &'static str {
         cell_in(self.columns, &self.cells, column)
     }
 
-    /// The releases of LLVM or CUDA that accept the processor ("releases") or one of its features
-    /// ("sramecc", "xnack"). `None` if none does.
+    /// Returns the releases of LLVM or CUDA that accept the processor (column "releases") or one of
+    /// its features (column "sramecc" or "xnack"). Returns `None` if no release does.
     pub fn span(&self, column: &str) -> Option<Span> {
         let cell = self.cell(column);
         if cell == "yes" {
@@ -123,12 +126,12 @@ impl Processor {
         !matches!(self.cell(feature), "" | "no")
     }
 
-    /// The names that select it in a filter.
+    /// Returns the names of the families that select the processor in a filter.
     pub fn groups(&self) -> impl Iterator<Item = &'static str> {
         self.cell("groups").split_terminator(',')
     }
 
-    /// Its name, then its aliases.
+    /// Returns the name of the processor, and then its aliases.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
         std::iter::once(self.name).chain(self.aliases.split_terminator(','))
     }
@@ -176,7 +179,7 @@ mod tests {
         }
     }
 
-    /// Narrowing a generic target hands its features on to its members.
+    /// When members replace a generic target, they take over its features.
     #[test]
     fn members_have_every_feature_of_their_generic() {
         for member in PROCESSORS.iter() {

@@ -1,5 +1,5 @@
-//! What a release of a compiler builds, and what one of Debian's HIP runtimes loads. The answers
-//! come from tables: nothing is run.
+//! Says which targets a release of a compiler builds, and which GPU code Debian's HIP runtimes
+//! refuse. The answers come from tables, and no program is run.
 
 use std::fmt;
 use std::str::FromStr;
@@ -23,10 +23,13 @@ impl Toolchain {
         },
     };
 
-    /// Why it cannot build `target`, if the table knows a reason. A target that the table
-    /// lacks is left for the compiler to judge.
+    /// Returns why this compiler cannot build `target`, if the table has a reason. A target that is
+    /// not in the table passes, and the real compiler decides.
     pub fn objection(&self, target: &Target) -> Option<String> {
-        let row = target.row().filter(|_| target.vendor() == self.vendor)?;
+        if target.vendor() != self.vendor {
+            return None;
+        }
+        let row = target.row()?;
         let product = match self.vendor {
             Vendor::Amd => "LLVM",
             Vendor::Nvidia => "CUDA",
@@ -45,7 +48,7 @@ impl Toolchain {
         })
     }
 
-    /// What else the build must do for `target`, which this toolchain does list.
+    /// Returns what else a build must do before this compiler can build `target`.
     pub fn caveat(&self, target: &Target) -> Option<&'static str> {
         // Generic targets need code object v6, which is the default only from LLVM 21.
         let defaults_to_v5 = self.vendor == Vendor::Amd && self.release.major < 21;
@@ -90,7 +93,8 @@ impl fmt::Display for Toolchain {
     }
 }
 
-/// The release of HIP that does not load `code` for `gpu`, though it should.
+/// Returns the release of HIP that refuses to load GPU code for the target `code` on `gpu`,
+/// although LLVM's rules allow it.
 pub fn refusing_release(code: &Target, gpu: &Target) -> Option<&'static str> {
     let mut rows = include_str!("../../data/hip-refusals.tsv").lines();
     rows.find_map(|row| {

@@ -1,9 +1,10 @@
-//! The version that a processor's name spells.
+//! Reads the version of a processor from the processor's name.
 
 /// Major, minor and stepping: gfx90a is `[9, 0, 10]` and sm_86 is `[8, 6, 0]`.
 pub type Version = [u8; 3];
 
-/// Whether a name that the table lacks could be a GPU's: a new GPU needs no release.
+/// True if `name` has the form of a target. Such names are accepted even if the table lacks them,
+/// so that a new GPU needs no new release of this program.
 pub fn is_well_formed(name: &str) -> bool {
     let Some(stem) = name.strip_suffix("-generic") else {
         return amd_version(name).or(nvidia_version(name)).is_some();
@@ -12,7 +13,8 @@ pub fn is_well_formed(name: &str) -> bool {
     minor.len() == 1 && amd_version(&format!("{major}{minor}0")).is_some()
 }
 
-/// `gfx`, a decimal major from 6 to 99, then a hex digit each for minor and stepping.
+/// Parses `gfx`, a decimal major number from 6 to 99, and one hexadecimal digit each for the minor
+/// number and the stepping.
 pub fn amd_version(name: &str) -> Option<Version> {
     let mut digits = name.strip_prefix("gfx")?.chars();
     let stepping = digits.next_back()?.to_digit(16)?;
@@ -21,7 +23,8 @@ pub fn amd_version(name: &str) -> Option<Version> {
     Some([major, minor as u8, stepping as u8])
 }
 
-/// `sm_`, the compute capability without its dot, then `a` from 9.0 or `f` from 10.0.
+/// Parses `sm_` and the compute capability without its dot. The suffix `a` is allowed from 9.0, and
+/// the suffix `f` from 10.0.
 pub fn nvidia_version(name: &str) -> Option<Version> {
     let name = name.strip_prefix("sm_")?;
     let (digits, least_major) = match (name.strip_suffix('a'), name.strip_suffix('f')) {

@@ -1,4 +1,5 @@
-//! What the last release answered still holds. The utility alone is held to the queries.
+//! Checks that the program still gives the answers of the last release. A build without the checks
+//! replays only the queries.
 
 use crate::support::replay::{needs_debhelper, replay};
 

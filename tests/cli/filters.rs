@@ -80,7 +80,7 @@ fn excluding_a_gpu_loses_only_that_gpu_on_debians_list_and_on_ubuntus() {
     run("--dist sid --exclude genric").fails(2, &["did you mean generic"]);
 }
 
-/// tests/chroots/ubuntu-list gives the result to sid's hipcc.
+/// tests/chroots/ubuntu-list checks that sid's real hipcc accepts the resulting list.
 #[test]
 fn a_member_that_sids_compiler_refuses_is_built_only_on_request() {
     let old = "gfx1152 gfx1153";
@@ -227,7 +227,7 @@ fn fixed_targets_turn_add_and_generic_off() {
 }
 
 #[test]
-fn a_family_target_cannot_stand_beside_its_plain_one() {
+fn sm_100f_and_sm_100_cannot_be_in_one_list() {
     filter("sm_100,sm_100f", "").fails(2, &["nvcc refuses the pair"]);
 }
 
@@ -252,7 +252,7 @@ fn a_split_by_feature_takes_the_place_of_its_entry() {
 }
 
 #[test]
-fn a_processor_stays_beside_a_generic_target_that_a_runtime_refuses_on_it() {
+fn generic_keeps_a_processor_on_which_a_runtime_refuses_generic_code() {
     filter("gfx900 gfx906", "--generic").prints("gfx9-generic gfx906");
     filter("gfx1152", "--generic").prints("gfx11-generic gfx1152");
     filter("gfx900 gfx1100", "--generic").prints("gfx9-generic gfx11-generic");
@@ -280,7 +280,7 @@ fn an_added_target_is_built_or_the_command_stops() {
 }
 
 #[test]
-fn a_name_that_picks_nothing_known_is_refused_unless_the_list_is_the_environments() {
+fn an_unknown_name_is_refused_unless_the_list_comes_from_the_environment() {
     for flag in ["--exclude ", "--only gfx900,", "--generic="] {
         run(&format!("--dist sid {flag}gfx830")).fails(2, &["nearest names are gfx803"]);
     }
@@ -301,7 +301,7 @@ fn a_family_never_drops_a_gpu_whose_family_is_unknown() {
 }
 
 #[test]
-fn excluding_a_listed_generic_target_leaves_the_processors_beside_it() {
+fn excluding_a_generic_target_leaves_its_listed_members() {
     let list = "gfx1100 gfx1151 gfx11-generic";
     filter(list, "--exclude gfx11-generic").prints("gfx1100 gfx1151");
     filter(list, "--exclude gfx11-generic,gfx1151").prints("gfx1100");
@@ -340,7 +340,7 @@ fn added_targets_do_not_stand_in_for_a_users_list() {
 }
 
 #[test]
-fn generic_is_refused_beside_rocprim() {
+fn generic_is_refused_with_an_older_rocprim() {
     let tree = Sandbox::new();
     for field in [
         "Build-Depends: a, librocprim-dev (>= 6)",
@@ -371,7 +371,7 @@ fn generic_is_refused_beside_rocprim() {
         .run("--only rdna3 --generic")
         .prints("gfx11-generic");
     }
-    // No other option but --reduce reads that file.
+    // Only --generic and --reduce read debian/control.
     tree.write("debian/control", "junk")
         .run("--only rdna2")
         .prints("gfx1030");

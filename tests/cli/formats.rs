@@ -1,4 +1,4 @@
-//! Every spelling of a list.
+//! Tests of `--format` and `--sep`, and of other output.
 
 use std::process::Command;
 

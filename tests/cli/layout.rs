@@ -1,11 +1,11 @@
-//! The rules of docs/architecture.md, held against the imports in src/.
+//! Checks the imports in src/ against the rules of docs/architecture.md.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::read_to_string;
 
 use crate::support::sandbox::repository;
 
-/// The text of each module, by a name such as `checks::fix::plan`.
+/// Returns the text of each module, under a name such as `checks::fix::plan`.
 fn sources() -> BTreeMap<String, String> {
     let root = repository("src");
     let files = walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap);
@@ -23,7 +23,7 @@ fn sources() -> BTreeMap<String, String> {
         .collect()
 }
 
-/// For each module, the paths that it imports, from the crate's root.
+/// Returns the paths that each module imports, relative to the crate's root.
 fn imports() -> BTreeMap<String, Vec<String>> {
     let mut imports = BTreeMap::new();
     for (module, text) in sources() {
@@ -50,13 +50,15 @@ fn imports() -> BTreeMap<String, Vec<String>> {
     imports
 }
 
-/// The row of the tables that a module or an imported path belongs to: `query` or `checks::lint`.
+/// Returns the row of the document's tables that a module or an imported path belongs to, such as
+/// `query` or `checks::lint`.
 fn row_name(path: &str) -> String {
     let depth = if path.starts_with("checks::") { 2 } else { 1 };
     Vec::from_iter(path.split("::").take(depth)).join("::")
 }
 
-/// The modules in the tables of docs/architecture.md, with the checks' before the row `checks/`.
+/// Returns the modules in the tables of docs/architecture.md, in order. The modules of the checks
+/// are inserted before the row `checks/`.
 fn rows() -> Vec<String> {
     let document = read_to_string(repository("docs/architecture.md")).unwrap();
     let table = |directory: &str| {
@@ -88,10 +90,10 @@ fn a_module_imports_only_from_the_rows_above_it() {
 #[test]
 fn the_utility_names_the_checks_in_two_files_alone() {
     for (module, text) in sources() {
-        let is_door = module == "main" || module == "cli";
-        assert_eq!(text.contains("feature = \""), is_door, "{module}");
+        let may_name_checks = module == "main" || module == "cli";
+        assert_eq!(text.contains("feature = \""), may_name_checks, "{module}");
         assert!(
-            is_door || module.starts_with("checks") || !text.contains("checks::"),
+            may_name_checks || module.starts_with("checks") || !text.contains("checks::"),
             "{module}"
         );
     }
@@ -122,8 +124,14 @@ fn no_two_files_import_each_other() {
     let mut edges = BTreeSet::new();
     for (module, paths) in &imports {
         for path in paths {
-            let holds = |other: &&String| format!("{path}::").starts_with(&format!("{other}::"));
-            edges.extend(imports.keys().rfind(holds).map(|other| (module, other)));
+            let contains_path =
+                |other: &&String| format!("{path}::").starts_with(&format!("{other}::"));
+            edges.extend(
+                imports
+                    .keys()
+                    .rfind(contains_path)
+                    .map(|other| (module, other)),
+            );
         }
     }
     assert!(

@@ -124,7 +124,7 @@ fn a_list_may_be_as_long_as_the_limit() {
 fn a_feature_is_named_in_all_entries_of_a_processor_or_in_none() {
     run("--targets 'gfx90a:xnack+ gfx90a:xnack-'").prints("gfx90a:xnack+ gfx90a:xnack-");
     run("--targets 'gfx9-generic gfx900:xnack-'").prints("gfx9-generic gfx900:xnack-");
-    // clang lets this one through, against its own rule.
+    // clang accepts this pair, although its own rule forbids the pair.
     run("--targets 'gfx90a:xnack+ gfx90a:sramecc+:xnack-'").fails(2, &["cannot be built together"]);
 }
 
@@ -162,7 +162,7 @@ fn input_cannot_drive_the_terminal() {
 
 #[test]
 fn a_suggestion_names_the_gpu_that_was_meant() {
-    for (slip, remedy) in [
+    for (mistake, remedy) in [
         ("gxf1032", "did you mean gfx1032?"),
         ("1030", "did you mean gfx1030?"),
         ("sm90", "did you mean sm_90?"),
@@ -180,15 +180,15 @@ fn a_suggestion_names_the_gpu_that_was_meant() {
         ("gxf1037", "write names such as"),
         ("130", "write names such as"),
     ] {
-        run(&format!("--targets {slip}")).fails(2, &[remedy]);
+        run(&format!("--targets {mistake}")).fails(2, &[remedy]);
         if remedy != "write names such as" {
-            run(&format!("--dist sid --only {slip}")).fails(2, &[remedy]);
+            run(&format!("--dist sid --only {mistake}")).fails(2, &[remedy]);
         }
     }
 }
 
 #[test]
-fn a_pasted_target_is_told_what_to_take_away() {
+fn the_error_for_a_pasted_target_says_what_to_remove() {
     for (pasted, remedy) in [
         ("-DGPU_TARGETS=gfx900", "up to and including the '='"),
         ("-DGPU_TARGETS:STRING=gfx900", "up to and including the '='"),
@@ -204,30 +204,32 @@ fn a_pasted_target_is_told_what_to_take_away() {
 }
 
 #[test]
-fn a_slip_on_the_command_line_is_told_how_to_write_it() {
-    for (slip, remedy) in [
+fn a_mistake_on_the_command_line_gets_the_right_spelling() {
+    for (mistake, remedy) in [
         ("--targets gfx900 gfx906", "write --targets gfx900,gfx906"),
         ("--native 0", "write --native=0"),
         ("--generic rdna1", "write --generic=rdna1"),
         ("--dist sid lint", "write lint --dist sid"),
     ] {
-        run(slip).fails(2, &[remedy]);
+        run(mistake).fails(2, &[remedy]);
     }
 }
 
-const PEER: &str = "share/pkg-rocm-tools/data/build-targets";
+/// The directory of pkg-rocm-tools' lists, in the sandbox.
+const THEIR_LISTS: &str = "share/pkg-rocm-tools/data/build-targets";
 
-/// With no ROCM_TARGET_ARCHS_DIR, and with no pkg-rocm-tools but that of the sandbox.
-const ALONE: &str = "ROCM_TARGET_ARCHS_DIR= PATH=bin rocm-target-archs";
+/// Runs the query without ROCM_TARGET_ARCHS_DIR, and so that it sees only the pkg-rocm-tools in the
+/// sandbox.
+const ISOLATED_QUERY: &str = "ROCM_TARGET_ARCHS_DIR= PATH=bin rocm-target-archs";
 
 #[test]
 fn an_installed_pkg_rocm_tools_has_the_distributions_list() {
     let tree = Sandbox::new();
-    tree.write(&format!("{PEER}/sid"), "# Theirs\ngfx942\n");
-    let ask = |arguments: &str| tree.sh(&format!("{ALONE} {arguments}"));
+    tree.write(&format!("{THEIR_LISTS}/sid"), "# Theirs\ngfx942\n");
+    let ask = |arguments: &str| tree.sh(&format!("{ISOLATED_QUERY} {arguments}"));
     ask("--dist sid-updates").prints("gfx942");
     ask("--dist sdi").fails(2, &["nearest names are sid"]);
-    ask("--dist sid --explain").says(&[&format!("{PEER}/sid")]);
+    ask("--dist sid --explain").says(&[&format!("{THEIR_LISTS}/sid")]);
     ask("--dist sid --targets gfx900").prints("gfx900");
     tree.run("--dist sid").prints(SID);
 
@@ -244,9 +246,9 @@ fn a_bad_list_in_pkg_rocm_tools_is_never_passed_over() {
     for damage in ["echo gfx12OO >sid", ": >sid", "ln -s gone sid", "mkdir sid"] {
         Sandbox::new()
             .sh(&format!(
-                "mkdir -p {PEER}; (cd {PEER}; {damage}); {ALONE} --dist sid"
+                "mkdir -p {THEIR_LISTS}; (cd {THEIR_LISTS}; {damage}); {ISOLATED_QUERY} --dist sid"
             ))
-            .fails(2, &[&format!("{PEER}/sid")]);
+            .fails(2, &[&format!("{THEIR_LISTS}/sid")]);
     }
 }
 
@@ -263,7 +265,7 @@ fn the_data_package_refuses_what_the_program_would() {
         repository("data/targets").display()
     ))
     .is_silent();
-    for (list, is_sound) in [
+    for (list, is_valid) in [
         ("gfx900\ngfx11-generic\ngfx1399\n", true),
         ("gfx90a:xnack+\ngfx90a:xnack-\n", true),
         ("gfx12OO junk\n", false),
@@ -277,7 +279,7 @@ fn the_data_package_refuses_what_the_program_would() {
         for command in [&format!("{check} l"), "rocm-target-archs --list l"] {
             assert_eq!(
                 tree.sh(command).status == Some(0),
-                is_sound,
+                is_valid,
                 "{command} on {list}"
             );
         }
@@ -287,7 +289,7 @@ fn the_data_package_refuses_what_the_program_would() {
 #[test]
 fn another_name_takes_the_list_that_pkg_rocm_tools_has_for_its_suite() {
     let tree = Sandbox::new();
-    let ask = |name: &str| tree.sh(&format!("{ALONE} --dist {name}"));
+    let ask = |name: &str| tree.sh(&format!("{ISOLATED_QUERY} --dist {name}"));
     for (name, suite) in [
         ("rc-buggy", "experimental"),
         ("stable-backports", "trixie"),
@@ -295,10 +297,10 @@ fn another_name_takes_the_list_that_pkg_rocm_tools_has_for_its_suite() {
         ("tenacious", "ubuntu-devel"),
     ] {
         ask(name).prints(ask(suite).stdout.trim_end());
-        tree.write(&format!("{PEER}/{suite}"), "gfx950\n");
+        tree.write(&format!("{THEIR_LISTS}/{suite}"), "gfx950\n");
         ask(name).prints("gfx950");
     }
-    tree.write(&format!("{PEER}/rc-buggy"), "gfx942\n");
+    tree.write(&format!("{THEIR_LISTS}/rc-buggy"), "gfx942\n");
     ask("rc-buggy").prints("gfx942");
 }
 
@@ -317,8 +319,8 @@ fn the_table_of_other_names_has_exactly_the_links() {
 #[test]
 fn a_prefix_that_lacks_the_list_does_not_hide_the_next() {
     let tree = Sandbox::new();
-    tree.write(&format!("{PEER}/sid"), "gfx942\n")
-        .write(&format!("local/{PEER}/trixie"), "gfx950\n");
+    tree.write(&format!("{THEIR_LISTS}/sid"), "gfx942\n")
+        .write(&format!("local/{THEIR_LISTS}/trixie"), "gfx950\n");
     let ask = "mkdir -p local/bin; ROCM_TARGET_ARCHS_DIR= PATH=local/bin:bin rocm-target-archs";
     tree.sh(&format!("{ask} --dist sid")).prints("gfx942");
     tree.sh(&format!("{ask} --dist trixie")).prints("gfx950");

@@ -1,4 +1,4 @@
-//! `--reduce`. tests/system/dpkg-deps holds its choice of relations against dpkg's.
+//! Tests of `--reduce`. tests/system/dpkg-deps checks that it chooses the same relations as dpkg.
 
 use crate::support::packaging::installed;
 use crate::support::sandbox::{Outcome, Sandbox};
@@ -25,14 +25,14 @@ fn tree(source_fields: &str, status: &[String]) -> Sandbox {
     tree
 }
 
-/// `settings` are variables that replace the defaults here.
+/// Runs `--reduce` on `list`. `settings` are assignments to environment variables.
 fn reduce(tree: &Sandbox, settings: &str, list: &str) -> Outcome {
     tree.sh(&format!(
         "DPKG_ADMINDIR=dpkg DEB_BUILD_ARCH=amd64 {settings} rocm-target-archs --reduce --targets '{list}'"
     ))
 }
 
-/// A system on which liba-dev, and nothing else, leads to a library for gfx906.
+/// Returns a tree in which only liba-dev leads to a GPU library. That library declares gfx906.
 fn with_liba(source_fields: &str) -> Sandbox {
     let status = [
         installed(
@@ -46,7 +46,8 @@ fn with_liba(source_fields: &str) -> Sandbox {
     tree(source_fields, &status)
 }
 
-fn against(field: &str, list: &str) -> Outcome {
+/// Runs `--reduce` on `list`, with one build dependency whose targets field is `field`.
+fn reduce_by_field(field: &str, list: &str) -> Outcome {
     reduce(
         &tree("Build-Depends: liba1", &[gpu_library("liba1", field, "")]),
         "",
@@ -56,20 +57,21 @@ fn against(field: &str, list: &str) -> Outcome {
 
 #[test]
 fn generic_targets_cover_their_members() {
-    against(ROCSOLVER, SID).prints(SID);
-    against("gfx1100 gfx1101", "gfx11-generic").gives(0, "gfx1100 gfx1101");
+    reduce_by_field(ROCSOLVER, SID).prints(SID);
+    reduce_by_field("gfx1100 gfx1101", "gfx11-generic").gives(0, "gfx1100 gfx1101");
 }
 
 #[test]
 fn feature_variants_add_up() {
-    against("gfx90a:xnack+ gfx90a:xnack-", "gfx90a").prints("gfx90a");
-    against("gfx90a:xnack-", "gfx90a").gives(0, "gfx90a:xnack-");
-    against("gfx90a", "gfx90a:xnack+").prints("gfx90a:xnack+");
+    reduce_by_field("gfx90a:xnack+ gfx90a:xnack-", "gfx90a").prints("gfx90a");
+    reduce_by_field("gfx90a:xnack-", "gfx90a").gives(0, "gfx90a:xnack-");
+    reduce_by_field("gfx90a", "gfx90a:xnack+").prints("gfx90a:xnack+");
 }
 
 #[test]
 fn a_field_is_read_like_a_list_and_says_nothing_of_nvidia() {
-    against("GFX900;\n gfx1030,", "gfx1030 sm_90 gfx906 gfx900").gives(0, "gfx1030 sm_90 gfx900");
+    reduce_by_field("GFX900;\n gfx1030,", "gfx1030 sm_90 gfx906 gfx900")
+        .gives(0, "gfx1030 sm_90 gfx900");
 }
 
 #[test]
@@ -169,7 +171,7 @@ fn control_files_as_people_save_them_give_the_clean_result() {
 
 #[test]
 fn negative_answers_name_the_cause() {
-    against("gfx803 gfx908", "gfx900 gfx906").fails(
+    reduce_by_field("gfx803 gfx908", "gfx900 gfx906").fails(
         1,
         &["--reduce drops gfx900 gfx906, because liba1 is built for gfx803 gfx908"],
     );
@@ -203,7 +205,8 @@ fn malformed_input_is_named_by_file_and_place() {
     }
     reduce(&with_liba("Build-Depends: a\nliba-dev"), "", WHOLE).fails(2, &["debian/control:3"]);
     reduce(&with_liba("Build-Depends: a\nbuild-depends: b"), "", WHOLE).fails(2, &["repeated"]);
-    against("gxf900", WHOLE).fails(2, &["dpkg/status:1: package liba1", "did you mean gfx900"]);
+    reduce_by_field("gxf900", WHOLE)
+        .fails(2, &["dpkg/status:1: package liba1", "did you mean gfx900"]);
     let broken = tree("Build-Depends: a", &[installed("a", "Depends: b (")]);
     reduce(&broken, "", WHOLE).fails(2, &["dpkg/status:1: package a"]);
     let old_mac = tree(
@@ -226,15 +229,15 @@ fn fixed_targets_turn_reduce_off_but_not_the_other_filters() {
 
 #[test]
 fn what_is_dropped_is_said_for_the_build_log() {
-    against("gfx906", WHOLE)
+    reduce_by_field("gfx906", WHOLE)
         .gives(0, REDUCED)
         .says(&["gfx900", "gfx1030", "liba1"]);
 }
 
 #[test]
 fn spirv_in_a_dependency_serves_no_processor() {
-    against("gfx906 amdgcnspirv", WHOLE).gives(0, REDUCED);
-    against("gfx906 amdgcnspirv", "gfx900 amdgcnspirv").gives(0, "amdgcnspirv");
+    reduce_by_field("gfx906 amdgcnspirv", WHOLE).gives(0, REDUCED);
+    reduce_by_field("gfx906 amdgcnspirv", "gfx900 amdgcnspirv").gives(0, "amdgcnspirv");
 }
 
 #[test]

@@ -1,10 +1,11 @@
-//! Which suite's list applies. The rules that depend on os-release are tried in src/query/suite.rs.
+//! Tests which suite's list applies. The rules that depend on os-release are tested in
+//! src/query/suite.rs.
 
 use crate::support::packaging::installed;
 use crate::support::sandbox::{Sandbox, repository, run};
 use crate::support::{EXPERIMENTAL, RESOLUTE, SID};
 
-/// A tree whose changelog has an entry for each of these suites, the newest first.
+/// Returns a tree whose changelog has an entry for each of these suites, the newest first.
 fn tree(suites: &[&str]) -> Sandbox {
     let entry = |suite| format!("a (1) {suite}; urgency=low\n\n  * b (2) bookworm; c\n\n");
     let tree = Sandbox::new();
@@ -110,16 +111,16 @@ fn a_directory_of_lists_replaces_the_embedded_ones() {
 }
 
 #[test]
-fn a_slip_is_refused_with_the_nearest_names() {
-    for (slip, meant) in [
+fn a_misspelt_suite_is_refused_with_the_nearest_names() {
+    for (misspelt, meant) in [
         ("experimantal", "experimental"),
         ("sdi", "sid"),
         ("trixe-backports", "trixie"),
         ("UNRELASED", "UNRELEASED"),
     ] {
         let nearest = format!("nearest names are {meant}");
-        run(&format!("--dist {slip}")).fails(2, &["--dist", &nearest]);
-        let tree = tree(&[slip]);
+        run(&format!("--dist {misspelt}")).fails(2, &["--dist", &nearest]);
+        let tree = tree(&[misspelt]);
         tree.run("").fails(2, &["debian/changelog", &nearest]);
         tree.run("--targets gfx900").prints("gfx900");
     }
@@ -175,7 +176,7 @@ fn a_changelog_is_read_as_far_as_its_first_suite() {
 fn unreleased_stands_for_the_suite_in_its_version() {
     let bookworm = run("--dist bookworm").stdout;
     let bookworm = bookworm.trim_end();
-    for (version, change, below, list) in [
+    for (version, change, previous_suite, list) in [
         ("2-1~exp1", "A.", "unstable", EXPERIMENTAL),
         ("2~exp1-1", "A.", "unstable", SID),
         ("2-1~deb12u1", "A.", "experimental", bookworm),
@@ -188,7 +189,7 @@ fn unreleased_stands_for_the_suite_in_its_version() {
         ("2-1~exp2", "Upload to unstable.", "unstable", EXPERIMENTAL),
     ] {
         let text = format!(
-            "a ({version}) UNRELEASED;\n\n  * {change}\n\na (1-1) {below};\n\n  * Upload to resolute.\n"
+            "a ({version}) UNRELEASED;\n\n  * {change}\n\na (1-1) {previous_suite};\n\n  * Upload to resolute.\n"
         );
         let tree = Sandbox::new();
         tree.write("debian/changelog", text)
@@ -200,7 +201,7 @@ fn unreleased_stands_for_the_suite_in_its_version() {
 }
 
 #[test]
-fn a_changelog_in_a_directory_that_all_users_share_is_not_found_from_below() {
+fn the_search_for_a_changelog_skips_a_directory_that_all_users_share() {
     let tree = tree(&["experimental"]);
     let ask = |mode| {
         tree.sh(&format!(
