@@ -26,7 +26,7 @@ FILENAME == ARGV[1] {
     sub(/^[^:]*/, "", features)
     is_well_formed = processor ~ /^gfx([6-9]|[1-9][0-9])([0-9a-f][0-9a-f]|(-[0-9a-f])?-generic)$/
     if (!(processor in is_known || is_well_formed) || features !~ /^(:sramecc[+-])?(:xnack[+-])?$/) {
-        refuse(place, "'" $0 "' is not a GPU target; write one a line, such as gfx1030")
+        refuse(place, "'" $0 "' is not a GPU target; write one target on each line, such as gfx1030")
         next
     }
 
@@ -35,12 +35,12 @@ FILENAME == ARGV[1] {
     for (at = 2; at <= count; at++)
         if ((processor, names[at]) in lacks) refuse(place, processor " has no " names[at] " feature")
     if ((FILENAME, processor) in features_of && features_of[FILENAME, processor] != features)
-        refuse(place, "name each feature in every entry of " processor " or in none")
+        refuse(place, "all the targets for " processor " must mention the same features")
     features_of[FILENAME, processor] = features
 }
 
 END {
     for (at = 2; at < ARGC; at++)
-        if (!(ARGV[at] in has_line)) refuse(ARGV[at], "the list holds no GPU target")
+        if (!(ARGV[at] in has_line)) refuse(ARGV[at], "the list has no GPU target")
     exit failed
 }

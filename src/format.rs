@@ -3,7 +3,7 @@
 
 use clap::builder::NonEmptyStringValueParser;
 
-use crate::diagnostic::{Error, Result, first_few, join};
+use crate::diagnostic::{Error, Result, join};
 use crate::query::{Answer, Options};
 use crate::targets::{
     AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, GPU_TARGETS, Release, Target, TargetList, Toolchain,
@@ -14,11 +14,11 @@ use crate::targets::{
 // because clap would show a doc comment in `--help`.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Listing {
-    /// How to spell the list [default: plain]
+    /// Print the list in this format [default: plain]
     #[arg(long, value_name = "NAME", overrides_with = "format")]
     pub format: Option<Format>,
 
-    /// Join the targets with STRING, which may hold \n, \t, \\ and \;
+    /// Put STRING between the targets; STRING may contain \n, \t, \\ and \;
     #[arg(
         long,
         value_name = "STRING",
@@ -101,7 +101,10 @@ fn cmake(list: &TargetList) -> Result<String> {
     } else if list.of_vendor(Vendor::Amd).is_empty() {
         Ok(join(list, ";").replace("sm_", ""))
     } else {
-        let problem = format!("'{list}' mixes vendors; add --only amd or --only nvidia");
+        let problem = format!(
+            "the list '{list}' has both AMD and NVIDIA targets, but a CMake variable takes only one kind; \
+             add --only amd or --only nvidia"
+        );
         Err(Error::at("--format cmake", problem))
     }
 }
@@ -110,8 +113,8 @@ fn define(variable: &str, vendor: Vendor, list: &TargetList) -> Result<String> {
     let targets = list.of_vendor(vendor);
     if targets.is_empty() {
         return Err(Error::Negative(format!(
-            "--format {variable}: '{list}' has no {vendor} target; \
-             name some with --targets, --list or --native"
+            "--format {variable}: the list '{list}' has no {vendor} target; \
+             choose another list with --targets, --list or --native"
         )));
     }
     Ok(format!("-D{variable}={}", cmake(&targets)?))
@@ -126,8 +129,8 @@ fn scram(list: &TargetList) -> Result<String> {
     }
     if let Some(target) = list.iter().find(|t| t.processor().contains('-')) {
         let problem = format!(
-            "scram would cut the list at the '-' in {target}, and lose the rest; \
-             name plain processors"
+            "scram would cut the list at the '-' in {target}, and ignore the rest; \
+             use only processors such as gfx1100 with scram"
         );
         return Err(Error::at("--format scram", problem));
     }
@@ -145,8 +148,10 @@ fn scram(list: &TargetList) -> Result<String> {
 fn scale(list: &TargetList) -> Result<String> {
     let target = sole_target("scale", Vendor::Amd, list)?;
     if target.has_features() || target.version().is_none() {
-        let problem =
-            format!("SCALE has no directory for {target}; name one plain processor with --targets");
+        let problem = format!(
+            "SCALE has a directory for each processor, but none for {target}; \
+             give --targets one processor without features, such as gfx1100"
+        );
         return Err(Error::at("--format scale", problem));
     }
     // The semicolons keep the lines apart even in an unquoted `eval $(...)`. SCALE presents
@@ -172,7 +177,8 @@ fn buck(list: &TargetList, toolchains: &[Toolchain]) -> Result<String> {
         .filter(|row| !row.aliases.is_empty())
         .ok_or_else(|| {
             fail(format!(
-                "no Buck name is known for {target}; choose h100a, b200a or b300a"
+                "this program knows no Buck name for {target}; \
+                 it knows h100a (sm_90), b200a (sm_100) and b300a (sm_103)"
             ))
         })?;
 
@@ -186,7 +192,8 @@ fn buck(list: &TargetList, toolchains: &[Toolchain]) -> Result<String> {
     match requested.or(for_buck) {
         None => Ok(format!("-c fbcode.nvcc_arch={name}")),
         Some(cuda) if cuda < minimum => Err(fail(format!(
-            "{name} needs CUDA {minimum} or later; raise --toolchain cuda-{cuda}"
+            "{name} needs CUDA {minimum} or later; \
+             replace --toolchain cuda-{cuda} with a later release"
         ))),
         Some(cuda) => Ok(format!(
             "-c fbcode.nvcc_arch={name} -c fbcode.platform010_cuda_version={cuda}"
@@ -201,9 +208,8 @@ fn sole_target<'a>(format: &str, vendor: Vendor, list: &'a TargetList) -> Result
         _ => Err(Error::at(
             format!("--format {format}"),
             format!(
-                "takes one {vendor} target, not '{}'; \
-                 choose it with --only TARGET, --targets or --native=NUMBER",
-                first_few(&Vec::from_iter(list.iter()), 4, " ")
+                "this format needs exactly one {vendor} target, but the list is '{list}'; \
+                 choose one with --only, --targets or --native=NUMBER"
             ),
         )),
     }

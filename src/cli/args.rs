@@ -8,17 +8,19 @@ use crate::format::Listing;
 const ABOUT: &str = "\
 Print the GPU targets that a build should use
 
-Without --targets, --list or --native, the list is ROCM_TARGET_ARCH_FIXED,
-else the file ROCM_TARGET_LST, else the distribution's.
-rocm-target-archs(1) has the details.";
+A target is what a compiler builds GPU code for, such as gfx1100. The list is
+normally that of the suite in debian/changelog. To use other targets, set
+ROCM_TARGET_ARCH_FIXED to the targets, or ROCM_TARGET_LST to a file of targets.
+The options --targets, --list and --native take precedence over both variables.
+See the manual page rocm-target-archs(1).";
 
 const EXAMPLES: &str = "\
 Examples:
-  # The distribution's list, as the value of a CMake variable
+  # Print the suite's list as the value of a CMake variable
   rocm-target-archs --format cmake
-  # What LLVM 17 can build of experimental's list, and why the rest went
+  # Keep the targets of experimental that LLVM 17 can build, and explain the changes
   rocm-target-archs --dist experimental --toolchain llvm-17 --explain
-  # Compiler flags for the RDNA GPUs in sid's list
+  # Print compiler options for the RDNA GPUs in sid's list
   rocm-target-archs --dist sid --only rdna --format offload-arch";
 
 #[derive(Debug, Parser)]

@@ -48,22 +48,22 @@ fn advice(words: &[String], index: usize) -> Option<String> {
     } else if word == "--native" {
         let number: usize = rest.first()?.parse().ok()?;
         Some(format!(
-            "the number of a GPU follows an equals sign; write --native={number}"
+            "--native needs an equals sign before the number of the GPU; write --native={number}"
         ))
     } else if word == "--generic" && rest.first()?.parse::<Selector>().is_ok() {
         let selector = &rest[0];
         Some(format!(
-            "the selector follows an equals sign; write --generic={selector}"
+            "--generic needs an equals sign before the selector; write --generic={selector}"
         ))
     } else if is_subcommand && words[0].starts_with('-') {
         let options = [&words[..index], rest].concat().join(" ");
         Some(format!(
-            "options follow the subcommand; write {word} {options}"
+            "the subcommand must come before the options; write {word} {options}"
         ))
     } else if index == 0 && !is_subcommand && is_path {
         Some(format!(
-            "a path follows a subcommand; 'inspect {word}' prints its targets, \
-             and 'gpus {word}' says whether it runs"
+            "a path needs a subcommand before it; 'inspect {word}' prints the targets of the GPU code there, \
+             and 'gpus {word}' says whether that code runs on your GPUs"
         ))
     } else {
         None

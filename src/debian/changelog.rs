@@ -59,7 +59,10 @@ pub fn suite_in(file: &str, changelog: impl Read) -> Result<Suite> {
             }),
             Some((_, suite)) => Ok(Suite::new(suite, file)),
             None => {
-                let problem = format!("{} is not a heading; {remedy}", quote(line));
+                let problem = format!(
+                    "{} is not the heading of a changelog entry; {remedy}",
+                    quote(line)
+                );
                 Err(Error::at(Place::new(file, number), problem))
             }
         };

@@ -24,7 +24,7 @@ const STANZA_SIZE_LIMIT: usize = MIB as usize;
 pub const BUILD_DEPENDS: [&str; 3] = ["Build-Depends", "Build-Depends-Arch", "Build-Depends-Indep"];
 
 pub(super) const NOT_A_FIELD: &str = "not a 'Field: value' line; \
-     indent a field's further lines, and save the file as UTF-8 with no byte order mark";
+     indent the continuation lines of a field, and save the file as UTF-8 with no byte order mark";
 pub(super) const LONE_CR: &str = "lines end in a lone CR; save the file with LF line ends";
 
 #[derive(Clone, Debug)]
@@ -90,7 +90,8 @@ impl Control {
     pub fn parse_source(path: &Path, bytes: &[u8]) -> Result<Self> {
         let control = Self::parse(path.display().to_string(), bytes)?;
         if control.head().value("Source").is_empty() {
-            let problem = "the first stanza has no Source field; start the file with it";
+            let problem =
+                "the first stanza has no Source field; start the file with 'Source: NAME'";
             return Err(Error::at(control.name, problem));
         }
         Ok(control)
@@ -148,7 +149,10 @@ impl ControlParser<'_> {
                 start = end + line.len();
             }
             if fields > FIELD_LIMIT {
-                return Err(self.fail(end, format!("past the limit of {FIELD_LIMIT} fields")));
+                return Err(self.fail(
+                    end,
+                    format!("the file exceeds the limit of {FIELD_LIMIT} fields"),
+                ));
             }
             end += line.len();
         }

@@ -48,7 +48,7 @@ pub enum RelationError {
     #[error("{} is not a relation; write 'name (>= version) [architecture] <profile>', \
              with commas between relations", quote(.0))]
     Malformed(String),
-    #[error("past the limit of {RELATION_LIMIT} relations")]
+    #[error("the field exceeds the limit of {RELATION_LIMIT} relations")]
     TooMany,
 }
 

@@ -120,7 +120,8 @@ impl<'a> Query<'a> {
         if is_from_environment && added == filtered.targets {
             let reasons = sentences(&filtered.dropped).join("; ");
             return Err(negative(format!(
-                "none of its targets is left: {reasons}; loosen the filters"
+                "the filters remove every target of this list, and the targets from --add do not count: \
+                 {reasons}; put other targets in the list, or loosen the filters"
             )));
         }
         self.note_changes(&filtered, &filters, notes);
@@ -160,7 +161,10 @@ impl<'a> Query<'a> {
             ("--generic", given.generic.len() != in_effect.generic.len()),
         ] {
             if is_off {
-                notes.remark(format!("{} turns {option} off", base.origin));
+                notes.remark(format!(
+                    "{option} is ignored, because the list comes from {}",
+                    base.origin
+                ));
             }
         }
         for target in in_effect.added() {
@@ -197,7 +201,8 @@ fn warn_of_unknown_names(list: &TargetList, filters: &Filters, notes: &mut Notes
     let unknown: TargetList = named.filter(|it| it.row().is_none()).cloned().collect();
     for target in &unknown {
         notes.warn(format!(
-            "{target} is not a GPU that this program knows; check its spelling"
+            "{target} is not a GPU that this program knows; \
+             check the spelling, or ignore this warning if the GPU is new"
         ));
     }
 }

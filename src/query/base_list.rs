@@ -1,6 +1,6 @@
 //! Reads the base list, which is the list before any filter is applied.
 
-use crate::diagnostic::{Error, Notes, Place, Result, some_of};
+use crate::diagnostic::{Error, Notes, Place, Result, join};
 use crate::input::{Input, MIB};
 use crate::machine::Card;
 use crate::targets::TargetList;
@@ -25,7 +25,7 @@ pub struct ListFile {
 impl ListFile {
     /// Reads a list file. `origin` is the option, variable or suite that led to the file.
     pub fn read(origin: &str, input: &Input) -> Result<Self> {
-        let remedy = format!("{origin} must name a file with one target a line");
+        let remedy = format!("{origin} needs a readable file with one target on each line");
         let text = input.read_text(MIB);
         Ok(Self {
             name: input.to_string(),
@@ -64,8 +64,8 @@ impl BaseList {
                 .iter()
                 .enumerate()
                 .map(|(number, card)| format!("{number}: {card}"));
-            let (number, all) = (number.unwrap_or_default(), some_of(&Vec::from_iter(all)));
-            let problem = format!("{origin}: no GPU {number}; choose from {all}");
+            let (number, all) = (number.unwrap_or_default(), join(all, ", "));
+            let problem = format!("{origin}: this machine has no GPU {number}; its GPUs are {all}");
             return Err(Error::Negative(problem));
         };
         for warning in selected.iter().filter_map(Card::warning) {

@@ -31,7 +31,7 @@ pub fn check_name(name: &str) -> std::result::Result<String, String> {
     if matches!(name.trim(), "" | "." | "..") || name.contains('/') {
         let name = quote(name);
         return Err(format!(
-            "{name} is not a distribution; write a name such as sid, or use --list for a file"
+            "{name} cannot be the name of a suite; write a name such as sid, or use --list to read a file"
         ));
     }
     Ok(name.to_owned())

@@ -52,7 +52,8 @@ impl Filters {
         }
         if self.strict && !state.dropped.is_empty() {
             let problem = format!(
-                "--strict forbids narrowing the list: {}; change the list or the filters",
+                "--strict does not let a filter drop or narrow a target, but {}; \
+                 change the list or the filters, or remove --strict",
                 reasons()
             );
             return Err(Error::Negative(problem));
@@ -60,7 +61,8 @@ impl Filters {
         if let Some(family_target) = state.targets.family_twin() {
             let plain = family_target.processor().trim_end_matches('f');
             return Err(Error::Invalid(format!(
-                "{plain} and {family_target} cannot be built together, as nvcc refuses the pair; keep one"
+                "{plain} and {family_target} cannot be built together, \
+                 because nvcc refuses the pair; remove one of them"
             )));
         }
         Ok(state)
@@ -83,7 +85,7 @@ impl Filters {
                     let rest = join(rest, ",");
                     let problem = format!(
                         "{added} and the list's {target} cannot be built together; \
-                         to split {target}, add {rest} too"
+                         to replace {target} with a target for each state of the feature, add {rest} too"
                     );
                     return Err(Error::at("--add", problem));
                 }

@@ -50,7 +50,8 @@ pub fn only_unlisted_targets(filters: &Filters, list: &BaseList) -> Result<()> {
     };
     match filters.only.iter().find(picks_nothing) {
         Some(only) => Err(Error::Negative(format!(
-            "{only} is not in {}, so --only leaves no target; to build for it, use --add {only}",
+            "{only} is not in {}, so --only leaves no target; \
+             to build for {only}, use --add {only}",
             list.title
         ))),
         None => Ok(()),
@@ -122,12 +123,14 @@ fn dropped_addition(filters: &Filters, exclude: &Selector, added: &Target) -> Re
         format!("--only {only} would drop this target; write --only {only},{added}")
     } else if exclude.choose(added) != Picked::Nothing {
         let exclude = exclude.excluding(added);
-        format!("--exclude {exclude} would drop this target; exclude the other targets by name")
+        format!(
+            "--exclude {exclude} would drop this target; write the unwanted targets in --exclude one by one"
+        )
     } else {
         return Ok(());
     };
     Err(Error::Invalid(format!(
-        "--add {added}: {problem}, or take {added} out of --add"
+        "--add {added}: {problem}, or remove {added} from --add"
     )))
 }
 
@@ -142,7 +145,7 @@ fn unknown_family(filters: &Filters, target: &Target) -> Result<()> {
     };
     let problem = format!(
         "this program does not know the family of {target}; \
-         write --only {only},{target} to keep it, or --exclude {target}"
+         write --only {only},{target} to keep that GPU, or --exclude {target} to drop it"
     );
     Err(Error::at(format!("--only {only}"), problem))
 }

@@ -15,30 +15,30 @@ pub const EVERY_PROCESSOR: &str = "amd";
 #[derive(Clone, Debug, Default, Args)]
 #[group(skip)]
 pub struct Options {
-    /// Use these targets
-    #[arg(long, value_name = "TEXT", group = "source", help_heading = "List")]
+    /// Start from these targets instead of the suite's list
+    #[arg(long, value_name = "TARGETS", group = "source", help_heading = "List")]
     pub targets: Option<String>,
 
-    /// Use the targets in FILE (- is standard input)
+    /// Start from the targets in FILE (- is standard input)
     #[arg(long, value_name = "FILE", group = "source", help_heading = "List")]
     pub list: Option<PathBuf>,
 
-    /// Use this machine's GPUs, or only the one with this number
+    /// Start from this machine's GPUs, or only from the GPU with this number
     #[arg(long, value_name = "NUMBER", group = "source", help_heading = "List")]
     #[arg(require_equals = true)]
     pub native: Option<Option<usize>>,
 
-    /// Use this distribution's list [default: debian/changelog's, else the system's]
+    /// Use this suite's list [default: the suite in debian/changelog, or the system's]
     #[arg(
         long,
-        value_name = "NAME",
+        value_name = "SUITE",
         overrides_with = "dist",
         help_heading = "List"
     )]
     #[arg(value_parser = check_name, value_hint = ValueHint::Other)]
     pub dist: Option<String>,
 
-    /// Say on standard error where the list came from and what became of each target
+    /// Say on standard error where the list came from and what each filter did
     #[arg(long, overrides_with = "explain", help_heading = "List")]
     pub explain: bool,
 
@@ -48,32 +48,32 @@ pub struct Options {
 
 #[derive(Clone, Debug, Default, Args)]
 pub struct Filters {
-    /// Append these targets, before any filter
+    /// Add these targets to the list, before the other filters apply
     #[arg(long, value_name = "TARGETS", help_heading = "Filters", value_parser = TargetList::parse)]
     pub add: Vec<TargetList>,
 
-    /// Keep only these targets, vendors, families or ranges: gfx90a,rdna3,gfx1200..
+    /// Keep only these targets, families, ranges or vendors, as in cdna,gfx1100..
     #[arg(long, value_name = "SELECTOR", help_heading = "Filters")]
     pub only: Vec<Selector>,
 
-    /// Drop these targets, vendors, families or ranges
+    /// Remove these targets, families, ranges or vendors; 'generic' is all generic targets
     #[arg(long, value_name = "SELECTOR", help_heading = "Filters")]
     pub exclude: Vec<Selector>,
 
-    /// Keep what the installed build dependencies were built for
+    /// Keep only the targets that the installed build dependencies declare
     #[arg(long, overrides_with = "reduce", help_heading = "Filters")]
     pub reduce: bool,
 
-    /// Drop what this compiler release cannot build
+    /// Remove the targets that this compiler release cannot build
     #[arg(long, value_name = "llvm-N|cuda-X.Y", help_heading = "Filters")]
     pub toolchain: Vec<Toolchain>,
 
-    /// Replace each processor, or each that the selector picks, by its generic target
+    /// Replace all processors, or only the selected ones, with their generic targets
     #[arg(long, value_name = "SELECTOR", help_heading = "Filters")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = EVERY_PROCESSOR)]
     pub generic: Vec<Selector>,
 
-    /// Fail if a filter drops or narrows a target
+    /// Fail if a filter removes a target or part of one
     #[arg(long, overrides_with = "strict", help_heading = "Filters")]
     pub strict: bool,
 }

@@ -32,7 +32,7 @@ impl Build {
     /// of the source tree.
     pub fn reduction(&self, directory: &Path) -> Result<Reduction> {
         let Some(control) = control_around(directory)? else {
-            let problem = "no such file; run --reduce in a source package";
+            let problem = "no such file; --reduce reads the build dependencies there, so run it in a source tree";
             return Err(Error::at(
                 directory.join("debian/control").display(),
                 problem,

@@ -112,7 +112,7 @@ pub fn list_for(
     let list = of_system(lists, &system)?;
     let (name, title) = (quote(name), &list.title);
     notes.remark(format!(
-        "{origin}: the suite {name} has no list, so this system's applies, which is {title}"
+        "{origin}: the suite {name} has no list, so the running system's list is used, which is {title}"
     ));
     Ok(list)
 }
@@ -190,7 +190,7 @@ fn unknown_suite(lists: &Distributions, name: &str, origin: &str) -> Error {
     });
     let problem = format!(
         "the suite {} has no list{place}, and the nearest names are {}; \
-         correct it, or name a list with ROCM_TARGET_LST",
+         correct the name, or set ROCM_TARGET_LST to a list file",
         quote(name),
         join(names, ", ")
     );

@@ -43,12 +43,15 @@ pub enum ParseError {
     Unknown(String),
     #[error("{} is not UTF-8 text; save the list as UTF-8 or ASCII", quote(.0))]
     NotText(String),
-    #[error("'{0}' names no fixed GPU; list the targets, or use --native for this machine's")]
+    #[error(
+        "'{0}' is not a GPU target, because its meaning depends on the machine or the compiler; \
+             write out the targets, or use --native for this machine's GPUs"
+    )]
     Unpinned(String),
     #[error("{} has a malformed feature; \
-             write :sramecc or :xnack, each once, with + or -", quote(.0))]
+             write each feature at most once, as :sramecc+, :sramecc-, :xnack+ or :xnack-", quote(.0))]
     MalformedFeature(String),
-    #[error("{processor} has no {feature} feature; remove it from '{text}'")]
+    #[error("{processor} has no {feature} feature; remove the feature from '{text}'")]
     UnsupportedFeature {
         text: String,
         processor: String,

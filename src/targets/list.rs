@@ -19,14 +19,14 @@ pub enum ListError {
     Item { line: usize, error: ParseError },
     #[error(
         "{first} and {second} cannot be built together; \
-         name each feature in every entry of a processor or in none"
+         all the targets for one processor must mention the same features"
     )]
     Conflict {
         line: usize,
         first: Target,
         second: Target,
     },
-    #[error("the list holds no GPU target; name at least one, such as gfx1030")]
+    #[error("the list has no GPU target; write at least one, such as gfx1030")]
     Empty,
 }
 

@@ -37,12 +37,12 @@ pub enum Picked {
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SelectorError {
-    #[error("the selector is empty; name a target, a vendor, a family or a range")]
+    #[error("the selector is empty; write a target, a vendor, a family or a range")]
     Empty,
     #[error("{} is not a target, vendor, family or range; {remedy}", quote(.text))]
     Unknown { text: String, remedy: String },
-    #[error("{} is not a range; write one vendor's processors, \
-             without features and the lower first, as in gfx900..gfx90a or sm_70..", quote(.0))]
+    #[error("{} is not a range; write LOW..HIGH, as in gfx900..gfx90a or sm_70.., \
+             where the ends are processors of one vendor and have no features", quote(.0))]
     Range(String),
     #[error(transparent)]
     Target(#[from] ParseError),
@@ -149,7 +149,9 @@ impl Term {
                 let groups = ["amd", "nvidia", "generic"].into_iter().chain(families());
                 let remedy = suggest::remedy(&name)
                     .or_else(|| suggest::misspelt(&name, groups))
-                    .unwrap_or_else(|| "write one such as gfx1030, amd, rdna3 or gfx1030..".into());
+                    .unwrap_or_else(|| {
+                        "write a selector such as gfx1030, amd, rdna3 or gfx1030..".into()
+                    });
                 Err(SelectorError::Unknown { text, remedy })
             }
             (_, Err(error)) => Err(error.into()),

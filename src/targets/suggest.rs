@@ -65,7 +65,7 @@ fn pasted(name: &str) -> Option<String> {
     let triple = &name[..name.find("-gfx")? + 1];
     triple
         .contains("-amd-")
-        .then(|| format!("remove the triple '{triple}'"))
+        .then(|| format!("remove the prefix '{triple}'"))
 }
 
 /// Returns advice for the number of a GPU in another tool's spelling, such as `1030`, `8.6`,
@@ -98,7 +98,7 @@ fn group(name: &str) -> Option<String> {
     let first = members.next()?;
     let last = members.next_back().unwrap_or(first);
     Some(format!(
-        "name each processor, or select the range {first}..{last} with --only or --exclude"
+        "write out each processor, or select the range {first}..{last} with --only or --exclude"
     ))
 }
 

@@ -53,7 +53,7 @@ impl Toolchain {
         // Generic targets need code object v6, which is the default only from LLVM 21.
         let defaults_to_v5 = self.vendor == Vendor::Amd && self.release.major < 21;
         (defaults_to_v5 && target.is_generic())
-            .then_some("needs -mcode-object-version=6 before LLVM 21")
+            .then_some("needs the compiler option -mcode-object-version=6 before LLVM 21")
     }
 }
 
@@ -77,7 +77,8 @@ impl FromStr for Toolchain {
             .min()
         {
             Some(oldest) if release < oldest => Err(format!(
-                "the processor table starts at {name}-{oldest}; use --only for older releases"
+                "this program knows no release before {name}-{oldest}; \
+                 for an older compiler, choose the targets with --only"
             )),
             _ => Ok(Self { vendor, release }),
         }

@@ -270,10 +270,11 @@ fn generic_may_be_for_some_processors() {
 fn an_added_target_is_built_or_the_command_stops() {
     for (flags, remedy) in [
         ("--only cdna", "--only cdna,gfx1200"),
-        ("--exclude rdna4", "by name"),
-        ("--exclude gfx1100..", "by name"),
+        ("--exclude rdna4", "one by one"),
+        ("--exclude gfx1100..", "one by one"),
     ] {
-        run(&format!("--dist sid {flags} --add gfx1200")).fails(2, &[remedy, "out of --add"]);
+        run(&format!("--dist sid {flags} --add gfx1200"))
+            .fails(2, &[remedy, "remove gfx1200 from --add"]);
     }
     run("--dist sid --only cdna,gfx1200 --add gfx1200").prints("gfx908 gfx90a gfx1200");
     run("--dist sid --only cdna --add gfx1200 --exclude gfx1200").prints("gfx908 gfx90a");

@@ -4,6 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
+use crate::support::SID;
 use crate::support::sandbox::{Sandbox, run};
 
 #[test]
@@ -123,7 +124,7 @@ fn scale_sets_up_a_shell() {
     }
     run("--dist sid --format scale").fails(2, &["one AMD target", "--only"]);
     run("--targets sm_86 --format scale").fails(2, &["one AMD target"]);
-    run("--targets gfx11-generic --format scale").fails(2, &["plain processor"]);
+    run("--targets gfx11-generic --format scale").fails(2, &["one processor without features"]);
 }
 
 #[test]
@@ -143,6 +144,13 @@ fn buck_takes_product_names() {
     buck("sm_80").fails(2, &["no Buck name"]);
     buck("sm_100f").fails(2, &["no Buck name"]);
     buck("sm_90,sm_100").fails(2, &["one NVIDIA target", "--only"]);
+}
+
+#[test]
+fn a_format_for_one_target_shows_the_whole_list_that_it_refuses() {
+    for format in ["scale", "buck"] {
+        run(&format!("--dist sid --format {format}")).fails(2, &[SID]);
+    }
 }
 
 #[test]

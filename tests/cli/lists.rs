@@ -83,7 +83,7 @@ fn a_bad_list_file_never_falls_through() {
         ),
         (b"gfx1030:xnack-", &["list:1: gfx1030 has no xnack"]),
         (b"native", &["list:1: ", "--native"]),
-        (b"gfx900 ALL", &["'ALL' names no fixed GPU"]),
+        (b"gfx900 ALL", &["'ALL' is not a GPU target, because"]),
         (
             b"\xff\xfef\0i\0j\0i\0",
             &["list:1: ", "save the list as UTF-8"],
@@ -101,7 +101,10 @@ fn a_bad_list_file_never_falls_through() {
     }
     ask("gone").fails(
         2,
-        &["gone: No such file", "ROCM_TARGET_LST must name a file"],
+        &[
+            "gone: No such file",
+            "ROCM_TARGET_LST needs a readable file",
+        ],
     );
     ask("bin").fails(2, &["bin: Is a directory"]);
     ask("/dev/zero").fails(2, &["limit of 1 MiB"]);
@@ -195,7 +198,7 @@ fn the_error_for_a_pasted_target_says_what_to_remove() {
         ("[\"gfx900\"]", "remove the quotes and brackets"),
         (
             "amdgcn-amd-amdhsa--gfx900",
-            "the triple 'amdgcn-amd-amdhsa--'",
+            "the prefix 'amdgcn-amd-amdhsa--'",
         ),
         ("gfx900\u{200b}", "invisible character U+200B"),
     ] {

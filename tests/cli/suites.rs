@@ -136,7 +136,7 @@ fn a_private_suite_takes_the_systems_list_with_a_note() {
         tree(&[name])
             .sh(ask)
             .gives(0, systems.trim_end())
-            .says(&["this system's applies"])
+            .says(&["the running system's list is used"])
             .never_says("warning");
     }
 }
@@ -144,7 +144,7 @@ fn a_private_suite_takes_the_systems_list_with_a_note() {
 #[test]
 fn a_path_is_no_suite() {
     for name in ["''", "../sid", ".."] {
-        run(&format!("--dist {name}")).fails(2, &["is not a distribution"]);
+        run(&format!("--dist {name}")).fails(2, &["cannot be the name of a suite"]);
     }
     tree(&["a/b"])
         .run("")
