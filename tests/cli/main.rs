@@ -9,6 +9,7 @@ mod formats;
 mod fragment;
 mod layout;
 mod lists;
+mod manual_tables;
 mod native;
 mod reduce;
 mod suites;
