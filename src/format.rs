@@ -1,23 +1,24 @@
-//! A list into text. Nothing is quoted or escaped: no quoting is right both in a make recipe
-//! and in a shell's `$(...)`, so the caller double-quotes.
+//! Formats a list as text. Nothing is quoted or escaped, because no quoting is right both in a make
+//! recipe and in a shell's `$(...)`. The caller adds double quotes.
 
 use clap::builder::NonEmptyStringValueParser;
 
-use crate::diagnostic::{Error, Result, first_few, join};
+use crate::diagnostic::{Error, Result, join};
 use crate::query::{Answer, Options};
 use crate::targets::{
     AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, GPU_TARGETS, Release, Target, TargetList, Toolchain,
     Vendor,
 };
 
-// The arguments of the bare command, whether typed or written in debian/rules.
+// The arguments of the query, whether typed or written in debian/rules. This is not a doc comment,
+// because clap would show a doc comment in `--help`.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Listing {
-    /// How to spell the list [default: plain]
+    /// Print the list in this format [default: plain]
     #[arg(long, value_name = "NAME", overrides_with = "format")]
     pub format: Option<Format>,
 
-    /// Join the targets with STRING, which may hold \n, \t, \\ and \;
+    /// Put STRING between the targets; STRING may contain \n, \t, \\ and \;
     #[arg(
         long,
         value_name = "STRING",
@@ -32,7 +33,7 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// The text of `--sep`, without its escapes.
+    /// Returns the value of `--sep`, with its escape sequences replaced.
     pub fn separator(&self) -> Option<String> {
         let unescape = |part: &str| {
             part.replace(r"\n", "\n")
@@ -42,7 +43,7 @@ impl Listing {
         Some(join(self.sep.as_ref()?.split(r"\\").map(unescape), r"\"))
     }
 
-    /// The text, without its final newline.
+    /// Returns the formatted list, without a final newline.
     pub fn render(&self, answer: &Answer) -> Result<String> {
         let list = &answer.targets;
         match self.format.unwrap_or(Format::Plain) {
@@ -55,7 +56,8 @@ impl Listing {
             Format::CmakeCudaArchitectures => {
                 define("CMAKE_CUDA_ARCHITECTURES", Vendor::Nvidia, list)
             }
-            // Never commas: clang 21 builds only the first of `--offload-arch=a,b`.
+            // Each target gets its own option, because clang 21 builds only the first target of
+            // `--offload-arch=a,b`.
             Format::OffloadArch => Ok(join(
                 list.iter().map(|t| format!("--offload-arch={t}")),
                 " ",
@@ -99,23 +101,27 @@ fn cmake(list: &TargetList) -> Result<String> {
     } else if list.of_vendor(Vendor::Amd).is_empty() {
         Ok(join(list, ";").replace("sm_", ""))
     } else {
-        let problem = format!("'{list}' mixes vendors; add --only amd or --only nvidia");
+        let problem = format!(
+            "the list '{list}' has both AMD and NVIDIA targets, but a CMake variable takes only one kind; \
+             add --only amd or --only nvidia"
+        );
         Err(Error::at("--format cmake", problem))
     }
 }
 
 fn define(variable: &str, vendor: Vendor, list: &TargetList) -> Result<String> {
-    let ours = list.of_vendor(vendor);
-    if ours.is_empty() {
+    let targets = list.of_vendor(vendor);
+    if targets.is_empty() {
         return Err(Error::Negative(format!(
-            "--format {variable}: '{list}' has no {vendor} target; \
-             name some with --targets, --list or --native"
+            "--format {variable}: the list '{list}' has no {vendor} target; \
+             choose another list with --targets, --list or --native"
         )));
     }
-    Ok(format!("-D{variable}={}", cmake(&ours)?))
+    Ok(format!("-D{variable}={}", cmake(&targets)?))
 }
 
-/// scram cuts a list at a feature, but takes one on a single target. The plain processor serves the same GPUs.
+/// scram ignores the rest of a list after a feature, but accepts a feature on a single target. So a
+/// longer list loses its features. Code without features serves the same GPUs.
 fn scram(list: &TargetList) -> Result<String> {
     let mut list = list.clone();
     if list.of_vendor(Vendor::Amd).iter().len() > 1 {
@@ -123,14 +129,14 @@ fn scram(list: &TargetList) -> Result<String> {
     }
     if let Some(target) = list.iter().find(|t| t.processor().contains('-')) {
         let problem = format!(
-            "scram would cut the list at the '-' in {target}, and lose the rest; \
-             name plain processors"
+            "scram would cut the list at the '-' in {target}, and ignore the rest; \
+             use only processors such as gfx1100 with scram"
         );
         return Err(Error::at("--format scram", problem));
     }
     let backend = |name, vendor| match list.of_vendor(vendor) {
-        ours if ours.is_empty() => format!("disable-{name}"),
-        ours => format!("enable-{name}:{}", join(&ours, ",")),
+        targets if targets.is_empty() => format!("disable-{name}"),
+        targets => format!("enable-{name}:{}", join(&targets, ",")),
     };
     Ok(format!(
         "{} {}",
@@ -142,8 +148,10 @@ fn scram(list: &TargetList) -> Result<String> {
 fn scale(list: &TargetList) -> Result<String> {
     let target = sole_target("scale", Vendor::Amd, list)?;
     if target.has_features() || target.version().is_none() {
-        let problem =
-            format!("SCALE has no directory for {target}; name one plain processor with --targets");
+        let problem = format!(
+            "SCALE has a directory for each processor, but none for {target}; \
+             give --targets one processor without features, such as gfx1100"
+        );
         return Err(Error::at("--format scale", problem));
     }
     // The semicolons keep the lines apart even in an unquoted `eval $(...)`. SCALE presents
@@ -169,21 +177,23 @@ fn buck(list: &TargetList, toolchains: &[Toolchain]) -> Result<String> {
         .filter(|row| !row.aliases.is_empty())
         .ok_or_else(|| {
             fail(format!(
-                "no Buck name is known for {target}; choose h100a, b200a or b300a"
+                "this program knows no Buck name for {target}; \
+                 it knows h100a (sm_90), b200a (sm_100) and b300a (sm_103)"
             ))
         })?;
 
     let name = row.aliases;
     let for_buck: Option<Release> = row.cell("buck_cuda").parse().ok();
     let minimum = for_buck.unwrap_or(row.span("releases").unwrap_or_default().first);
-    let asked: Option<Release> = toolchains
+    let requested: Option<Release> = toolchains
         .iter()
         .rfind(|t| t.vendor == Vendor::Nvidia)
         .map(|t| t.release);
-    match asked.or(for_buck) {
+    match requested.or(for_buck) {
         None => Ok(format!("-c fbcode.nvcc_arch={name}")),
         Some(cuda) if cuda < minimum => Err(fail(format!(
-            "{name} needs CUDA {minimum} or later; raise --toolchain cuda-{cuda}"
+            "{name} needs CUDA {minimum} or later; \
+             replace --toolchain cuda-{cuda} with a later release"
         ))),
         Some(cuda) => Ok(format!(
             "-c fbcode.nvcc_arch={name} -c fbcode.platform010_cuda_version={cuda}"
@@ -198,9 +208,8 @@ fn sole_target<'a>(format: &str, vendor: Vendor, list: &'a TargetList) -> Result
         _ => Err(Error::at(
             format!("--format {format}"),
             format!(
-                "takes one {vendor} target, not '{}'; \
-                 choose it with --only TARGET, --targets or --native=NUMBER",
-                first_few(&Vec::from_iter(list.iter()), 4, " ")
+                "this format needs exactly one {vendor} target, but the list is '{list}'; \
+                 choose one with --only, --targets or --native=NUMBER"
             ),
         )),
     }

@@ -11,7 +11,7 @@ use crate::diagnostic::join;
 use crate::query::options::parse_words;
 use crate::targets::{Selector, Target};
 
-/// The error also stands for `--help` and `--version`.
+/// Parses the command line. clap also returns `--help` and `--version` as errors.
 pub fn arguments() -> Result<Cli, clap::Error> {
     // Nearly every run is a query, which starts sooner if the subcommands' parsers are never built.
     let words = Vec::from_iter(env::args_os().skip(1));
@@ -32,7 +32,7 @@ pub fn arguments() -> Result<Cli, clap::Error> {
     })
 }
 
-/// What to write instead, if the word at `index` starts a common slip.
+/// Says what to write instead, if a common mistake starts at the word at `index`.
 fn advice(words: &[String], index: usize) -> Option<String> {
     let (word, rest) = (words[index].as_str(), &words[index + 1..]);
     let is_target = |word: &&String| word.parse::<Target>().is_ok();
@@ -48,22 +48,22 @@ fn advice(words: &[String], index: usize) -> Option<String> {
     } else if word == "--native" {
         let number: usize = rest.first()?.parse().ok()?;
         Some(format!(
-            "the number of a GPU follows an equals sign; write --native={number}"
+            "--native needs an equals sign before the number of the GPU; write --native={number}"
         ))
     } else if word == "--generic" && rest.first()?.parse::<Selector>().is_ok() {
         let selector = &rest[0];
         Some(format!(
-            "the selector follows an equals sign; write --generic={selector}"
+            "--generic needs an equals sign before the selector; write --generic={selector}"
         ))
     } else if is_subcommand && words[0].starts_with('-') {
         let options = [&words[..index], rest].concat().join(" ");
         Some(format!(
-            "options follow the subcommand; write {word} {options}"
+            "the subcommand must come before the options; write {word} {options}"
         ))
     } else if index == 0 && !is_subcommand && is_path {
         Some(format!(
-            "a path follows a subcommand; 'inspect {word}' prints its targets, \
-             and 'gpus {word}' says whether it runs"
+            "a path needs a subcommand before it; 'inspect {word}' prints the targets of the GPU code there, \
+             and 'gpus {word}' says whether that code runs on your GPUs"
         ))
     } else {
         None

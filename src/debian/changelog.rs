@@ -12,7 +12,7 @@ pub const UNRELEASED: &str = "UNRELEASED";
 /// The top heading must lie within this many bytes.
 const LIMIT: u64 = MIB;
 
-/// Some teams add a suffix, as in UNRELEASED-wait-for-llvm.
+/// True if `name` starts with UNRELEASED. Some teams add a suffix, as in UNRELEASED-wait-for-llvm.
 pub fn is_unreleased(name: &str) -> bool {
     name.to_ascii_uppercase().starts_with(UNRELEASED)
 }
@@ -59,7 +59,10 @@ pub fn suite_in(file: &str, changelog: impl Read) -> Result<Suite> {
             }),
             Some((_, suite)) => Ok(Suite::new(suite, file)),
             None => {
-                let problem = format!("{} is not a heading; {remedy}", quote(line));
+                let problem = format!(
+                    "{} is not the heading of a changelog entry; {remedy}",
+                    quote(line)
+                );
                 Err(Error::at(Place::new(file, number), problem))
             }
         };
