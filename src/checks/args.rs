@@ -1,4 +1,4 @@
-//! The subcommands and their arguments. Each has a manual page, and a test compares the two.
+//! The subcommands and their arguments. A test compares the arguments with the manual pages.
 
 use std::path::PathBuf;
 

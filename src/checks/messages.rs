@@ -1,4 +1,4 @@
-//! Helpers for keeping a message short when it speaks of many things.
+//! Helpers for the messages that count or list several things.
 
 use std::fmt::Display;
 use std::hash::Hash;
@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use crate::diagnostic::{Error, Note, Notes, join};
 
+/// Returns the error of the first failure among `notes`.
 pub fn first_failure(notes: Notes) -> Option<Error> {
     notes.0.into_iter().find_map(|note| match note {
         Note::Failure(error) => Some(error),
@@ -14,12 +15,13 @@ pub fn first_failure(notes: Notes) -> Option<Error> {
     })
 }
 
+/// Returns the number of failures among `notes`.
 pub fn failures(notes: &Notes) -> usize {
     let is_failure = |note: &&Note| matches!(note, Note::Failure(_));
     notes.0.iter().filter(is_failure).count()
 }
 
-/// "1 file" or "3 files".
+/// Returns a number with its noun, as in "1 file" or "3 files".
 pub fn count(number: usize, noun: &str) -> String {
     match number {
         1 => format!("1 {noun}"),
@@ -27,7 +29,7 @@ pub fn count(number: usize, noun: &str) -> String {
     }
 }
 
-/// The first item with each key, and the number of items that have it.
+/// Groups `items` by `key`, and returns the first item and the size of each group.
 pub fn first_of_each<T, K: Hash + Eq>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
@@ -39,6 +41,7 @@ pub fn first_of_each<T, K: Hash + Eq>(
     groups.into_values()
 }
 
+/// Returns the end of a message that is about one file but stands for `number` files.
 pub fn likewise(number: usize) -> String {
     match number {
         1 => String::new(),
@@ -46,7 +49,7 @@ pub fn likewise(number: usize) -> String {
     }
 }
 
-/// Targets as a message shows them. The reader may be looking for any one, so none is left out.
+/// Joins targets for a message. The reader may be looking for any target, so none is left out.
 pub fn all_targets(targets: impl IntoIterator<Item = impl Display>) -> String {
     join(targets, " ")
 }

@@ -1,5 +1,5 @@
-//! The checks, which prove that builds and archives follow the list. They are the cargo feature
-//! `checks`, and the utility works without them.
+//! The checks, which verify that builds and archives have the targets of the list. The cargo feature
+//! `checks` turns them on, and the query works without them.
 //!
 //! `input`, `targets`, `debian` and `machine` add to the utility's modules of those names.
 

@@ -1,4 +1,4 @@
-//! Each command, from its arguments to what it prints.
+//! Runs each subcommand, from its arguments to its output.
 
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
@@ -25,7 +25,7 @@ use crate::query::base_list::BaseList;
 use crate::query::{Environment, Query};
 
 impl Check {
-    /// `tell` writes to standard error at once.
+    /// `tell` writes to standard error at once, to show progress.
     pub fn run(self, tell: fn(&str), notes: &mut Notes) -> Result<Output> {
         let walk = Walk {
             progress: &progress(tell),
@@ -43,7 +43,7 @@ impl Check {
     }
 }
 
-/// Keeps one line of a terminal up to date, and wipes it at 100%.
+/// Returns a function that shows progress on one line of a terminal, and erases that line at 100%.
 fn progress(tell: fn(&str)) -> impl Fn(&str, u64) + Sync {
     let shown = AtomicU64::new(u64::MAX);
     move |package, percent| {
@@ -57,11 +57,13 @@ fn progress(tell: fn(&str)) -> impl Fn(&str, u64) + Sync {
     }
 }
 
+/// True if `stream` is a terminal that understands escape sequences.
 fn is_smart_terminal(stream: impl IsTerminal) -> bool {
     let term = Variables::default().get("TERM");
     stream.is_terminal() && term.is_none_or(|term| term != "dumb")
 }
 
+/// Fails if more than one of `paths` is `-`.
 fn read_standard_input_once<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
     match paths
         .filter(|path| Input::named(path) == Input::Stdin)
@@ -129,7 +131,7 @@ fn inspect(args: &InspectArgs, walk: Walk, notes: &mut Notes) -> Result<Output> 
     let text = match args.format {
         InspectFormat::Text => join(rows, "\n"),
         InspectFormat::Json => json(&BTreeMap::from([("files", Vec::from_iter(rows))]))?,
-        // With a file missing, the union would pass for a complete list.
+        // With a file missing, the union would look like a complete list.
         InspectFormat::Plain if failures(notes) > 0 => String::new(),
         InspectFormat::Plain => inspect::union(&files, notes).to_string(),
     };
@@ -159,8 +161,8 @@ fn gpus(args: &GpusArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
             ..variables.environment()
         };
         let query = Query::new(&args.options, &environment);
-        let chosen = query.base_list(notes)?;
-        Subject::of_list(&query.filter(&chosen, notes)?.targets, chosen.title)
+        let base = query.base_list(notes)?;
+        Subject::of_list(&query.filter(&base, notes)?.targets, base.title)
     } else {
         Subject::read(&args.paths, walk, notes)
     };
@@ -173,7 +175,7 @@ fn gpus(args: &GpusArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
 }
 
 fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
-    // The running system says nothing sure of the archive: sid's os-release names testing.
+    // The suite cannot come from the running system, because sid's os-release describes testing.
     let suite = args.options.dist.clone().unwrap_or_default();
     if args.format == RebuildFormat::WannaBuild && suite.is_empty() {
         let problem = "the requests name a suite; give it with --dist, such as --dist sid";

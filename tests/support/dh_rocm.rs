@@ -1,4 +1,4 @@
-//! Asks the program as the script dh_rocm does, so that these tests need no debhelper.
+//! Calls the program in the way that the script dh_rocm does, so that these tests need no debhelper.
 //! tests/system/dh-rocm runs the real script.
 
 use serde_json::json;
@@ -10,7 +10,7 @@ use super::sandbox::{Outcome, Sandbox};
 pub struct DhRocm<'a> {
     /// Assignments of environment variables, as the shell reads them.
     pub variables: &'a str,
-    /// What follows `--`.
+    /// The arguments after `--` on dh_rocm's command line.
     pub options: &'a str,
     /// The values of `-X`.
     pub excluded: &'a [&'a str],
@@ -24,7 +24,7 @@ impl Sandbox {
         self.dh_rocm_without(&[], options, packages)
     }
 
-    /// Does the same, with an `-X` for each of the `excluded`.
+    /// Works like `dh_rocm`, with an `-X` option for each item of `excluded`.
     pub fn dh_rocm_without(&self, excluded: &[&str], options: &str, packages: &[&str]) -> Outcome {
         let run = DhRocm {
             variables: &format!("ROCM_TARGET_ARCHS_OPTIONS='{options}'"),
@@ -34,7 +34,7 @@ impl Sandbox {
         self.gencontrol(packages).ask_as_dh_rocm(&run, packages)
     }
 
-    /// Writes each package's DEBIAN/control from its stanza and the source's, as dh_gencontrol does.
+    /// Writes each package's DEBIAN/control from its stanza and the source stanza, as dh_gencontrol does.
     pub fn gencontrol(&self, packages: &[&str]) -> &Self {
         let control = self.read("debian/control");
         let stanzas = Vec::from_iter(control.split("\n\n").map(str::trim));
@@ -104,6 +104,7 @@ impl Sandbox {
         outcome
     }
 
+    /// Returns the text of a staged package's DEBIAN/control.
     pub fn staged_control(&self, package: &str) -> String {
         self.read(&format!("debian/{package}/DEBIAN/control"))
     }

@@ -6,12 +6,12 @@ use serde_json::json;
 
 use super::sandbox::repository;
 
-/// One of the files in tests/fixtures/samples, which real compilers made.
+/// Returns one of the files in tests/fixtures/samples, which real compilers made.
 pub fn sample(name: &str) -> Vec<u8> {
     std::fs::read(repository("tests/fixtures/samples").join(name)).unwrap()
 }
 
-/// A plain offload bundle with a host entry and these targets.
+/// Returns an uncompressed offload bundle with a host entry and these targets.
 pub fn bundle(targets: &str) -> Vec<u8> {
     let devices = targets
         .split_whitespace()
@@ -30,12 +30,12 @@ pub fn bundle(targets: &str) -> Vec<u8> {
         );
         bytes.extend(id.as_bytes());
     }
-    // Code that a reader which searched for magic numbers would trip over.
+    // The code is a magic number, so that a reader that only searches for magic numbers fails the tests.
     bytes.extend(b"CCOB");
     bytes
 }
 
-/// `bundle` behind a CCOB header.
+/// Compresses `bundle`, and adds the CCOB header of this `version`.
 pub fn compressed(bundle: &[u8], version: u16, codec: &str) -> Vec<u8> {
     let payload = compress(codec, bundle);
     let (raw, packed) = (bundle.len() as u64, payload.len() as u64);
@@ -58,10 +58,12 @@ pub fn compressed(bundle: &[u8], version: u16, codec: &str) -> Vec<u8> {
     .concat()
 }
 
+/// Returns an ELF file with one section.
 pub fn elf(section: &str, contents: &[u8]) -> Vec<u8> {
     elf_with(&[(section, contents)])
 }
 
+/// Returns an ELF file with these sections.
 pub fn elf_with(sections: &[(&str, &[u8])]) -> Vec<u8> {
     let header = |name: usize, kind: usize, offset, size| {
         let fields = [name | kind << 32, 0, 0, offset, size, 0, 1, 0];
@@ -82,13 +84,13 @@ pub fn elf_with(sections: &[(&str, &[u8])]) -> Vec<u8> {
     [bytes, headers].concat()
 }
 
-/// A library with a bundle for each of these lists.
+/// Returns a library with a bundle for each of these lists.
 pub fn library(bundles: &[&str]) -> Vec<u8> {
     let bundles: Vec<_> = bundles.iter().map(|targets| bundle(targets)).collect();
     elf(".hip_fatbin", &bundles.join(&[0; 13][..]))
 }
 
-/// A fatbin with a cubin for each `sm_90a` and PTX for each `compute_90`.
+/// Returns a fatbin with a cubin for each word like `sm_90a`, and PTX for each word like `compute_90`.
 pub fn fatbin(images: &str) -> Vec<u8> {
     const PAYLOAD: usize = 4096;
     let mut entries = Vec::new();
@@ -98,7 +100,7 @@ pub fn fatbin(images: &str) -> Vec<u8> {
         entry[0] = if kind == "sm" { 2 } else { 1 };
         entry[4] = 64;
         entry[8..16].copy_from_slice(&(PAYLOAD as u64).to_le_bytes());
-        // PTX 8.7, from CUDA 12.8.
+        // The PTX version is 8.7, which CUDA 12.8 writes.
         (entry[26], entry[24]) = (8, 7);
         entry[28] = number.trim_end_matches(['a', 'f']).parse().unwrap();
         entry[42] = match number.chars().last() {
@@ -112,12 +114,13 @@ pub fn fatbin(images: &str) -> Vec<u8> {
     [&b"\x50\xed\x55\xba\x01\x00\x10\x00"[..], &size, &entries].concat()
 }
 
-/// A library with a fatbin for each of these lists.
+/// Returns a library with a fatbin for each of these lists.
 pub fn cuda_library(fatbins: &[&str]) -> Vec<u8> {
     let bytes = fatbins.iter().flat_map(|images| fatbin(images));
     elf(".nv_fatbin", &Vec::from_iter(bytes))
 }
 
+/// The path and the contents of each member of an archive.
 pub type Files<'a> = &'a [(&'a str, Vec<u8>)];
 
 pub fn ar(members: Files) -> Vec<u8> {
@@ -140,7 +143,7 @@ pub fn tar(files: Files) -> Vec<u8> {
     let mut archive = tar::Builder::new(Vec::new());
     for (path, contents) in files {
         let mut header = tar::Header::new_gnu();
-        // By hand, since the tar crate refuses to write the paths that matter most here.
+        // The name is written directly, because the tar crate refuses the unsafe paths that some tests need.
         header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
         header.set_size(contents.len() as u64);
         header.set_cksum();
@@ -168,11 +171,12 @@ pub fn zip(files: Files) -> Vec<u8> {
     bytes
 }
 
-/// A package with these control fields. It is libfoo1, unless they start with another name.
+/// Returns a .deb with these control fields. The package is libfoo1, unless `fields` starts with Package.
 pub fn deb(fields: &str, files: Files) -> Vec<u8> {
     deb_with("", fields, &tar(files))
 }
 
+/// Works like `deb`, but takes the data as a tar archive, and compresses both archives with `codec`.
 pub fn deb_with(codec: &str, fields: &str, data: &[u8]) -> Vec<u8> {
     let name = if fields.starts_with("Package:") {
         ""
@@ -193,6 +197,7 @@ pub fn deb_with(codec: &str, fields: &str, data: &[u8]) -> Vec<u8> {
     ])
 }
 
+/// `codec` is a file suffix such as "xz", or "zlib". Any other value leaves the bytes uncompressed.
 pub fn compress(codec: &str, bytes: &[u8]) -> Vec<u8> {
     let (mut packed, level) = (Vec::new(), flate2::Compression::fast());
     let mut encoder: Box<dyn Write> = match codec {
@@ -212,7 +217,8 @@ pub fn compress(codec: &str, bytes: &[u8]) -> Vec<u8> {
     packed
 }
 
-/// A lazy catalog of Tensile's that names these libraries. With none, it stands for any table.
+/// Returns a catalog of Tensile's that lists these libraries. With no libraries, the result can serve as
+/// any other table in a kernel directory.
 pub fn tensile_catalog(libraries: &[&str]) -> Vec<u8> {
     let rows = libraries
         .iter()

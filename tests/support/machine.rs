@@ -1,11 +1,12 @@
-//! A made-up sysfs and nvidia-smi.
+//! Simulates a machine's GPUs, with files for sysfs and a script for nvidia-smi.
 
 use super::sandbox::Sandbox;
 
 pub const NODES: &str = "sys/class/kfd/kfd/topology/nodes";
+/// The body of an nvidia-smi script that reports one H100.
 pub const H100: &str = "echo '0, 9.0, NVIDIA H100 80GB HBM3'";
 
-/// Refuses every call but those that tests/system/nvidia-gpu has made of the real nvidia-smi.
+/// Shell code that refuses any arguments that tests/system/nvidia-gpu has not tried on the real nvidia-smi.
 const KNOWN_CALLS: &str = r#"case "$*" in
 '--query-gpu=index,compute_cap,name --format=csv,noheader') ;;
 '--query-gpu=uuid --format=csv,noheader') ;;
@@ -13,7 +14,8 @@ const KNOWN_CALLS: &str = r#"case "$*" in
 *) echo "never tried on the real nvidia-smi: $*"; exit 2 ;;
 esac"#;
 
-/// Node 0 is the CPU, and a node follows for each `gfx_target_version`. sramecc is on.
+/// Returns a machine with an AMD GPU for each `gfx_target_version` in `versions`. Node 0 is the CPU, as on
+/// a real machine, and every GPU has sramecc on.
 pub fn machine(versions: &[u32], nvidia_smi: &str) -> Sandbox {
     let machine = Sandbox::new();
     for (node, version) in [&0].into_iter().chain(versions).enumerate() {

@@ -1,14 +1,15 @@
-//! The manual pages, as data.
+//! Parses the manual pages, so that tests can compare them with the program.
 
 use std::path::Path;
 
+/// Returns the roff source of a page, with plain hyphens.
 pub fn page(name: &str) -> String {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("man").join(name);
     std::fs::read_to_string(path).unwrap().replace(r"\-", "-")
 }
 
-/// The lines that head the tagged paragraphs of a section of a subcommand's page, or of the main
-/// page if `command` is empty.
+/// Returns the line after each `.TP` in one section of a subcommand's page. An empty `command` means
+/// rocm-target-archs(1).
 pub fn tags(command: &str, section: &str) -> Vec<String> {
     let name = format!("rocm-target-archs-{command}");
     let page = page(&format!("{}.1", name.trim_end_matches('-')));
@@ -20,6 +21,7 @@ pub fn tags(command: &str, section: &str) -> Vec<String> {
         .collect()
 }
 
+/// Splits roff source into words, and drops the names of macros.
 pub fn words(text: &str) -> impl Iterator<Item = String> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c));
     words
@@ -27,7 +29,7 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
         .map(String::from)
 }
 
-/// The severity that the manual gives a lint code.
+/// Returns the severity that the manual gives a lint code.
 pub fn severity(code: &str) -> String {
     let tags = tags("lint", "CODES");
     let heading = format!(".BR {code} ");

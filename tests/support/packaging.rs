@@ -1,4 +1,4 @@
-//! Source trees to lint.
+//! Makes source trees for the tests of lint.
 
 use super::sandbox::{Outcome, Sandbox};
 
@@ -6,7 +6,7 @@ pub const FIELD: &str = "XB-X-ROCm-GPU-Architecture: ${rocm:GPU-Architecture}";
 pub const INCLUDE: &str = "include /usr/share/rocm-target-archs/rocm-target-archs.mk\n";
 pub const CONFIGURE: &str = "override_dh_auto_configure:\n\tdh_auto_configure --";
 
-/// The field, if any, is on line 5 of debian/control.
+/// Returns a source tree for sid with one binary package. `field` becomes line 5 of debian/control.
 pub fn tree(build_depends: &str, field: &str, rules: &str) -> Sandbox {
     let tree = Sandbox::new();
     let control = format!("Source: foo\nBuild-Depends: {build_depends}\n\nPackage: foo\n{field}\n");
@@ -16,14 +16,15 @@ pub fn tree(build_depends: &str, field: &str, rules: &str) -> Sandbox {
     tree
 }
 
-/// `INCLUDE` stands for the fragment's line, and `ARGS` starts the arguments for CMake.
+/// Expands two abbreviations in debian/rules. `INCLUDE` becomes the line that includes the make fragment,
+/// and `ARGS` becomes a call of dh_auto_configure, up to the arguments for CMake.
 pub fn spelt_out(rules: &str) -> String {
     rules
         .replace("INCLUDE\n", INCLUDE)
         .replace("ARGS", CONFIGURE)
 }
 
-/// Lints rules in a tree that is otherwise sound.
+/// Runs lint on a source tree that has these rules and no other fault.
 pub fn lint(rules: &str) -> Outcome {
     let rules = spelt_out(rules);
     let mut outcome = tree("dh-sequence-rocm, pkg-rocm-tools", FIELD, &rules).run("lint");
@@ -31,7 +32,8 @@ pub fn lint(rules: &str) -> Outcome {
     outcome
 }
 
-/// Each of `cases` has one finding, with this code, on the line that is given with it.
+/// Asserts that each case has exactly one finding, with this lint code. A case is the line number of the
+/// finding and the text of debian/rules.
 #[track_caller]
 pub fn assert_fires(code: &str, cases: &[(usize, &str)]) {
     for (line, rules) in cases {
@@ -39,13 +41,14 @@ pub fn assert_fires(code: &str, cases: &[(usize, &str)]) {
     }
 }
 
+/// Asserts that lint has no finding for any of these texts of debian/rules.
 #[track_caller]
 pub fn assert_quiet(cases: &[&str]) {
     cases.iter().for_each(|rules| lint(rules).is_silent());
 }
 
-/// A stanza of dpkg's status file: installed, at version 1.0 and for amd64 unless `fields`
-/// say otherwise.
+/// Returns a stanza of dpkg's status file. The package is installed, at version 1.0 and for amd64, unless
+/// `fields` says otherwise.
 pub fn installed(name: &str, fields: &str) -> String {
     let mut stanza = format!("Package: {name}\n");
     for (field, value) in [

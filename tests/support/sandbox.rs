@@ -8,7 +8,7 @@ use assert_cmd::Command;
 
 use super::manual::severity;
 
-/// A file of the repository.
+/// Returns the absolute path of a file in the repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
@@ -52,14 +52,15 @@ impl Sandbox {
 
     /// Puts a shell script on PATH.
     pub fn program(&self, name: &str, script: &str) -> &Self {
-        // A child writes it. Open for writing in this process, it could leak into another
-        // test's fork and fail to start with ETXTBSY.
+        // A child process installs the script. If this process had the script open for writing, another
+        // test's fork could inherit the descriptor, and the script would fail to start with ETXTBSY.
         self.write("script", format!("#!/bin/sh\n{script}\n"));
         self.sh(&format!("rm -f bin/{name} && install script bin/{name}"))
             .is_silent();
         self
     }
 
+    /// Writes a debian/changelog with one entry for this suite.
     pub fn changelog(&self, distribution: &str) -> &Self {
         self.write(
             "debian/changelog",
@@ -71,6 +72,8 @@ impl Sandbox {
         self.sh(&format!("rocm-target-archs {arguments}"))
     }
 
+    /// Runs a shell script in the sandbox. The program sees the tests' lists, and neither this machine's
+    /// GPUs nor its installed packages.
     pub fn sh(&self, script: &str) -> Outcome {
         let path = format!(
             "{}:{}",
@@ -98,6 +101,7 @@ impl Sandbox {
     }
 }
 
+/// The result of one command.
 #[derive(Debug)]
 pub struct Outcome {
     pub script: String,
@@ -107,8 +111,8 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// It succeeded with exactly this text, and with no more on standard error than lint's last line,
-    /// or the fragment's line for the log.
+    /// Asserts exit status 0 and exactly this output. Standard error may have only lint's summary and the
+    /// make fragment's line for the build log.
     #[track_caller]
     pub fn prints(&self, text: &str) {
         self.gives(0, text);
@@ -120,12 +124,13 @@ impl Outcome {
         assert!(self.stderr.lines().all(is_usual), "{self:#?}");
     }
 
+    /// Works like `prints`, for a command that has no output.
     #[track_caller]
     pub fn is_silent(&self) {
         self.prints("");
     }
 
-    /// It ended with this status and text, whatever it said on standard error.
+    /// Asserts this exit status and exactly this output, and ignores standard error.
     #[track_caller]
     pub fn gives(&self, status: i32, text: &str) -> &Self {
         let text = if text.is_empty() {
@@ -141,12 +146,13 @@ impl Outcome {
         self
     }
 
-    /// It printed nothing, ended with this status, and gave these reasons.
+    /// Asserts this exit status, no output, and each of `reasons` on standard error.
     #[track_caller]
     pub fn fails(&self, status: i32, reasons: &[&str]) {
         self.gives(status, "").says(reasons);
     }
 
+    /// Asserts that standard error contains each of `parts`.
     #[track_caller]
     pub fn says(&self, parts: &[&str]) -> &Self {
         for part in parts {
@@ -155,12 +161,14 @@ impl Outcome {
         self
     }
 
+    /// Asserts that standard error does not contain `part`.
     #[track_caller]
     pub fn never_says(&self, part: &str) -> &Self {
         assert!(!self.stderr.contains(part), "{part:?} is in {self:#?}");
         self
     }
 
+    /// Asserts that standard output contains each of `parts`.
     #[track_caller]
     pub fn shows(&self, parts: &[&str]) -> &Self {
         for part in parts {
@@ -169,8 +177,8 @@ impl Outcome {
         self
     }
 
-    /// Lint printed exactly these findings, each given as `place code`, with the manual's
-    /// severities and the status that those call for.
+    /// Asserts that lint printed exactly these findings, each given as `place code`. The severities must
+    /// be the manual's, and the exit status must match the severities.
     #[track_caller]
     pub fn finds(&self, expected: &[&str]) -> &Self {
         let lines: Vec<Vec<&str>> = self

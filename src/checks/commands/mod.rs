@@ -1,4 +1,4 @@
-//! The commands beside the query and lint. Each makes one report.
+//! The subcommands other than lint. Each subcommand makes one report.
 
 pub mod dh_rocm;
 pub mod gpus;

@@ -1,4 +1,4 @@
-//! A .changes file: the distribution of an upload, and its packages (Policy 5.5).
+//! Reads the suite and the binary packages of an upload from its .changes file (Policy 5.5).
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ use crate::input::read_text;
 #[derive(Debug)]
 pub struct Changes {
     pub distribution: Option<String>,
-    /// The binary packages, which lie beside it, and the size that each should have.
+    /// The path and the expected size of each binary package, which is in the .changes file's directory.
     pub packages: Vec<(PathBuf, u64)>,
 }
 
@@ -23,7 +23,7 @@ impl Changes {
         let (mut payload, signature) =
             strip_pgp_signature(&text).map_err(|e| Error::at(&name, e))?;
         if signature.is_some() {
-            // Blank lines take the place of the armour, so that line numbers stay true.
+            // Blank lines take the place of the signature's header, so that line numbers stay right.
             let armour = text.lines().take_while(|line| !line.is_empty()).count() + 1;
             payload.insert_str(0, &"\n".repeat(armour));
         }
@@ -56,6 +56,7 @@ impl Changes {
     }
 }
 
+/// Parses one line of the Files field. Returns `None` if the line is malformed.
 fn name_and_size(line: &str) -> Option<(&str, u64)> {
     match line.split_whitespace().collect::<Vec<_>>()[..] {
         [_md5, size, _section, _priority, name] if !name.contains('/') => {

@@ -1,4 +1,4 @@
-//! What the checks ask of control files.
+//! Functions on control files that only the checks need.
 
 use crate::debian::Control;
 use crate::debian::control::Stanza;
@@ -6,18 +6,19 @@ use crate::debian::package::Package;
 use crate::debian::relation::{Relation, Restriction};
 use crate::diagnostic::join;
 
-/// The package that a binary package's control file describes.
+/// Returns the package that a binary package's control file describes.
 pub fn package_of(control: &Control) -> Package {
     let (file, head) = (control.name.as_str().into(), control.head());
     Package::new(&file, head.fields[0].line, |name| head.value(name))
 }
 
-/// The stanzas of the binary packages in a debian/control.
+/// Returns the stanzas of the binary packages in a debian/control.
 pub fn binaries(control: &Control) -> &[Stanza] {
     &control.stanzas[1..]
 }
 
-/// A relation's architecture list and build profiles, each after a space. Empty if it always applies.
+/// Returns a relation's architecture list and build profiles, as in ` [amd64] <!nocheck>`. The text is
+/// empty if the relation always applies.
 pub fn restrictions(relation: &Relation) -> String {
     let term = |it: &Restriction| format!("{}{}", if it.negated { "!" } else { "" }, it.name);
     let mut text = String::new();

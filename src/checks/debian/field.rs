@@ -1,21 +1,21 @@
-//! The two fields in which a binary package says what it was built for, and dpkg's rules for
-//! getting a field from debian/control into a package.
+//! Recognises the targets field and the options field in debian/control, by the rules with which dpkg
+//! copies a field into a binary package.
 
 use crate::debian::package::OPTIONS_FIELD;
 
-/// Whether `name` is meant for one of the two.
+/// True if the field `name` is meant as the targets field or as the options field.
 pub fn is_ours(name: &str) -> bool {
     resembles_architecture(name) || lands_as(name, OPTIONS_FIELD)
 }
 
-/// Whether dpkg copies the field `name` of debian/control into the binary package as `field`.
+/// True if dpkg copies the field `name` of debian/control into the binary package as `field`.
 pub fn lands_as(name: &str, field: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let (prefix, rest) = split_prefix(&name);
     prefix.contains('b') && rest.eq_ignore_ascii_case(field)
 }
 
-/// Whether `name` is `ARCHITECTURE_FIELD`, however badly it is spelt.
+/// True if `name` is the name of the targets field, or a misspelling of that name.
 pub fn resembles_architecture(name: &str) -> bool {
     let name = name.to_ascii_lowercase().replace('_', "-");
     let stem = split_prefix(split_prefix(&name).1).1.replace('-', "");
@@ -36,7 +36,7 @@ fn split_prefix(name: &str) -> (&str, &str) {
     }
 }
 
-/// The substvars in a field's value that the build must set.
+/// Returns the substvars in a field's value that the build must set. dpkg defines the others itself.
 pub fn substvars_in(value: &str) -> impl Iterator<Item = &str> {
     let starts = value.split("${").skip(1);
     let names = starts.filter_map(|rest| Some(rest.split_once('}')?.0));

@@ -1,5 +1,5 @@
-//! Which build dependencies show that a source package builds HIP code. dh_rocm, lint, `lint --fix`
-//! and rebuild all ask here.
+//! Decides which build dependencies show that a source package builds HIP code. dh_rocm, lint,
+//! `lint --fix` and rebuild all use this one rule.
 
 use crate::debian::relation::Relation;
 
@@ -7,7 +7,8 @@ use crate::debian::relation::Relation;
 const COMPILERS: [&str; 2] = ["hipcc", "hipcc-rocm"];
 const RUNTIME_HEADERS: &str = "libamdhip64-dev";
 
-/// The libraries of ROCm that have GPU code or are wrappers.
+/// The libraries of ROCm that have GPU code or are wrappers. Each name is matched as a prefix, so
+/// "hipblas" also covers hipblaslt and hipblas-common.
 const ROCM_LIBRARIES: [&str; 21] = [
     "composable-kernel",
     "hipblas",
@@ -43,7 +44,7 @@ pub enum HipDependency {
 }
 
 impl HipDependency {
-    /// `None` if a build dependency on this package has nothing to do with HIP.
+    /// Returns `None` if a build dependency on this package has nothing to do with HIP.
     pub fn named(package: &str) -> Option<Self> {
         if COMPILERS.contains(&package) {
             Some(Self::Compiler)
@@ -57,7 +58,7 @@ impl HipDependency {
     }
 }
 
-/// The HIP build dependencies among the build dependencies of a source package.
+/// Returns the HIP build dependencies among the build dependencies of a source package.
 pub fn hip_dependencies<'a>(
     build_dependencies: impl IntoIterator<Item = &'a Relation>,
 ) -> impl Iterator<Item = (HipDependency, &'a Relation)> {
@@ -65,7 +66,7 @@ pub fn hip_dependencies<'a>(
     relations.filter_map(|relation| Some((HipDependency::named(relation.name())?, relation)))
 }
 
-/// Whether the name of a binary package shows that it belongs to one of ROCm's libraries.
+/// True if the name of a binary package shows that the package belongs to one of ROCm's libraries.
 pub fn is_rocm_library(package: &str) -> bool {
     let name = package.strip_prefix("lib").unwrap_or(package);
     ROCM_LIBRARIES

@@ -5,7 +5,7 @@ use debversion::Version;
 pub const TOOL_PACKAGE: &str = "rocm-target-archs";
 pub const ADDON_PACKAGE: &str = "dh-sequence-rocm";
 pub const PKG_ROCM_TOOLS: &str = "pkg-rocm-tools";
-/// The version of that which our own package depends on: the first with lists that we read.
+/// The first version of pkg-rocm-tools whose lists this program reads. Our Debian package depends on it.
 pub const FIRST_WITH_LISTS: &str = "0.9.8";
 
 pub fn is_package_name(name: &str) -> bool {
@@ -18,13 +18,13 @@ pub fn is_version(version: &str) -> bool {
     version.starts_with(|c: char| c.is_ascii_digit()) && version.chars().all(is_allowed)
 }
 
-/// A version that is not one is older than all that are.
+/// True if `version` is newer than `other`. A malformed version is older than every valid version.
 pub fn is_newer(version: &str, other: &str) -> bool {
     let parse = |text: &str| text.parse::<Version>().ok();
     version != other && parse(version) > parse(other)
 }
 
-/// The version that one more binNMU gives a binary package.
+/// Returns the version that one more binNMU gives a binary package.
 pub fn after_binnmu(version: &str) -> String {
     let binnmu = version
         .rsplit_once("+b")
@@ -33,7 +33,7 @@ pub fn after_binnmu(version: &str) -> String {
     format!("{base}+b{}", u32::from(number) + 1)
 }
 
-/// Whether a package's name says that it holds documentation, and so no kernels.
+/// True if the name is that of a documentation package. No GPU code is expected in such a package.
 pub fn is_documentation(name: &str) -> bool {
     name.split('-')
         .skip(1)

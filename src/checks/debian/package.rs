@@ -1,4 +1,4 @@
-//! What the checks ask of binary packages.
+//! Functions on binary packages that only the checks need.
 
 use std::path::Path;
 
@@ -11,14 +11,14 @@ use crate::debian::relation::{Dependency, name_in};
 use crate::diagnostic::{Error, Result};
 use crate::input::{Input, MIB, read_text};
 
-/// Whether it holds debug symbols. dpkg copies the fields of a package into those too.
+/// True for a package of debug symbols. Such a package has a copy of its library's fields, but no GPU code.
 pub fn is_debug(package: &Package) -> bool {
     package.name().ends_with("-dbgsym")
 }
 
-/// Guesses whether an entry of the Depends of `package` is for a package of the same source.
+/// Guesses whether an entry of the Depends of `package` is for a package of the same source package.
 ///
-/// Where the other package is at hand, `Package::has_same_source` knows. Otherwise there are two signs.
+/// If the other package is available, use `Package::has_same_source`. Otherwise there are two signs.
 /// The entry may ask for this package's exact version, or for the source's version after a binNMU. Or
 /// the entry's name may start with the source's name, as librocblas5-data does for the source rocblas.
 pub fn may_have_same_source(package: &Package, entry: &str) -> bool {
@@ -33,7 +33,7 @@ pub fn may_have_same_source(package: &Package, entry: &str) -> bool {
         || rest.is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_alphabetic()))
 }
 
-/// The paths that dpkg's database in `directory` lists for it.
+/// Returns the paths that dpkg's database in `directory` lists for an installed package.
 pub fn installed_files(package: &Package, directory: &Path) -> Vec<String> {
     let (name, architecture) = (package.name(), package.architecture());
     let lists = [
@@ -46,7 +46,8 @@ pub fn installed_files(package: &Package, directory: &Path) -> Vec<String> {
     text.unwrap_or_default().lines().map(String::from).collect()
 }
 
-/// Its name, version and architecture may then be written where other tools read them.
+/// Refuses a malformed name, version or architecture. Call this before you copy those into the input of
+/// another tool.
 pub fn check_names(package: &Package) -> Result<()> {
     let is_valid = names::is_package_name(package.name())
         && names::is_version(package.version())
@@ -72,7 +73,7 @@ pub fn read_index(
         is_empty = false;
         visit(entry)
     })?;
-    // `apt-cache dumpavail` prints nothing before `apt update`, and that must not pass as clean.
+    // `apt-cache dumpavail` prints nothing before `apt update`, and an empty index must not pass the checks.
     if is_empty {
         let problem = "the index holds no package; run 'apt update', or name another file";
         return Err(Error::at(index, problem));

@@ -1,16 +1,16 @@
-//! One list against another.
+//! Compares one list with another.
 
 use super::processor::sort_key;
 use crate::targets::{Devices, Target, TargetList};
 
-/// The targets that code for `built_for` does not wholly serve.
+/// Returns the targets of `list` that code for `built_for` does not wholly serve.
 pub fn unserved(list: &TargetList, built_for: &TargetList) -> TargetList {
     let served = Devices::served_by(built_for);
     list.filtered(|target| !served.covers(target))
 }
 
-/// What to call the `missing` targets. Of one that `built_for` serves in some state of its features,
-/// that is the other state.
+/// Returns the `missing` targets as a message should show them. If `built_for` has gfx90a:xnack+, a missing
+/// gfx90a is shown as gfx90a:xnack-, because only that state of the feature lacks code.
 pub fn lacking_states<'a>(
     missing: &TargetList,
     built_for: impl IntoIterator<Item = &'a Target>,
@@ -23,13 +23,14 @@ pub fn lacking_states<'a>(
     missing.iter().flat_map(name).collect()
 }
 
-/// The targets that code for `built_for` wholly serves.
+/// Returns the targets of `list` that code for `built_for` wholly serves.
 pub fn served(list: &TargetList, built_for: &TargetList) -> TargetList {
     let served = Devices::served_by(built_for);
     list.filtered(|target| served.covers(target))
 }
 
-/// The intersection with what code for `built_for` serves. A target may be narrowed to a part.
+/// Returns the part of `list` that code for `built_for` serves. A target that is only partly served is
+/// replaced by that part, such as some members of a generic target.
 pub fn served_part(list: &TargetList, built_for: &TargetList) -> TargetList {
     let served = Devices::served_by(built_for);
     TargetList::buildable(
@@ -39,14 +40,15 @@ pub fn served_part(list: &TargetList, built_for: &TargetList) -> TargetList {
     )
 }
 
-/// The targets that have no device in common with `other`. A generic target is thus within
-/// a list that has any of its members.
+/// Returns the targets of `list` that have no GPU in common with `other`. So a generic target is not
+/// outside a list that has any of its members.
 pub fn outside(list: &TargetList, other: &TargetList) -> TargetList {
     let listed = Devices::of(other);
     list.filtered(|target| !listed.meets(target))
 }
 
-/// In the table's order, for targets that nobody wrote down.
+/// Sorts targets in the order of the processor tables. Use this for a computed list, which has no order
+/// of its own.
 pub fn sorted(list: &TargetList) -> TargetList {
     let mut targets = Vec::from_iter(list.iter().cloned());
     targets.sort_by_cached_key(sort_key);

@@ -1,4 +1,4 @@
-//! Which code runs on which GPU, and how lists compare.
+//! Decides which GPU code runs on which GPU, and compares lists.
 
 mod compare;
 mod image;

@@ -1,4 +1,4 @@
-//! The manual pages, the README and `--help`, held against the program.
+//! Compares the manual pages, the README and `--help` with what the program does.
 
 use std::collections::BTreeSet;
 
@@ -13,6 +13,7 @@ type Names = BTreeSet<String>;
 
 const COMMANDS: [&str; 4] = ["lint", "inspect", "gpus", "rebuild"];
 
+/// Returns the long options that `lines` mention.
 fn flags(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Names {
     let words = lines
         .into_iter()
@@ -20,6 +21,7 @@ fn flags(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Names {
     words.filter(|word| word.starts_with("--")).collect()
 }
 
+/// Returns the long options that `--help` lists for a subcommand, or for the query if `command` is empty.
 fn clap_flags(command: &str) -> Names {
     let help = run(&format!("{command} --help")).stdout;
     let lines = help
@@ -29,7 +31,7 @@ fn clap_flags(command: &str) -> Names {
     flags(lines.map(|line| line.split("  ").next().unwrap()))
 }
 
-/// The values that clap offers when it refuses one.
+/// Returns the values that an option accepts, from clap's error for a wrong value.
 fn clap_values(option: &str) -> Names {
     let complaint = run(&format!("{option} '?'")).stderr;
     words(
@@ -83,7 +85,7 @@ fn the_manual_has_exactly_the_programs_lint_codes() {
     assert_eq!(codes.collect::<Names>(), clap_values("lint --allow"));
 }
 
-/// The machine that the manual's examples speak of.
+/// Returns a sandbox with the GPUs and files that the examples of every page may use.
 fn example_machine() -> Sandbox {
     let machine = machine(&[110000], H100);
     machine.write("libmixed.so", sample("mixed.so"));
@@ -120,11 +122,11 @@ fn example_machine() -> Sandbox {
     machine
 }
 
-/// The `$ ` lines of `blocks` are typed into one shell, and must print the lines that follow them, on
+/// Runs the `$ ` lines of `blocks` in one shell. Each command must print the lines that come after it, on
 /// standard output or standard error. Returns the number of commands.
 ///
 /// If tests/fixtures/manual has a script with the name of the page, that script first makes the files
-/// that the page speaks of. It finds the other fixtures in `$FIXTURES`.
+/// that the page's examples use. The script finds the other fixtures in `$FIXTURES`.
 fn run_examples<'a>(page: &str, blocks: impl Iterator<Item = &'a str>) -> usize {
     let (machine, fixtures) = (example_machine(), repository("tests/fixtures"));
     let setup = fixtures.join("manual").join(page);

@@ -1,4 +1,4 @@
-//! The checks: lint, inspect, gpus, rebuild, and what dh_rocm asks of the program.
+//! Tests of lint, inspect, gpus and rebuild, and of the subcommand that dh_rocm calls.
 
 mod containers;
 mod damage;

@@ -1,15 +1,16 @@
-//! `rebuild`. tests/archive/rebuild runs it on sid, and gives its ben file to the real ben.
+//! Tests of `rebuild` on small indices. tests/archive/rebuild uses sid's real indices and the real ben.
 
 use serde_json::{Value, json};
 
 use crate::support::fixtures::compress;
 use crate::support::sandbox::{Outcome, Sandbox};
 
-const OLD: &str = "X-Rocm-Gpu-Architecture: gfx900 gfx1100";
+const OLD_FIELD: &str = "X-Rocm-Gpu-Architecture: gfx900 gfx1100";
 const WITH_TOOL: &str = "hipcc, dh-sequence-rocm, rocm-target-archs";
+/// The new list adds gfx1101 to the old list.
 const PLAN: &str = "rebuild --dist sid --from old --targets gfx900,gfx1100,gfx1101";
 
-/// A source, its build dependencies, and the further fields of its one package, libSOURCE.
+/// The name of a source package, its build dependencies, and more fields for its binary package libNAME.
 type Row<'a> = (&'a str, &'a str, &'a str);
 
 fn binary(source: &str, architecture: &str, fields: &str) -> String {
@@ -24,6 +25,7 @@ fn source(name: &str, depends: &str) -> String {
     )
 }
 
+/// Returns a sandbox with the indices Packages and Sources, and with the old list in the file `old`.
 fn archive(rows: &[Row]) -> Sandbox {
     let packages: String = rows
         .iter()
@@ -44,7 +46,7 @@ fn plan(tree: &Sandbox, arguments: &str) -> Outcome {
     tree.run(&format!("{PLAN} Packages Sources {arguments}"))
 }
 
-/// One key of each source's step.
+/// Returns a JSON object that maps each source package to the value of `key` in its plan.
 fn column(rows: &[Row], key: &str) -> Value {
     let report = plan(&archive(rows), "--format json").json();
     let steps = report["sources"].as_array().unwrap().iter();
@@ -62,14 +64,14 @@ fn requests_for_wanna_build_need_a_suite_by_name() {
 #[test]
 fn every_hip_source_gets_one_action() {
     let rows = [
-        ("behind", WITH_TOOL, OLD),
+        ("behind", WITH_TOOL, OLD_FIELD),
         ("fieldless", "hipcc, pkg-rocm-tools", ""),
-        ("own-list", "hipcc", OLD),
+        ("own-list", "hipcc", OLD_FIELD),
         ("neither", WITH_TOOL, "X-Rocm-Gpu-Architecture: gfx906"),
         (
             "bad-options",
             WITH_TOOL,
-            &format!("{OLD}\nX-Rocm-Gpu-Options: --list /etc/passwd"),
+            &format!("{OLD_FIELD}\nX-Rocm-Gpu-Options: --list /etc/passwd"),
         ),
         (
             "generic",
@@ -79,7 +81,7 @@ fn every_hip_source_gets_one_action() {
         (
             "narrowed",
             WITH_TOOL,
-            &format!("{OLD}\nX-Rocm-Gpu-Options: --exclude gfx1101"),
+            &format!("{OLD_FIELD}\nX-Rocm-Gpu-Options: --exclude gfx1101"),
         ),
         ("unrelated", "cmake", ""),
     ];
@@ -93,8 +95,8 @@ fn every_hip_source_gets_one_action() {
 }
 
 #[test]
-fn the_status_says_whether_anything_is_to_be_rebuilt() {
-    let tree = archive(&[("aa", WITH_TOOL, OLD), ("bb", WITH_TOOL, "")]);
+fn the_exit_status_says_whether_anything_is_to_be_rebuilt() {
+    let tree = archive(&[("aa", WITH_TOOL, OLD_FIELD), ("bb", WITH_TOOL, "")]);
     let ask = |list| {
         tree.run(&format!(
             "rebuild --from old --targets {list} Packages Sources"
@@ -113,16 +115,16 @@ fn the_status_says_whether_anything_is_to_be_rebuilt() {
 }
 
 #[test]
-fn a_source_is_above_all_that_its_build_dependencies_bring_in() {
+fn a_source_is_rebuilt_after_its_build_dependencies_at_any_depth() {
     let rows = [
-        ("top", &*format!("{WITH_TOOL}, libplain"), OLD),
+        ("top", &*format!("{WITH_TOOL}, libplain"), OLD_FIELD),
         ("plain", "cmake", "Depends: libmiddle"),
         (
             "middle",
             &format!("{WITH_TOOL}, libbase (>= 1) | libtop"),
-            OLD,
+            OLD_FIELD,
         ),
-        ("base", &format!("{WITH_TOOL}, libtop [i386]"), OLD),
+        ("base", &format!("{WITH_TOOL}, libtop [i386]"), OLD_FIELD),
     ];
     assert_eq!(
         column(&rows, "level"),
@@ -139,23 +141,23 @@ fn a_source_is_above_all_that_its_build_dependencies_bring_in() {
 }
 
 #[test]
-fn a_recorded_reduce_follows_the_plan_for_what_is_below() {
+fn a_recorded_reduce_uses_the_planned_targets_of_the_build_dependencies() {
     let (depends, reduced) = (
         format!("{WITH_TOOL}, libbase"),
-        format!("{OLD}\nX-Rocm-Gpu-Options: --reduce"),
+        format!("{OLD_FIELD}\nX-Rocm-Gpu-Options: --reduce"),
     );
     for (options, action) in [("none", "rebuild"), ("--exclude gfx1101", "none")] {
-        let base = format!("{OLD}\nX-Rocm-Gpu-Options: {options}");
+        let base = format!("{OLD_FIELD}\nX-Rocm-Gpu-Options: {options}");
         let rows = [("above", &*depends, &*reduced), ("base", WITH_TOOL, &base)];
         assert_eq!(column(&rows, "action")["above"], action);
     }
 }
 
 #[test]
-fn a_wrapper_gains_only_what_the_library_below_it_gains() {
-    let narrow = format!("{OLD}\nX-Rocm-Gpu-Options: --exclude gfx1101");
+fn a_wrapper_gains_only_what_its_library_gains() {
+    let narrow = format!("{OLD_FIELD}\nX-Rocm-Gpu-Options: --exclude gfx1101");
     for (depends, action) in [("libbase", "none"), ("libbase, libamdhip64-6", "rebuild")] {
-        let above = format!("{OLD}\nX-Rocm-Gpu-Options: none\nDepends: {depends}");
+        let above = format!("{OLD_FIELD}\nX-Rocm-Gpu-Options: none\nDepends: {depends}");
         let rows = [("above", WITH_TOOL, &*above), ("base", WITH_TOOL, &narrow)];
         assert_eq!(column(&rows, "action")["above"], action, "{depends}");
     }
@@ -163,11 +165,11 @@ fn a_wrapper_gains_only_what_the_library_below_it_gains() {
 
 #[test]
 fn a_new_target_reaches_the_top_of_a_chain_of_wrappers() {
-    let over = |below| format!("{OLD}\nX-Rocm-Gpu-Options: none\nDepends: {below}");
+    let wrapper_of = |library| format!("{OLD_FIELD}\nX-Rocm-Gpu-Options: none\nDepends: {library}");
     let rows = [
-        ("aa", WITH_TOOL, &*over("libbb")),
-        ("bb", WITH_TOOL, &over("libcc")),
-        ("cc", WITH_TOOL, OLD),
+        ("aa", WITH_TOOL, &*wrapper_of("libbb")),
+        ("bb", WITH_TOOL, &wrapper_of("libcc")),
+        ("cc", WITH_TOOL, OLD_FIELD),
     ];
     assert_eq!(column(&rows, "adds")["aa"], json!(["gfx1101"]));
 }
@@ -179,10 +181,10 @@ fn a_source_with_no_hip_build_here_is_for_a_person_to_check() {
 }
 
 #[test]
-fn a_cycle_is_named() {
+fn a_warning_lists_the_members_of_a_cycle() {
     let tree = archive(&[
-        ("aa", &format!("{WITH_TOOL}, libbb"), OLD),
-        ("bb", &format!("{WITH_TOOL}, libaa"), OLD),
+        ("aa", &format!("{WITH_TOOL}, libbb"), OLD_FIELD),
+        ("bb", &format!("{WITH_TOOL}, libaa"), OLD_FIELD),
     ]);
     plan(&tree, "")
         .shows(&["rebuild 1  aa", "rebuild 1  bb"])
@@ -192,25 +194,25 @@ fn a_cycle_is_named() {
 #[test]
 fn binnmus_go_to_every_architecture_and_wait_for_the_list_and_the_libraries() {
     let tree = archive(&[
-        ("base", WITH_TOOL, OLD),
+        ("base", WITH_TOOL, OLD_FIELD),
         ("top", "hipcc [amd64], rocm-target-archs, libbase", ""),
     ]);
-    let arm = binary("base", "arm64", OLD) + &binary("top", "arm64", "");
+    let arm = binary("base", "arm64", OLD_FIELD) + &binary("top", "arm64", "");
     let amd =
         tree.read("Packages")
             .replacen("base\nVersion: 1-1", "base (1-1)\nVersion: 1-1+b2", 1);
     tree.write("arm64", compress("xz", arm.as_bytes()))
         .write("Packages", amd);
-    let holder = |name: &str, version: &str| {
+    let list_package = |name: &str, version: &str| {
         format!("Package: {name}\nVersion: {version}\nArchitecture: all\n\n")
     };
-    for (peer, wait) in [
+    for (version, wait) in [
         ("0.9.9", "pkg-rocm-tools (>= 0.9.9)"),
         ("0.8.2", "rocm-target-archs-data (>= 3)"),
     ] {
         tree.write(
             "lists",
-            holder("rocm-target-archs-data", "3") + &holder("pkg-rocm-tools", peer),
+            list_package("rocm-target-archs-data", "3") + &list_package("pkg-rocm-tools", version),
         );
         plan(&tree, "arm64 lists --format wanna-build").gives(
             1,
@@ -226,10 +228,10 @@ fn binnmus_go_to_every_architecture_and_wait_for_the_list_and_the_libraries() {
 
 #[test]
 fn what_a_plan_leaves_out_is_counted() {
-    let tree = archive(&[("aa", WITH_TOOL, OLD), ("bb", "hipcc", "")]);
+    let tree = archive(&[("aa", WITH_TOOL, OLD_FIELD), ("bb", "hipcc", "")]);
     tree.write(
         "more",
-        binary("cc", "amd64", OLD) + &binary("cc", "arm64", OLD),
+        binary("cc", "amd64", OLD_FIELD) + &binary("cc", "arm64", OLD_FIELD),
     );
     plan(&tree, "more")
         .says(&["1 package whose source is not in these indices (libcc)"])
@@ -242,8 +244,8 @@ fn what_a_plan_leaves_out_is_counted() {
 
 #[test]
 fn an_independent_package_needs_an_upload_and_no_binnmu() {
-    let tree = archive(&[("aa", WITH_TOOL, OLD)]);
-    tree.write("Packages", binary("aa", "all", OLD));
+    let tree = archive(&[("aa", WITH_TOOL, OLD_FIELD)]);
+    tree.write("Packages", binary("aa", "all", OLD_FIELD));
     plan(&tree, "--format wanna-build")
         .gives(1, "")
         .says(&["aa needs a source upload"]);
@@ -251,7 +253,7 @@ fn an_independent_package_needs_an_upload_and_no_binnmu() {
 
 #[test]
 fn the_ben_file_calls_the_old_field_bad() {
-    plan(&archive(&[("c++", WITH_TOOL, OLD)]), "--format ben").shows(&[
+    plan(&archive(&[("c++", WITH_TOOL, OLD_FIELD)]), "--format ben").shows(&[
         "is_affected = .source ~ /^(c[+][+])( |$)/",
         "is_bad = (.package ~ /^(libc[+][+])( |$)/ & .x-rocm-gpu-architecture ~ /^gfx900 gfx1100$/);",
     ]);
@@ -259,7 +261,7 @@ fn the_ben_file_calls_the_old_field_bad() {
 
 #[test]
 fn old_versions_and_extra_sources_are_ignored() {
-    let tree = archive(&[("aa", WITH_TOOL, OLD)]);
+    let tree = archive(&[("aa", WITH_TOOL, OLD_FIELD)]);
     let old = (binary("aa", "amd64", "X-Rocm-Gpu-Architecture: gfx803") + &source("aa", "hipcc"))
         .replace("1-1", "1~rc1-1");
     let extra = source("aa", "hipcc\nExtra-Source-Only: yes").replace("1-1", "2-1");
@@ -273,7 +275,7 @@ fn old_versions_and_extra_sources_are_ignored() {
 
 #[test]
 fn bad_indices_say_what_to_give() {
-    let tree = archive(&[("aa", WITH_TOOL, OLD)]);
+    let tree = archive(&[("aa", WITH_TOOL, OLD_FIELD)]);
     tree.run(&format!("{PLAN} Packages"))
         .fails(2, &["no Sources index was given"]);
     tree.run(&format!("{PLAN} Sources"))
@@ -298,7 +300,7 @@ fn bad_names_never_reach_the_output() {
         ("Packages", "Package: libaa", "Package: lib/aa"),
         ("Packages", "amd64", "amd64 . all"),
     ] {
-        let tree = archive(&[("aa", WITH_TOOL, OLD)]);
+        let tree = archive(&[("aa", WITH_TOOL, OLD_FIELD)]);
         tree.write(file, tree.read(file).replace(good, bad));
         for format in ["wanna-build", "ben"] {
             plan(&tree, &format!("--format {format}")).fails(2, &[file]);
@@ -308,7 +310,7 @@ fn bad_names_never_reach_the_output() {
 
 #[test]
 fn the_plan_for_a_source_with_no_field_is_called_a_guess() {
-    let tree = archive(&[("bare", WITH_TOOL, ""), ("declared", WITH_TOOL, OLD)]);
+    let tree = archive(&[("bare", WITH_TOOL, ""), ("declared", WITH_TOOL, OLD_FIELD)]);
     plan(&tree, "").shows(&[
         "bare 1-1: it has no field, so its targets are a guess: may add gfx1101",
         "declared 1-1: adds gfx1101",
@@ -320,23 +322,30 @@ fn the_plan_for_a_source_with_no_field_is_called_a_guess() {
 
 #[test]
 fn requests_for_a_list_that_is_not_installed_draw_a_warning() {
-    let (tree, warning) = (archive(&[("a", WITH_TOOL, OLD)]), "may not hold it yet");
+    let (tree, warning) = (
+        archive(&[("a", WITH_TOOL, OLD_FIELD)]),
+        "may not hold it yet",
+    );
     plan(&tree, "--format wanna-build").says(&[warning]);
     let installed = tree.run("rebuild --dist sid --from old --format wanna-build Packages Sources");
     installed.shows(&["nmu a_1-1"]).never_says(warning);
 }
 
 #[test]
-fn the_addon_alone_does_not_show_that_a_source_follows_the_list() {
+fn the_addon_alone_does_not_show_that_a_source_uses_the_list() {
     let rows = [
-        ("literal", "hipcc, dh-sequence-rocm", OLD),
+        ("literal", "hipcc, dh-sequence-rocm", OLD_FIELD),
         ("unbuilt", "hipcc, dh-sequence-rocm", ""),
         (
             "recorded",
             "hipcc, dh-sequence-rocm",
-            &format!("{OLD}\nX-Rocm-Gpu-Options: none"),
+            &format!("{OLD_FIELD}\nX-Rocm-Gpu-Options: none"),
         ),
-        ("calling", "hipcc, dh-sequence-rocm, pkg-rocm-tools", OLD),
+        (
+            "calling",
+            "hipcc, dh-sequence-rocm, pkg-rocm-tools",
+            OLD_FIELD,
+        ),
     ];
     assert_eq!(
         column(&rows, "action"),

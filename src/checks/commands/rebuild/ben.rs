@@ -1,4 +1,4 @@
-//! The plan as a transition file for ben, Debian's transition tracker.
+//! Prints the plan as a transition file for ben, Debian's transition tracker.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,7 +10,8 @@ use crate::targets::TargetList;
 
 const FIELD: &str = ".x-rocm-gpu-architecture";
 
-/// A package is bad while it has the field that the plan is to change.
+/// Returns the transition file. ben calls a binary package "bad" while the package still has the value
+/// of the targets field that its rebuild will change.
 pub fn ben(plan: &Plan, archive: &Archive, list: &TargetList) -> String {
     let mut by_field: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
     for package in plan
@@ -35,7 +36,7 @@ pub fn ben(plan: &Plan, archive: &Archive, list: &TargetList) -> String {
         join(bad, " | ")
     };
 
-    // An index omits Source where it is the package's own name.
+    // An index omits the Source field if the source package and the binary package have one name.
     let sources = || plan.rebuilds().map(|step| step.source.as_str());
     let affected = match sources().next() {
         Some(_) => format!(
@@ -51,12 +52,12 @@ pub fn ben(plan: &Plan, archive: &Archive, list: &TargetList) -> String {
     )
 }
 
-/// Source may have a version after the name.
+/// Returns a condition that `field` is one of `names`. A Source field may have a version after the name.
 fn one_of<'a>(field: &str, names: impl Iterator<Item = &'a str>) -> String {
     format!("{field} ~ /^({})( |$)/", join(names.map(pattern), "|"))
 }
 
-/// A regular expression for `text` in which nothing is special to ben.
+/// Returns a regular expression that matches `text`, without any character that is special in ben's syntax.
 fn pattern(text: &str) -> String {
     let piece = |c: char| match c {
         _ if c.is_ascii_alphanumeric() || "-: ".contains(c) => c.to_string(),

@@ -1,4 +1,7 @@
-//! `rebuild`: what must happen, and in which order, for an archive to follow a list.
+//! `rebuild` says which source packages must be rebuilt after a list has changed, and in which order.
+//!
+//! `archive` reads the indices, `planner` chooses an action for each source package, and `plan` puts the
+//! rebuilds in order. `step`, `wanna_build` and `ben` print the plan.
 
 mod archive;
 mod ben;

@@ -1,4 +1,4 @@
-//! The steps of all sources, in the order in which they must be taken.
+//! Puts the rebuilds in order, so that each source package is built after the libraries that it needs.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -12,16 +12,16 @@ use crate::targets::TargetList;
 /// Serialised, this is `rebuild --format json`.
 #[derive(Debug, serde::Serialize)]
 pub struct Plan {
-    /// The rebuilds by level, then the sources to check, and then the others.
+    /// The rebuilds by level, then the source packages to check, and then the others.
     pub sources: Vec<SourcePlan>,
 }
 
 impl Plan {
-    /// `from` is the list that the archive was built with.
+    /// `old_list` is the list that the archive was built with.
     pub fn new(
         archive: &Archive,
-        list: &TargetList,
-        from: &TargetList,
+        new_list: &TargetList,
+        old_list: &TargetList,
         notes: &mut Notes,
     ) -> Result<Self> {
         if !archive.without_source.is_empty() {
@@ -32,31 +32,9 @@ impl Plan {
                 some_of(&archive.without_source)
             ));
         }
-        let mut steps = planner::steps(archive, list, from)?;
+        let mut steps = planner::plan_sources(archive, new_list, old_list)?;
 
-        let rebuilt: HashMap<&str, usize> = steps
-            .iter()
-            .filter(|step| step.action == Action::Rebuild)
-            .map(|step| (archive.sources[step.index].name.as_str(), step.index))
-            .collect();
-        let below = |&index: &usize| {
-            let reached = archive.sources[index]
-                .builds
-                .values()
-                .flat_map(|build| &build.all);
-            let sources = reached.filter_map(|id| {
-                rebuilt
-                    .get(archive.packages.all[*id].source_name())
-                    .copied()
-            });
-            (
-                index,
-                sources
-                    .filter(|other| *other != index)
-                    .collect::<BTreeSet<usize>>(),
-            )
-        };
-        let after = rebuilt.values().map(below).collect();
+        let after = prerequisites(archive, &steps);
         let names = |indices: &BTreeSet<usize>| {
             indices
                 .iter()
@@ -77,7 +55,7 @@ impl Plan {
         Ok(Self { sources: steps })
     }
 
-    /// For the formats whose lines cannot say so.
+    /// Warns of the rebuilds that are guesses. Only the text format marks those in its own lines.
     pub fn note_guesses(&self, notes: &mut Notes) {
         let guesses = self.rebuilds().filter(|step| step.is_guess);
         let names = join(guesses.map(|step| &step.source), " ");
@@ -89,7 +67,7 @@ impl Plan {
         }
     }
 
-    /// Names the sources to check, for the formats that list only rebuilds.
+    /// Warns of the source packages to check, for the formats that list only rebuilds.
     pub fn note_checks(&self, notes: &mut Notes) {
         let checks = self
             .sources
@@ -112,36 +90,64 @@ impl Plan {
     }
 }
 
-/// For each source, those that it must wait for.
-type After = BTreeMap<usize, BTreeSet<usize>>;
+/// For each rebuild, the rebuilds that must come first. All are positions in `Archive::sources`.
+type Prerequisites = BTreeMap<usize, BTreeSet<usize>>;
 
-/// The level of each source, from 1, and the cycles. The sources of a cycle share a level.
-fn levels(after: &After) -> (BTreeMap<usize, usize>, Vec<BTreeSet<usize>>) {
+/// A rebuild must wait for every other rebuild whose binary packages are installed for its build.
+fn prerequisites(archive: &Archive, steps: &[SourcePlan]) -> Prerequisites {
+    let rebuilt: HashMap<&str, usize> = steps
+        .iter()
+        .filter(|step| step.action == Action::Rebuild)
+        .map(|step| (step.source.as_str(), step.index))
+        .collect();
+    let of_source = |index: usize| {
+        let builds = archive.sources[index].builds.values();
+        builds
+            .flat_map(|build| &build.all)
+            .filter_map(|id| {
+                rebuilt
+                    .get(archive.packages.all[*id].source_name())
+                    .copied()
+            })
+            .filter(|other| *other != index)
+            .collect()
+    };
+    rebuilt
+        .values()
+        .map(|index| (*index, of_source(*index)))
+        .collect()
+}
+
+/// Returns the level of each rebuild, from 1, and the cycles. The members of a cycle share a level.
+fn levels(after: &Prerequisites) -> (BTreeMap<usize, usize>, Vec<BTreeSet<usize>>) {
     let mut levels: BTreeMap<usize, usize> = BTreeMap::new();
     let mut cycles = Vec::new();
-    let below: BTreeMap<usize, BTreeSet<usize>> = after
+    let needed: BTreeMap<usize, BTreeSet<usize>> = after
         .keys()
-        .map(|source| (*source, all_below(*source, after)))
+        .map(|source| (*source, with_all_prerequisites(*source, after)))
         .collect();
-    // A source has more below it than any that it waits for, unless they are in one cycle.
+    // Outside a cycle, a source package needs more rebuilds than any of its prerequisites does. So
+    // this order gives the prerequisites their levels first.
     let mut order: Vec<usize> = after.keys().copied().collect();
-    order.sort_by_key(|source| below[source].len());
+    order.sort_by_key(|source| needed[source].len());
     for source in order {
         if levels.contains_key(&source) {
             continue;
         }
-        let (peers, earlier): (BTreeSet<usize>, BTreeSet<usize>) = below[&source]
+        let (cycle, earlier): (BTreeSet<usize>, BTreeSet<usize>) = needed[&source]
             .iter()
-            .partition(|other| below[other].contains(&source));
+            .partition(|other| needed[other].contains(&source));
         let level = earlier.iter().map(|other| levels[other]).max().unwrap_or(0) + 1;
-        levels.extend(peers.iter().map(|peer| (*peer, level)));
-        cycles.extend((peers.len() > 1).then_some(peers));
+        levels.extend(cycle.iter().map(|member| (*member, level)));
+        if cycle.len() > 1 {
+            cycles.push(cycle);
+        }
     }
     (levels, cycles)
 }
 
-/// A source, and all that it waits for at any depth.
-fn all_below(source: usize, after: &After) -> BTreeSet<usize> {
+/// Returns `source` and its prerequisites at any depth.
+fn with_all_prerequisites(source: usize, after: &Prerequisites) -> BTreeSet<usize> {
     let (mut seen, mut pending) = (BTreeSet::from([source]), vec![source]);
     while let Some(next) = pending.pop() {
         pending.extend(after[&next].iter().filter(|other| seen.insert(**other)));

@@ -1,4 +1,5 @@
-//! What each source needs, by its fields and its recorded options.
+//! Chooses the action for each source package, from the targets fields and the options fields of its
+//! binary packages. A binary package's *id* is its position in `Packages::all`.
 
 use std::collections::HashMap;
 
@@ -14,58 +15,65 @@ use crate::targets::{TargetList, Vendor};
 
 struct Planner<'a> {
     archive: &'a Archive,
-    list: &'a TargetList,
-    from: &'a TargetList,
-    /// The targets of each package with the field, once the plan is carried out.
+    new_list: &'a TargetList,
+    /// The list that the archive was built with.
+    old_list: &'a TargetList,
+    /// The targets that each package with the targets field will declare after the rebuilds.
     planned: HashMap<usize, TargetList>,
-    /// For each package that records `--reduce`, the GPU libraries that its source is built against.
+    /// For each package that records `--reduce`, the GPU libraries that its source package is built against.
     built_against: HashMap<usize, GpuLibraries>,
-    today: HashMap<usize, Today>,
+    /// The state of each package that has the targets field.
+    current: HashMap<usize, CurrentState>,
 }
 
-/// What is known of a package with the field before anything is rebuilt.
-struct Today {
-    /// Whether its field is all that its options make of the old list.
-    has_whole_list: bool,
+/// What is known of a package with the targets field before anything is rebuilt.
+struct CurrentState {
+    /// True if the targets field agrees with the old list, filtered by the recorded options.
+    agrees_with_old_list: bool,
     /// The GPU libraries of a wrapper. Any other package has none here.
     wrapped: GpuLibraries,
     /// A dependency of a wrapper that may be a GPU library, and that is not in the indices.
     absent_library: Option<String>,
 }
 
-/// What one package needs.
-struct Need {
+/// The action for one binary package.
+struct PackagePlan {
     action: Action,
     reason: String,
-    /// What it would declare after a rebuild.
+    /// The targets that the package will declare after the rebuilds.
     targets: TargetList,
 }
 
-/// A step for each source, in the archive's order. `from` is the list that it was built with.
-pub fn steps(archive: &Archive, list: &TargetList, from: &TargetList) -> Result<Vec<SourcePlan>> {
+/// Returns a plan for each source package, in the order of `archive.sources`. No levels are set yet.
+pub fn plan_sources(
+    archive: &Archive,
+    new_list: &TargetList,
+    old_list: &TargetList,
+) -> Result<Vec<SourcePlan>> {
     let mut planner = Planner {
         archive,
-        list: &list.of_vendor(Vendor::Amd),
-        from: &from.of_vendor(Vendor::Amd),
+        new_list: &new_list.of_vendor(Vendor::Amd),
+        old_list: &old_list.of_vendor(Vendor::Amd),
         planned: HashMap::new(),
         built_against: HashMap::new(),
-        today: HashMap::new(),
+        current: HashMap::new(),
     };
-    planner.survey()?;
-    planner.settle()?;
+    planner.read_current_state()?;
+    planner.predict_targets()?;
     (0..archive.sources.len())
-        .map(|index| planner.step(index))
+        .map(|index| planner.plan_source(index))
         .collect()
 }
 
 impl<'a> Planner<'a> {
-    /// The packages with the field, each with its source.
+    /// Returns the id of each package that has the targets field, with that package's source package.
     fn declaring(&self) -> Vec<(&'a Source, usize)> {
         let of_source = |source: &'a Source| source.declaring.iter().map(move |id| (source, *id));
         self.archive.sources.iter().flat_map(of_source).collect()
     }
 
-    fn survey(&mut self) -> Result<()> {
+    /// Fills `current` and `built_against`, and starts `planned` with the targets that are declared now.
+    fn read_current_state(&mut self) -> Result<()> {
         let packages = &self.archive.packages;
         for (_, id) in self.declaring() {
             self.planned.insert(id, packages.all[id].targets()?);
@@ -77,11 +85,12 @@ impl<'a> Planner<'a> {
                 self.built_against
                     .insert(id, self.build_libraries(source, id)?);
             }
-            let before = self.under(options.as_ref(), self.from, id);
-            let has_whole_list = before.is_ok_and(|before| agree(&self.planned[&id], &before));
+            let before = self.targets_of_build(options.as_ref(), self.old_list, id);
+            let agrees_with_old_list =
+                before.is_ok_and(|before| agree(&self.planned[&id], &before));
             // A field that was never narrowed gives no sign that its package is a wrapper.
             let code = match OwnCode::of_entry(package) {
-                OwnCode::Unknown if has_whole_list => OwnCode::Present,
+                OwnCode::Unknown if agrees_with_old_list => OwnCode::Present,
                 code => code,
             };
             let libraries = GpuLibraries::find(
@@ -90,16 +99,16 @@ impl<'a> Planner<'a> {
                 package.architecture(),
                 |other| packages.all[other].declared_targets(),
             )?;
-            let mut today = Today {
-                has_whole_list,
+            let mut current = CurrentState {
+                agrees_with_old_list,
                 wrapped: GpuLibraries::default(),
                 absent_library: None,
             };
             if may_be_wrapper(package, code, &libraries)? {
-                today.absent_library = absent_library(package, code, &libraries);
-                today.wrapped = libraries;
+                current.absent_library = absent_library(package, code, &libraries);
+                current.wrapped = libraries;
             }
-            self.today.insert(id, today);
+            self.current.insert(id, current);
         }
         Ok(())
     }
@@ -113,7 +122,8 @@ impl<'a> Planner<'a> {
         };
         let dependant = Dependant::Source(&source.name, &build.direct);
         GpuLibraries::find(packages, dependant, &build.builder, |other| {
-            // A source that build-depends on its own packages could otherwise never gain a target.
+            // A source package that build-depends on its own binary packages could never gain a
+            // target if those counted.
             if packages.all[other].source_name() == source.name {
                 return Ok(None);
             }
@@ -121,45 +131,47 @@ impl<'a> Planner<'a> {
         })
     }
 
-    /// A recorded `--reduce` looks at what is planned for other packages, so the plan is worked
-    /// over until it holds still. Each round settles at least one more link of a chain.
-    fn settle(&mut self) -> Result<()> {
+    /// Fills `planned`. The targets of a wrapper, or of a package that records `--reduce`, depend on the
+    /// planned targets of other packages. So this function repeats until nothing changes. Each round gets
+    /// at least one more package of a chain right.
+    fn predict_targets(&mut self) -> Result<()> {
         let mut all = self.declaring();
+        // Libraries have fewer build dependencies than their users, so this order saves rounds.
         all.sort_by_key(|(source, _)| source.builds.values().map(|build| build.all.len()).max());
         for _ in 0..=all.len() {
-            let mut is_still = true;
+            let mut is_unchanged = true;
             for &(source, id) in &all {
-                let targets = self.need(source, id)?.targets;
-                is_still &= self.planned.insert(id, targets.clone()) == Some(targets);
+                let targets = self.plan_package(source, id)?.targets;
+                is_unchanged &= self.planned.insert(id, targets.clone()) == Some(targets);
             }
-            if is_still {
+            if is_unchanged {
                 break;
             }
         }
         Ok(())
     }
 
-    fn step(&self, index: usize) -> Result<SourcePlan> {
+    fn plan_source(&self, index: usize) -> Result<SourcePlan> {
         let source = &self.archive.sources[index];
-        let (mut verdicts, mut changing, mut changes) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut verdicts, mut changing) = (Vec::new(), Vec::new());
+        // Each change is a pair of the targets before and after a rebuild.
+        let mut changes = Vec::new();
         for &id in &source.declaring {
-            let need = self.need(source, id)?;
-            if need.action == Action::Rebuild {
+            let plan = self.plan_package(source, id)?;
+            if plan.action == Action::Rebuild {
                 changing.push(id);
-                changes.push((self.archive.packages.all[id].targets()?, need.targets));
+                changes.push((self.archive.packages.all[id].targets()?, plan.targets));
             }
-            verdicts.push((need.action, need.reason));
+            verdicts.push((plan.action, plan.reason));
         }
         let (action, reason) = verdicts
             .into_iter()
             .min_by_key(|(action, _)| *action)
-            .unwrap_or_else(|| {
-                let (action, reason) = self.without_field(source);
-                changes.extend(
-                    (action == Action::Rebuild).then(|| (self.from.clone(), self.list.clone())),
-                );
-                (action, reason.to_owned())
-            });
+            .unwrap_or_else(|| self.guess_without_field(source));
+        let is_guess = source.declaring.is_empty();
+        if is_guess && action == Action::Rebuild {
+            changes.push((self.old_list.clone(), self.new_list.clone()));
+        }
         let gather = |part: fn(&TargetList, &TargetList) -> TargetList| {
             let parts: Vec<TargetList> = changes.iter().map(|(old, new)| part(old, new)).collect();
             sorted(&parts.iter().flatten().cloned().collect::<TargetList>())
@@ -174,19 +186,20 @@ impl<'a> Planner<'a> {
             drops: gather(outside),
             architectures: source.builds.keys().cloned().collect(),
             reason,
-            is_guess: source.declaring.is_empty(),
+            is_guess,
             index,
             changing,
         })
     }
 
-    fn without_field(&self, source: &Source) -> (Action, &'static str) {
-        if !source.uses_list_tool {
+    /// Chooses the action for a source package none of whose binary packages has the targets field.
+    fn guess_without_field(&self, source: &Source) -> (Action, String) {
+        let (action, reason) = if !source.uses_list_tool {
             (
                 Action::Check,
                 "it has no field, and takes its targets from elsewhere",
             )
-        } else if agree(self.from, self.list) {
+        } else if agree(self.old_list, self.new_list) {
             (
                 Action::None,
                 "it has no field, and the list has not changed",
@@ -195,81 +208,104 @@ impl<'a> Planner<'a> {
             (Action::Check, "it has no HIP build in these indices")
         } else {
             (Action::Rebuild, "it has no field, and the list has changed")
-        }
+        };
+        (action, reason.to_owned())
     }
 
-    fn need(&self, source: &Source, id: usize) -> Result<Need> {
+    /// Chooses the action for a binary package that has the targets field.
+    fn plan_package(&self, source: &Source, id: usize) -> Result<PackagePlan> {
         let package = &self.archive.packages.all[id];
         let (name, declared) = (package.name(), package.targets()?);
-        let unchanged = |action, reason| {
-            Ok(Need {
-                action,
-                reason,
-                targets: declared.clone(),
-            })
-        };
-        let options_fail = |problem| {
-            unchanged(
-                Action::Check,
-                format!("the options that {name} was built with give an error: {problem}"),
-            )
-        };
-        let options = match recorded_options(package) {
-            Ok(options) => options,
-            Err(problem) => return options_fail(problem),
-        };
-        let whole = match self.under(options.as_ref(), self.list, id) {
-            Ok(whole) => whole,
-            Err(error) => return options_fail(error.to_string()),
-        };
-        let today = &self.today[&id];
-        let wrapped = today
-            .wrapped
-            .after_rebuilds(|other| self.planned.get(&other));
-        let wanted = wrapped.limit(&whole);
-        if agree(&declared, &wanted) {
-            let under = match package.value(OPTIONS_FIELD) {
-                "" | "none" => String::new(),
-                recorded => format!(", under {recorded}"),
-            };
-            return unchanged(
-                Action::None,
-                format!("its fields agree with the list{under}"),
-            );
-        }
-        // The addon only checks a build. Recorded options show that the build follows the list.
-        let follows_list = source.uses_list_tool || source.uses_addon && options.is_some();
-        let reason = match &today.absent_library {
-            _ if !follows_list => {
-                format!("{name} has {declared}, and takes its targets from elsewhere")
+        let (action, reason, targets) = match self.targets_after_rebuild(id) {
+            Err(problem) => {
+                let reason =
+                    format!("the options that {name} was built with give an error: {problem}");
+                (Action::Check, reason, declared)
             }
-            _ if wanted.is_empty() => {
-                format!("{name} depends on libraries that have no target in common")
-            }
-            None if options.is_none() && !today.has_whole_list => {
-                format!(
-                    "{name} has {declared}, which is neither the old list nor the new, \
-                     and records no options"
+            Ok(wanted) if agree(&declared, &wanted) => {
+                let under = match package.value(OPTIONS_FIELD) {
+                    "" | "none" => String::new(),
+                    recorded => format!(", under {recorded}"),
+                };
+                (
+                    Action::None,
+                    format!("its fields agree with the list{under}"),
+                    declared,
                 )
             }
-            Some(absent) if !today.has_whole_list => {
-                format!(
-                    "the targets of {name} follow those of {absent}, which is not in these indices"
-                )
-            }
-            _ => {
-                return Ok(Need {
-                    action: Action::Rebuild,
-                    reason: format!("the field of {name} is behind the list"),
-                    targets: wanted,
-                });
-            }
+            Ok(wanted) => match self.reason_to_check(source, id, &declared, &wanted) {
+                Some(reason) => (Action::Check, reason, declared),
+                None => (
+                    Action::Rebuild,
+                    format!("the field of {name} is behind the list"),
+                    wanted,
+                ),
+            },
         };
-        unchanged(Action::Check, reason)
+        Ok(PackagePlan {
+            action,
+            reason,
+            targets,
+        })
     }
 
-    /// The targets that the build of a package gets from `list`, once its build dependencies are rebuilt.
-    fn under(&self, options: Option<&Options>, list: &TargetList, id: usize) -> Result<TargetList> {
+    /// Returns the targets that a package would declare if it were rebuilt with the new list. The error
+    /// says what is wrong with the package's recorded options.
+    fn targets_after_rebuild(&self, id: usize) -> std::result::Result<TargetList, String> {
+        let options = recorded_options(&self.archive.packages.all[id])?;
+        let built = self.targets_of_build(options.as_ref(), self.new_list, id);
+        let built = built.map_err(|error| error.to_string())?;
+        let wrapped = &self.current[&id].wrapped;
+        Ok(wrapped
+            .after_rebuilds(|other| self.planned.get(&other))
+            .limit(&built))
+    }
+
+    /// Says why a rebuild may not change a package's targets from `declared` to `wanted`. Returns `None`
+    /// if a rebuild is all that the package needs.
+    fn reason_to_check(
+        &self,
+        source: &Source,
+        id: usize,
+        declared: &TargetList,
+        wanted: &TargetList,
+    ) -> Option<String> {
+        let (package, current) = (&self.archive.packages.all[id], &self.current[&id]);
+        let name = package.name();
+        let records_options = !package.value(OPTIONS_FIELD).is_empty();
+        // The addon only checks a build. dh_rocm records options only if the packaging chose a list.
+        let uses_list = source.uses_list_tool || source.uses_addon && records_options;
+        if !uses_list {
+            Some(format!(
+                "{name} has {declared}, and takes its targets from elsewhere"
+            ))
+        } else if wanted.is_empty() {
+            Some(format!(
+                "{name} depends on libraries that have no target in common"
+            ))
+        } else if current.agrees_with_old_list {
+            None
+        } else if let Some(absent) = &current.absent_library {
+            Some(format!(
+                "the targets of {name} follow those of {absent}, which is not in these indices"
+            ))
+        } else if !records_options {
+            Some(format!(
+                "{name} has {declared}, which is neither the old list nor the new, and records no options"
+            ))
+        } else {
+            None
+        }
+    }
+
+    /// Returns the targets that a build with `options` gets from `list`, after the rebuilds of the build
+    /// dependencies of the package `id`.
+    fn targets_of_build(
+        &self,
+        options: Option<&Options>,
+        list: &TargetList,
+        id: usize,
+    ) -> Result<TargetList> {
         let Some(options) = options else {
             return Ok(list.clone());
         };
@@ -282,7 +318,8 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// A generic target agrees with any of its members.
+/// True if `declared` serves every target of `list`, and has no target that is wholly outside `list`.
+/// So gfx11-generic agrees with a list that has only gfx1100.
 fn agree(declared: &TargetList, list: &TargetList) -> bool {
     unserved(list, declared).is_empty() && outside(declared, list).is_empty()
 }

@@ -1,4 +1,4 @@
-//! What one source needs, and its line of the report.
+//! The plan for one source package, and its line in the text format.
 
 use std::fmt;
 
@@ -10,25 +10,27 @@ pub struct SourcePlan {
     pub source: String,
     pub version: String,
     pub action: Action,
+    /// The round in which the source package is rebuilt, from 1. Only a rebuild has a level.
     pub level: Option<usize>,
-    /// The rebuilt sources that its build dependencies bring in.
+    /// The rebuilt source packages whose binary packages are installed for this build.
     pub after: Vec<String>,
     pub adds: TargetList,
     pub drops: TargetList,
+    /// The architectures on which the source package has GPU code.
     pub architectures: Vec<String>,
     pub reason: String,
-    /// Whether it has no field, so that nothing shows which targets it has.
+    /// True if no binary package has the targets field, so that the current targets are not known.
     #[serde(skip)]
     pub is_guess: bool,
-    /// Its position in the archive's sources.
+    /// The position of the source package in `Archive::sources`.
     #[serde(skip)]
     pub index: usize,
-    /// Its packages whose field is to change.
+    /// The ids of the binary packages whose targets field will change.
     #[serde(skip)]
     pub changing: Vec<usize>,
 }
 
-/// The first that applies to any package of a source is the source's.
+/// The order matters. A source package gets the first action that any of its binary packages has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
@@ -37,35 +39,45 @@ pub enum Action {
     None,
 }
 
+impl SourcePlan {
+    /// Describes a rebuild, as in "adds gfx1200; after rocrand".
+    fn changes(&self) -> String {
+        let (guess, adds, drops) = if self.is_guess {
+            (
+                "it has no field, so its targets are a guess: ",
+                "may add",
+                "may drop",
+            )
+        } else {
+            ("", "adds", "drops")
+        };
+        let parts = [
+            (adds, self.adds.to_string()),
+            (drops, self.drops.to_string()),
+            ("after", self.after.join(" ")),
+        ];
+        let parts = parts
+            .iter()
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(word, text)| format!("{word} {text}"));
+        format!("{guess}{}", join(parts, "; "))
+    }
+}
+
 impl fmt::Display for SourcePlan {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (action, what) = match (self.action, self.level) {
-            (Action::Rebuild, level) => {
-                let (guess, adds, drops) = match self.is_guess {
-                    true => (
-                        "it has no field, so its targets are a guess: ",
-                        "may add",
-                        "may drop",
-                    ),
-                    false => ("", "adds", "drops"),
-                };
-                let parts = [
-                    (adds, self.adds.to_string()),
-                    (drops, self.drops.to_string()),
-                    ("after", self.after.join(" ")),
-                ];
-                let parts = parts
-                    .iter()
-                    .filter(|(_, text)| !text.is_empty())
-                    .map(|(word, text)| format!("{word} {text}"));
-                (
-                    format!("rebuild {}", level.unwrap_or_default()),
-                    format!("{guess}{}", join(parts, "; ")),
-                )
-            }
-            (Action::Check, _) => ("check".to_owned(), printable(&self.reason)),
-            (Action::None, _) => ("none".to_owned(), printable(&self.reason)),
+        let (action, details) = match self.action {
+            Action::Rebuild => (
+                format!("rebuild {}", self.level.unwrap_or_default()),
+                self.changes(),
+            ),
+            Action::Check => ("check".to_owned(), printable(&self.reason)),
+            Action::None => ("none".to_owned(), printable(&self.reason)),
         };
-        write!(f, "{action:<9}  {} {}: {what}", self.source, self.version)
+        write!(
+            f,
+            "{action:<9}  {} {}: {details}",
+            self.source, self.version
+        )
     }
 }

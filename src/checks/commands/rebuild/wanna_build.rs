@@ -1,4 +1,5 @@
-//! The plan as requests for Debian's build queue: a binNMU for each source, and its waits.
+//! Prints the plan as requests for wanna-build, Debian's build queue. An `nmu` line schedules a binNMU, and
+//! a `dw` line makes the binNMU wait for the rebuilds of its libraries.
 
 use std::collections::HashMap;
 
@@ -58,17 +59,18 @@ pub fn wanna_build(
             )
         };
         // Multi-Arch: same packages need one version on every architecture, GPU code or not.
-        let nmu = request("nmu", "ANY", &reason(step));
-        lines.push(match wait_for_list(archive, step, notes)? {
+        let nmu = request("nmu", "ANY", &changelog_message(step));
+        lines.push(match list_dependency(archive, step, notes)? {
             Some(list) => format!("{nmu} --extra-depends \"{list}\""),
             None => nmu,
         });
 
-        // The libraries exist only on some architectures, and the others would wait for ever.
+        // The libraries exist only on some architectures. A `dw` line for ANY would make the other
+        // architectures wait for ever.
         let is_earlier = |source: &str| levels.get(source).is_some_and(|level| *level < step.level);
         let mut by_wait: IndexMap<String, Vec<&String>> = IndexMap::new();
         for (architecture, build) in builds {
-            let for_libraries = waits(archive, build, is_earlier);
+            let for_libraries = library_dependencies(archive, build, is_earlier);
             if !for_libraries.is_empty() {
                 by_wait.entry(for_libraries).or_default().push(architecture);
             }
@@ -82,9 +84,11 @@ pub fn wanna_build(
     Ok(lines.join("\n"))
 }
 
-/// A builder whose mirror is late would otherwise rebuild with the old list. A `dw` line would not
-/// stop it: that wait ends once the archive has the version, and never reaches the builder.
-fn wait_for_list(
+/// Returns the value of `--extra-depends`: the package that contains the list, at its current version.
+///
+/// Without this dependency, a builder whose mirror is late would rebuild with the old list. A `dw` line
+/// would not prevent that, because its wait ends as soon as the archive has the version.
+fn list_dependency(
     archive: &Archive,
     step: &SourcePlan,
     notes: &mut Notes,
@@ -105,7 +109,8 @@ fn wait_for_list(
     )))
 }
 
-fn reason(step: &SourcePlan) -> String {
+/// Returns the text for the binNMU's changelog entry.
+fn changelog_message(step: &SourcePlan) -> String {
     let parts = [("add", &step.adds), ("drop", &step.drops)]
         .into_iter()
         .filter(|(_, targets)| !targets.is_empty());
@@ -118,8 +123,13 @@ fn reason(step: &SourcePlan) -> String {
     )
 }
 
-/// For each earlier source, the nearest of its packages at the version that its binNMU will have.
-fn waits(archive: &Archive, build: &Build, is_earlier: impl Fn(&str) -> bool) -> String {
+/// Returns the dependencies for a `dw` line. Each source package of an earlier level gets one: the nearest
+/// of its binary packages in `build`, at the version that its binNMU will have.
+fn library_dependencies(
+    archive: &Archive,
+    build: &Build,
+    is_earlier: impl Fn(&str) -> bool,
+) -> String {
     let mut nearest = IndexMap::new();
     for package in build.all.iter().map(|id| &archive.packages.all[*id]) {
         if is_earlier(package.source_name()) && !package.is_architecture_independent() {
