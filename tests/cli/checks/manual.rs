@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::support::SID;
-use crate::support::fixtures::{sample, zip};
+use crate::support::fixtures::{deb, sample, zip};
 use crate::support::machine::{H100, machine};
 use crate::support::manual::{page, tags, words};
 use crate::support::packaging::installed;
@@ -179,13 +179,60 @@ fn the_readmes_examples_print_what_they_show() {
     assert!(count > 5, "{count}");
 }
 
+/// Returns the commands under "Examples:" in a help text.
+fn help_examples(help: &str) -> Vec<&str> {
+    let lines = help.split_once("Examples:\n").unwrap().1.lines();
+    lines
+        .take_while(|line| !line.is_empty())
+        .filter(|line| !line.trim().starts_with('#'))
+        .collect()
+}
+
+#[test]
+fn the_help_of_each_subcommand_names_its_manual_page() {
+    for command in COMMANDS {
+        let name = format!("rocm-target-archs-{command}");
+        assert!(repository(&format!("man/{name}.1")).exists(), "{name}");
+        for flag in ["-h", "--help"] {
+            run(&format!("{command} {flag}")).shows(&[&format!("{name}(1)")]);
+        }
+    }
+}
+
+#[test]
+fn the_help_of_each_subcommand_has_examples_that_work() {
+    let machine = example_machine();
+    let library = [("./usr/lib/libfoo.so.1", sample("mixed.so"))];
+    machine
+        .changelog("sid")
+        .write(
+            "debian/control",
+            "Source: a\n\nPackage: a\nArchitecture: any\n",
+        )
+        .write("debian/rules", "%:\n\tdh $@\n")
+        .write("debian/tmp/libfoo.so.1", sample("mixed.so"))
+        .write("libfoo1.deb", deb("Architecture: amd64", &library))
+        .write("old.lst", "gfx900\n");
+    for command in COMMANDS {
+        let help = run(&format!("{command} --help")).stdout;
+        let examples = help_examples(&help);
+        assert!(examples.len() >= 2, "{help}");
+        for example in examples {
+            assert!(
+                example.starts_with(&format!("  rocm-target-archs {command}")),
+                "{example}"
+            );
+            // Exit status 1 is the answer "no". A wrong option or a missing file gives 2.
+            let outcome = machine.sh(example);
+            assert!(matches!(outcome.status, Some(0 | 1)), "{outcome:#?}");
+        }
+    }
+}
+
 #[test]
 fn help_ends_with_three_examples_that_work() {
     let help = run("--help").stdout;
-    let examples = help.split_once("Examples:\n").unwrap().1.lines();
-    let commands: Vec<&str> = examples
-        .filter(|line| !line.trim().starts_with('#'))
-        .collect();
+    let commands = help_examples(&help);
     assert_eq!(commands.len(), 3);
     for command in commands {
         assert_eq!(
