@@ -178,7 +178,8 @@ fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
     // The suite cannot come from the running system, because sid's os-release describes testing.
     let suite = args.options.dist.clone().unwrap_or_default();
     if args.format == RebuildFormat::WannaBuild && suite.is_empty() {
-        let problem = "the requests name a suite; give it with --dist, such as --dist sid";
+        let problem = "each request must say which suite it is for; \
+             give the suite with --dist, such as --dist sid";
         return Err(Error::at("--format wanna-build", problem));
     }
     let lists = args.options.list.iter().chain(&args.from);
@@ -207,9 +208,9 @@ fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
             let installed = query.distribution_list(notes)?;
             if installed.targets != list && plan.rebuilds().next().is_some() {
                 notes.warn(format!(
-                    "the planned list differs from {} as installed, so the version in \
-                     --extra-depends may not hold it yet; \
-                     upload the list first, and update your indices",
+                    "the new list differs from {} on this machine, so the version in --extra-depends \
+                     may still have the old list; before you send the requests, upload the new list, \
+                     update your indices and run this command again",
                     installed.title
                 ));
             }

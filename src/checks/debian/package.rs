@@ -53,9 +53,7 @@ pub fn check_names(package: &Package) -> Result<()> {
         && names::is_version(package.version())
         && names::is_package_name(package.architecture());
     if !is_valid {
-        return Err(
-            package.malformed("its name, version or architecture is not a valid Debian one")
-        );
+        return Err(package.malformed("the name, the version or the architecture is malformed"));
     }
     Ok(())
 }
@@ -75,7 +73,7 @@ pub fn read_index(
     })?;
     // `apt-cache dumpavail` prints nothing before `apt update`, and an empty index must not pass the checks.
     if is_empty {
-        let problem = "the index holds no package; run 'apt update', or name another file";
+        let problem = "the index holds no package; run 'apt update', or give another file";
         return Err(Error::at(index, problem));
     }
     Ok(())

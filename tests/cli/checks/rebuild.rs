@@ -58,7 +58,7 @@ fn column(rows: &[Row], key: &str) -> Value {
 #[test]
 fn requests_for_wanna_build_need_a_suite_by_name() {
     crate::support::sandbox::run("rebuild --format wanna-build Packages Sources")
-        .fails(2, &["give it with --dist"]);
+        .fails(2, &["give the suite with --dist"]);
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn the_exit_status_says_whether_anything_is_to_be_rebuilt() {
     };
     ask("gfx900").gives(
         1,
-        "rebuild 1  aa 1-1: drops gfx1100\nrebuild 1  bb 1-1: it has no field, so its targets are a guess: may drop gfx1100",
+        "rebuild 1  aa 1-1: drops gfx1100\nrebuild 1  bb 1-1: may drop gfx1100 (a guess, because no binary package declares targets)",
     );
     assert_eq!(
         ask("gfx1100,gfx900")
@@ -135,7 +135,7 @@ fn a_source_is_rebuilt_after_its_build_dependencies_at_any_depth() {
         json!({
             "source": "middle", "version": "1-1", "action": "rebuild", "level": 2, "after": ["base"],
             "adds": ["gfx1101"], "drops": [], "architectures": ["amd64"],
-            "reason": "the field of libmiddle is behind the list",
+            "reason": "the targets that libmiddle declares are out of date",
         })
     );
 }
@@ -223,7 +223,8 @@ fn binnmus_go_to_every_architecture_and_wait_for_the_list_and_the_libraries() {
             ),
         );
     }
-    plan(&tree, "--format wanna-build").says(&["cannot wait for it"]);
+    plan(&tree, "--format wanna-build")
+        .says(&["some requests have no --extra-depends (base, top)"]);
 }
 
 #[test]
@@ -234,11 +235,11 @@ fn what_a_plan_leaves_out_is_counted() {
         binary("cc", "amd64", OLD_FIELD) + &binary("cc", "arm64", OLD_FIELD),
     );
     plan(&tree, "more")
-        .says(&["1 package whose source is not in these indices (libcc)"])
+        .says(&["1 binary package whose source package is not in these indices (libcc)"])
         .never_says("check");
     for format in ["wanna-build", "ben"] {
         plan(&tree, &format!("--format {format}"))
-            .says(&["1 source that a person must check (bb)"]);
+            .says(&["1 source package that you must check (bb)"]);
     }
 }
 
@@ -286,7 +287,7 @@ fn bad_indices_say_what_to_give() {
         (cut, "more:"),
         (
             b"Package: a\nDescription-en: b\n".into(),
-            "give Packages and Sources",
+            "give only Packages and Sources",
         ),
     ] {
         plan(tree.write("more", index), "more").fails(2, &[reason]);
@@ -312,11 +313,12 @@ fn bad_names_never_reach_the_output() {
 fn the_plan_for_a_source_with_no_field_is_called_a_guess() {
     let tree = archive(&[("bare", WITH_TOOL, ""), ("declared", WITH_TOOL, OLD_FIELD)]);
     plan(&tree, "").shows(&[
-        "bare 1-1: it has no field, so its targets are a guess: may add gfx1101",
+        "bare 1-1: may add gfx1101 (a guess, because no binary package declares targets)",
         "declared 1-1: adds gfx1101",
     ]);
     for format in ["json", "wanna-build", "ben"] {
-        plan(&tree, &format!("--format {format}")).says(&["the sources that have no field: bare;"]);
+        plan(&tree, &format!("--format {format}"))
+            .says(&["the source packages that declare no targets (bare);"]);
     }
 }
 
@@ -324,7 +326,7 @@ fn the_plan_for_a_source_with_no_field_is_called_a_guess() {
 fn requests_for_a_list_that_is_not_installed_draw_a_warning() {
     let (tree, warning) = (
         archive(&[("a", WITH_TOOL, OLD_FIELD)]),
-        "may not hold it yet",
+        "may still have the old list",
     );
     plan(&tree, "--format wanna-build").says(&[warning]);
     let installed = tree.run("rebuild --dist sid --from old --format wanna-build Packages Sources");
@@ -360,9 +362,92 @@ fn any_hip_build_dependency_brings_a_source_into_the_plan() {
         ("runtime", "cmake,\n libamdhip64-dev [amd64]", ""),
         ("library", "other | librocblas-dev", ""),
         ("unrelated", "cmake, not-hipcc", ""),
+        (
+            "similar",
+            "librocksdb-dev, libroc-dev, libhiredis-dev, rocm-cmake",
+            "",
+        ),
     ];
     assert_eq!(
         column(&rows, "action"),
         json!({"ubuntu": "check", "runtime": "check", "library": "check"})
     );
+}
+
+#[test]
+fn every_reason_to_check_says_what_to_do() {
+    let with_options = |targets: &str, options: &str, depends: &str| {
+        format!(
+            "X-Rocm-Gpu-Architecture: {targets}\nX-Rocm-Gpu-Options: {options}\nDepends: {depends}"
+        )
+    };
+    let cases: [(Row, &str); 8] = [
+        (
+            ("bare", "hipcc", ""),
+            "look in debian/rules to see whether GPU code is built",
+        ),
+        (
+            ("arm", "hipcc [arm64], pkg-rocm-tools", ""),
+            "give the Packages index of an architecture",
+        ),
+        (
+            ("literal", "hipcc", OLD_FIELD),
+            "update the targets in debian/rules",
+        ),
+        (
+            ("neither", WITH_TOOL, "X-Rocm-Gpu-Architecture: gfx906"),
+            "give the list that libneither was built with as --from",
+        ),
+        (
+            (
+                "broken",
+                WITH_TOOL,
+                &with_options("gfx906", "--only gfx906", ""),
+            ),
+            "correct the options in debian/rules",
+        ),
+        (
+            (
+                "nvidia",
+                WITH_TOOL,
+                &with_options("gfx906", "--targets sm_80", ""),
+            ),
+            "would be built for no AMD target; add an AMD target",
+        ),
+        (
+            (
+                "empty",
+                WITH_TOOL,
+                &with_options("gfx906", "none", "libneither"),
+            ),
+            "look at the targets of libneither",
+        ),
+        (
+            (
+                "absent",
+                WITH_TOOL,
+                &with_options("gfx900", "none", "librocblas5"),
+            ),
+            "give the Packages index that has librocblas5",
+        ),
+    ];
+    let rows = cases.map(|(row, _)| row);
+    let (actions, reasons) = (column(&rows, "action"), column(&rows, "reason"));
+    for ((name, ..), advice) in cases {
+        let reason = reasons[name].as_str().unwrap();
+        assert_eq!(actions[name], "check", "{name}: {reason}");
+        assert!(reason.contains(advice), "{name}: {reason}");
+    }
+}
+
+#[test]
+fn warnings_list_every_package_that_is_left_out() {
+    let names = ["aa", "bb", "cc", "dd", "ee", "ff", "gg"];
+    let tree = archive(&names.map(|name| (name, "hipcc", "")));
+    let without_source = names.map(|name| binary(&format!("x{name}"), "amd64", OLD_FIELD));
+    tree.write("more", without_source.concat());
+    plan(&tree, "more --format ben").says(&[
+        "(aa, bb, cc, dd, ee, ff, gg)",
+        "(libxaa, libxbb, libxcc, libxdd, libxee, libxff, libxgg)",
+    ]);
 }

@@ -40,12 +40,12 @@ pub struct Source {
     /// The ids of the binary packages that have the targets field.
     pub declaring: Vec<usize>,
     /// A build for each architecture on which the source package has GPU code.
-    pub builds: BTreeMap<String, Build>,
+    pub builds: BTreeMap<String, BuildEnvironment>,
 }
 
 /// The packages that are installed to build a source package for one architecture.
 #[derive(Debug)]
-pub struct Build {
+pub struct BuildEnvironment {
     /// The architecture of the machine that builds. For `Architecture: all` this is a real architecture.
     pub builder: String,
     /// The packages that meet the build dependencies.
@@ -77,8 +77,8 @@ impl Archive {
             let name: Rc<str> = input.to_string().into();
             read_index(input, &fields, |entry| {
                 if !entry.has("Version") || !entry.has("Architecture") {
-                    let problem = "the stanza has no Version or no Architecture; \
-                         give Packages and Sources files";
+                    let problem = "this stanza lacks the Version field or the Architecture field; \
+                         give only Packages and Sources indices";
                     return Err(Error::at(Place::new(&name, entry.line), problem));
                 }
                 if entry.has("Binary") {
@@ -89,14 +89,14 @@ impl Archive {
                 Ok(())
             })?;
         }
-        for (is_absent, kind) in [
-            (entries.is_empty(), "Sources"),
-            (packages.is_empty(), "Packages"),
+        for (is_absent, kind, apt_type) in [
+            (entries.is_empty(), "Sources", "deb-src"),
+            (packages.is_empty(), "Packages", "deb"),
         ] {
             if is_absent {
                 let problem = format!(
-                    "no {kind} index was given; \
-                     name Packages and Sources, as apt keeps them for deb and deb-src lines"
+                    "no {kind} index was given; give both Packages and Sources \
+                     ('apt update' puts a {kind} index in /var/lib/apt/lists for each {apt_type} line)"
                 );
                 return Err(Error::at("rebuild", problem));
             }
@@ -289,7 +289,7 @@ impl Source {
         for architecture in built_architectures(packages, candidates) {
             let context = build_context(architecture, indexed_architectures);
             if has_field || gpu_relations.iter().any(|it| it.applies(&context)) {
-                let build = Build::new(packages, &dependencies, &context)?;
+                let build = BuildEnvironment::new(packages, &dependencies, &context)?;
                 builds.insert(architecture.to_owned(), build);
             }
         }
@@ -320,13 +320,13 @@ impl SourceEntry {
             return Ok(());
         }
         Err(self.error(format!(
-            "{} is not a Debian package's name and version",
+            "{} is not a valid name and version for a source package",
             quote(&format!("{name} {}", self.version))
         )))
     }
 }
 
-impl Build {
+impl BuildEnvironment {
     fn new(
         packages: &Packages,
         dependencies: &[Dependency],

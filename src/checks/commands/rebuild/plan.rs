@@ -6,7 +6,7 @@ use super::archive::Archive;
 use super::planner;
 use super::step::{Action, SourcePlan};
 use crate::checks::messages::count;
-use crate::diagnostic::{Notes, Result, join, some_of};
+use crate::diagnostic::{Notes, Result, join};
 use crate::targets::TargetList;
 
 /// Serialised, this is `rebuild --format json`.
@@ -26,10 +26,10 @@ impl Plan {
     ) -> Result<Self> {
         if !archive.without_source.is_empty() {
             notes.warn(format!(
-                "the plan leaves out {} whose source is not in these indices ({}); \
-                 give the whole Sources of each component",
-                count(archive.without_source.len(), "package"),
-                some_of(&archive.without_source)
+                "the plan leaves out {} whose source package is not in these indices ({}); \
+                 give the Sources index that goes with each Packages index",
+                count(archive.without_source.len(), "binary package"),
+                join(&archive.without_source, ", ")
             ));
         }
         let mut steps = planner::plan_sources(archive, new_list, old_list)?;
@@ -44,7 +44,8 @@ impl Plan {
         let (levels, cycles) = levels(&after);
         for cycle in &cycles {
             notes.warn(format!(
-                "{} need each other to build, so they share a level; rebuild them twice",
+                "the source packages {} need each other to build, so they share a level; \
+                 rebuild each of them twice",
                 join(names(cycle), ", ")
             ));
         }
@@ -58,11 +59,11 @@ impl Plan {
     /// Warns of the rebuilds that are guesses. Only the text format marks those in its own lines.
     pub fn note_guesses(&self, notes: &mut Notes) {
         let guesses = self.rebuilds().filter(|step| step.is_guess);
-        let names = join(guesses.map(|step| &step.source), " ");
+        let names = join(guesses.map(|step| &step.source), ", ");
         if !names.is_empty() {
             notes.warn(format!(
-                "the plan is a guess for the sources that have no field: {names}; \
-                 see whether their rules follow the list"
+                "the plan is a guess for the source packages that declare no targets ({names}); \
+                 check that debian/rules passes the suite's list to each of those builds"
             ));
         }
     }
@@ -76,9 +77,10 @@ impl Plan {
         let names: Vec<&String> = checks.map(|step| &step.source).collect();
         if !names.is_empty() {
             notes.warn(format!(
-                "this leaves out {} that a person must check ({}); --format text says why",
-                count(names.len(), "source"),
-                some_of(&names)
+                "this format leaves out {} that you must check ({}); \
+                 use --format text to see the reasons",
+                count(names.len(), "source package"),
+                join(&names, ", ")
             ));
         }
     }

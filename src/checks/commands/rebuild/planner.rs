@@ -8,7 +8,7 @@ use super::step::{Action, SourcePlan};
 use crate::checks::targets::{outside, sorted, unserved};
 use crate::checks::verify::{OwnCode, absent_library, may_be_wrapper, recorded_options, replay};
 use crate::debian::package::OPTIONS_FIELD;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, join};
 use crate::query::Options;
 use crate::query::gpu_libraries::{Dependant, GpuLibraries};
 use crate::targets::{TargetList, Vendor};
@@ -197,49 +197,53 @@ impl<'a> Planner<'a> {
         let (action, reason) = if !source.uses_list_tool {
             (
                 Action::Check,
-                "it has no field, and takes its targets from elsewhere",
+                "neither rocm-target-archs nor pkg-rocm-tools is a build dependency; \
+                 look in debian/rules to see whether GPU code is built, and for which targets",
             )
         } else if agree(self.old_list, self.new_list) {
-            (
-                Action::None,
-                "it has no field, and the list has not changed",
-            )
+            (Action::None, "the list has not changed")
         } else if source.builds.is_empty() {
-            (Action::Check, "it has no HIP build in these indices")
+            (
+                Action::Check,
+                "these indices show no build that uses HIP; \
+                 give the Packages index of an architecture that has such a build",
+            )
         } else {
-            (Action::Rebuild, "it has no field, and the list has changed")
+            (Action::Rebuild, "the list has changed")
         };
-        (action, reason.to_owned())
+        (
+            action,
+            format!("no binary package declares targets, and {reason}"),
+        )
     }
 
     /// Chooses the action for a binary package that has the targets field.
     fn plan_package(&self, source: &Source, id: usize) -> Result<PackagePlan> {
         let package = &self.archive.packages.all[id];
         let (name, declared) = (package.name(), package.targets()?);
+        let recorded = package.value(OPTIONS_FIELD);
         let (action, reason, targets) = match self.targets_after_rebuild(id) {
             Err(problem) => {
-                let reason =
-                    format!("the options that {name} was built with give an error: {problem}");
+                let reason = format!(
+                    "{name} was built with the options '{recorded}', which now give an error \
+                     ({problem}); correct the options in debian/rules"
+                );
                 (Action::Check, reason, declared)
             }
             Ok(wanted) if agree(&declared, &wanted) => {
-                let under = match package.value(OPTIONS_FIELD) {
+                let options = match recorded {
                     "" | "none" => String::new(),
-                    recorded => format!(", under {recorded}"),
+                    _ => format!(" for the options '{recorded}'"),
                 };
-                (
-                    Action::None,
-                    format!("its fields agree with the list{under}"),
-                    declared,
-                )
+                let reason = format!("the declared targets are up to date{options}");
+                (Action::None, reason, declared)
             }
             Ok(wanted) => match self.reason_to_check(source, id, &declared, &wanted) {
                 Some(reason) => (Action::Check, reason, declared),
-                None => (
-                    Action::Rebuild,
-                    format!("the field of {name} is behind the list"),
-                    wanted,
-                ),
+                None => {
+                    let reason = format!("the targets that {name} declares are out of date");
+                    (Action::Rebuild, reason, wanted)
+                }
             },
         };
         Ok(PackagePlan {
@@ -277,21 +281,36 @@ impl<'a> Planner<'a> {
         let uses_list = source.uses_list_tool || source.uses_addon && records_options;
         if !uses_list {
             Some(format!(
-                "{name} has {declared}, and takes its targets from elsewhere"
+                "{name} declares {declared}, and nothing shows that a rebuild would use the new list; \
+                 update the targets in debian/rules, or convert the source package with \
+                 'rocm-target-archs lint --fix'"
+            ))
+        } else if wanted.is_empty() && current.wrapped.is_empty() {
+            Some(format!(
+                "{name} would be built for no AMD target; \
+                 add an AMD target to the list, or correct the options in debian/rules"
             ))
         } else if wanted.is_empty() {
             Some(format!(
-                "{name} depends on libraries that have no target in common"
+                "{name} has no GPU code of its own, and the GPU libraries that it depends on would \
+                 share no target with the list; look at the targets of {}",
+                join(
+                    current.wrapped.with_flavours().iter().map(|it| &it.name),
+                    ", "
+                )
             ))
         } else if current.agrees_with_old_list {
             None
         } else if let Some(absent) = &current.absent_library {
             Some(format!(
-                "the targets of {name} follow those of {absent}, which is not in these indices"
+                "the targets of {name} may depend on the targets of {absent}, which is not in these \
+                 indices; give the Packages index that has {absent}"
             ))
         } else if !records_options {
             Some(format!(
-                "{name} has {declared}, which is neither the old list nor the new, and records no options"
+                "{name} declares {declared}, which is neither the old list nor the new list, and \
+                 records no options that explain the difference; give the list that {name} was built \
+                 with as --from, or look in debian/rules for what changes the list"
             ))
         } else {
             None

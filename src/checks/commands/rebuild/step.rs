@@ -42,14 +42,14 @@ pub enum Action {
 impl SourcePlan {
     /// Describes a rebuild, as in "adds gfx1200; after rocrand".
     fn changes(&self) -> String {
-        let (guess, adds, drops) = if self.is_guess {
+        let (adds, drops, caveat) = if self.is_guess {
             (
-                "it has no field, so its targets are a guess: ",
                 "may add",
                 "may drop",
+                " (a guess, because no binary package declares targets)",
             )
         } else {
-            ("", "adds", "drops")
+            ("adds", "drops", "")
         };
         let parts = [
             (adds, self.adds.to_string()),
@@ -60,7 +60,7 @@ impl SourcePlan {
             .iter()
             .filter(|(_, text)| !text.is_empty())
             .map(|(word, text)| format!("{word} {text}"));
-        format!("{guess}{}", join(parts, "; "))
+        format!("{}{caveat}", join(parts, "; "))
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::archive::{Archive, Build};
+use super::archive::{Archive, BuildEnvironment};
 use super::plan::Plan;
 use super::step::SourcePlan;
 use crate::checks::debian::names;
@@ -33,9 +33,9 @@ pub fn wanna_build(
         .rebuilds()
         .map(|step| (step.source.as_str(), step.level))
         .collect();
-    let mut lines = Vec::new();
+    let (mut lines, mut without_list) = (Vec::new(), Vec::new());
     for step in plan.rebuilds() {
-        let mut builds: Vec<(&String, &Build)> =
+        let mut builds: Vec<(&String, &BuildEnvironment)> =
             archive.sources[step.index].builds.iter().collect();
         builds.retain(|(architecture, _)| *architecture != "all");
         if builds.is_empty()
@@ -45,7 +45,8 @@ pub fn wanna_build(
                 .any(|id| archive.packages.all[*id].is_architecture_independent())
         {
             notes.warn(format!(
-                "{} needs a source upload, as a binNMU does not rebuild Architecture: all",
+                "{} needs a source upload, because a binNMU does not rebuild \
+                 its Architecture: all packages",
                 step.source
             ));
         }
@@ -60,10 +61,12 @@ pub fn wanna_build(
         };
         // Multi-Arch: same packages need one version on every architecture, GPU code or not.
         let nmu = request("nmu", "ANY", &changelog_message(step));
-        lines.push(match list_dependency(archive, step, notes)? {
-            Some(list) => format!("{nmu} --extra-depends \"{list}\""),
-            None => nmu,
-        });
+        if let Some(list) = list_dependency(archive, step)? {
+            lines.push(format!("{nmu} --extra-depends \"{list}\""));
+        } else {
+            lines.push(nmu);
+            without_list.push(&step.source);
+        }
 
         // The libraries exist only on some architectures. A `dw` line for ANY would make the other
         // architectures wait for ever.
@@ -81,24 +84,23 @@ pub fn wanna_build(
                 .map(|(wait, architectures)| request("dw", &join(architectures, " "), wait)),
         );
     }
+    if !without_list.is_empty() {
+        notes.warn(format!(
+            "some requests have no --extra-depends ({}), so a builder could still use the old list; \
+             give the Packages index that has pkg-rocm-tools",
+            join(without_list, ", ")
+        ));
+    }
     Ok(lines.join("\n"))
 }
 
 /// Returns the value of `--extra-depends`: the package that contains the list, at its current version.
+/// Returns `None` if the indices lack that package.
 ///
 /// Without this dependency, a builder whose mirror is late would rebuild with the old list. A `dw` line
 /// would not prevent that, because its wait ends as soon as the archive has the version.
-fn list_dependency(
-    archive: &Archive,
-    step: &SourcePlan,
-    notes: &mut Notes,
-) -> Result<Option<String>> {
+fn list_dependency(archive: &Archive, step: &SourcePlan) -> Result<Option<String>> {
     let Some(package) = archive.list_package(&archive.sources[step.index]) else {
-        notes.warn(
-            "the indices lack the package that holds the list, \
-             so the rebuilds cannot wait for it; give a Packages file that has pkg-rocm-tools"
-                .to_owned(),
-        );
         return Ok(None);
     };
     check_names(package)?;
@@ -127,7 +129,7 @@ fn changelog_message(step: &SourcePlan) -> String {
 /// of its binary packages in `build`, at the version that its binNMU will have.
 fn library_dependencies(
     archive: &Archive,
-    build: &Build,
+    build: &BuildEnvironment,
     is_earlier: impl Fn(&str) -> bool,
 ) -> String {
     let mut nearest = IndexMap::new();
