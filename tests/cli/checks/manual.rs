@@ -1,9 +1,9 @@
-//! The manual pages, the README and `--help`, held against the program.
+//! Compares the manual pages, the README and `--help` with what the program does.
 
 use std::collections::BTreeSet;
 
 use crate::support::SID;
-use crate::support::fixtures::{sample, zip};
+use crate::support::fixtures::{deb, sample, zip};
 use crate::support::machine::{H100, machine};
 use crate::support::manual::{page, tags, words};
 use crate::support::packaging::installed;
@@ -13,6 +13,7 @@ type Names = BTreeSet<String>;
 
 const COMMANDS: [&str; 4] = ["lint", "inspect", "gpus", "rebuild"];
 
+/// Returns the long options that `lines` mention.
 fn flags(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Names {
     let words = lines
         .into_iter()
@@ -20,6 +21,7 @@ fn flags(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Names {
     words.filter(|word| word.starts_with("--")).collect()
 }
 
+/// Returns the long options that `--help` lists for a subcommand, or for the query if `command` is empty.
 fn clap_flags(command: &str) -> Names {
     let help = run(&format!("{command} --help")).stdout;
     let lines = help
@@ -29,7 +31,7 @@ fn clap_flags(command: &str) -> Names {
     flags(lines.map(|line| line.split("  ").next().unwrap()))
 }
 
-/// The values that clap offers when it refuses one.
+/// Returns the values that an option accepts, from clap's error for a wrong value.
 fn clap_values(option: &str) -> Names {
     let complaint = run(&format!("{option} '?'")).stderr;
     words(
@@ -83,7 +85,7 @@ fn the_manual_has_exactly_the_programs_lint_codes() {
     assert_eq!(codes.collect::<Names>(), clap_values("lint --allow"));
 }
 
-/// The machine that the manual's examples speak of.
+/// Returns a sandbox with the GPUs and files that the examples of every page may use.
 fn example_machine() -> Sandbox {
     let machine = machine(&[110000], H100);
     machine.write("libmixed.so", sample("mixed.so"));
@@ -120,11 +122,11 @@ fn example_machine() -> Sandbox {
     machine
 }
 
-/// The `$ ` lines of `blocks` are typed into one shell, and must print the lines that follow them, on
+/// Runs the `$ ` lines of `blocks` in one shell. Each command must print the lines that come after it, on
 /// standard output or standard error. Returns the number of commands.
 ///
 /// If tests/fixtures/manual has a script with the name of the page, that script first makes the files
-/// that the page speaks of. It finds the other fixtures in `$FIXTURES`.
+/// that the page's examples use. The script finds the other fixtures in `$FIXTURES`.
 fn run_examples<'a>(page: &str, blocks: impl Iterator<Item = &'a str>) -> usize {
     let (machine, fixtures) = (example_machine(), repository("tests/fixtures"));
     let setup = fixtures.join("manual").join(page);
@@ -177,13 +179,60 @@ fn the_readmes_examples_print_what_they_show() {
     assert!(count > 5, "{count}");
 }
 
+/// Returns the commands under "Examples:" in a help text.
+fn help_examples(help: &str) -> Vec<&str> {
+    let lines = help.split_once("Examples:\n").unwrap().1.lines();
+    lines
+        .take_while(|line| !line.is_empty())
+        .filter(|line| !line.trim().starts_with('#'))
+        .collect()
+}
+
+#[test]
+fn the_help_of_each_subcommand_names_its_manual_page() {
+    for command in COMMANDS {
+        let name = format!("rocm-target-archs-{command}");
+        assert!(repository(&format!("man/{name}.1")).exists(), "{name}");
+        for flag in ["-h", "--help"] {
+            run(&format!("{command} {flag}")).shows(&[&format!("{name}(1)")]);
+        }
+    }
+}
+
+#[test]
+fn the_help_of_each_subcommand_has_examples_that_work() {
+    let machine = example_machine();
+    let library = [("./usr/lib/libfoo.so.1", sample("mixed.so"))];
+    machine
+        .changelog("sid")
+        .write(
+            "debian/control",
+            "Source: a\n\nPackage: a\nArchitecture: any\n",
+        )
+        .write("debian/rules", "%:\n\tdh $@\n")
+        .write("debian/tmp/libfoo.so.1", sample("mixed.so"))
+        .write("libfoo1.deb", deb("Architecture: amd64", &library))
+        .write("old.lst", "gfx900\n");
+    for command in COMMANDS {
+        let help = run(&format!("{command} --help")).stdout;
+        let examples = help_examples(&help);
+        assert!(examples.len() >= 2, "{help}");
+        for example in examples {
+            assert!(
+                example.starts_with(&format!("  rocm-target-archs {command}")),
+                "{example}"
+            );
+            // Exit status 1 is the answer "no". A wrong option or a missing file gives 2.
+            let outcome = machine.sh(example);
+            assert!(matches!(outcome.status, Some(0 | 1)), "{outcome:#?}");
+        }
+    }
+}
+
 #[test]
 fn help_ends_with_three_examples_that_work() {
     let help = run("--help").stdout;
-    let examples = help.split_once("Examples:\n").unwrap().1.lines();
-    let commands: Vec<&str> = examples
-        .filter(|line| !line.trim().starts_with('#'))
-        .collect();
+    let commands = help_examples(&help);
     assert_eq!(commands.len(), 3);
     for command in commands {
         assert_eq!(
