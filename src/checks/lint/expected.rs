@@ -200,14 +200,14 @@ impl<'a> Lists<'a> {
             match self.libraries(provenance) {
                 Some(found) => libraries = found,
                 None => {
-                    let reason = "it was built with --reduce, and lint can repeat that only with \
+                    let reason = "the build used --reduce, which lint can repeat only with \
                                   the source tree and its installed build dependencies";
                     uncertainty = Some(reason.to_owned());
                 }
             }
         }
         let targets = replay(&options, &base.targets, libraries).unwrap_or_else(|e| {
-            let reason = "the options that it was built with give an error here";
+            let reason = "the build's options give an error on this list";
             uncertainty = Some(format!("{reason} ({e})"));
             base.targets.clone()
         });
@@ -236,7 +236,7 @@ impl<'a> Lists<'a> {
         }
         if let Some(text) = &own.targets {
             return Ok(BaseList {
-                title: "its own list".into(),
+                title: "the packaging's own list".into(),
                 ..BaseList::from_text("--targets", text)?
             });
         }

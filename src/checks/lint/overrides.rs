@@ -67,7 +67,9 @@ impl Overrides {
                 if overrides.len() > LINE_LIMIT {
                     return Err(Error::at(
                         name,
-                        format!("past the limit of {LINE_LIMIT} overrides"),
+                        format!(
+                            "exceeds the limit of {LINE_LIMIT} overrides; use globs to combine lines"
+                        ),
                     ));
                 }
             }
@@ -125,7 +127,10 @@ impl Overrides {
             .iter()
             .filter(|line| !line.is_used.get() && was_checked(line.code));
         let findings = unused.map(|line| {
-            let message = format!("no finding needs {}; remove the line", quote(&line.text()));
+            let message = format!(
+                "the override {} excuses no finding; remove the line",
+                quote(&line.text())
+            );
             Code::UnusedOverride.at(line.place.clone(), message)
         });
         findings.collect()
@@ -149,8 +154,8 @@ impl Override {
             ),
             _ => {
                 let problem = format!(
-                    "{} is not 'CODE [PATH-GLOB]'; \
-                     put # before a reason, and ? for a space in a path",
+                    "{} does not have the form 'CODE [PATH-GLOB]'; \
+                     start a comment with #, and write ? for a space in a path",
                     quote(line.trim())
                 );
                 return Err(Error::at(place, problem));
@@ -158,7 +163,7 @@ impl Override {
         };
         let Ok(code) = Code::from_str(name, false) else {
             let problem = format!(
-                "{} is not a lint code; rocm-target-archs-lint(1) lists them",
+                "{} is not a lint code; rocm-target-archs-lint(1) lists the codes",
                 quote(name)
             );
             return Err(Error::at(place, problem));

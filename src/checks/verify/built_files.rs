@@ -179,7 +179,7 @@ impl BuiltFiles {
             directory.libraries.iter().map(|library| {
                 let (name, variable) = (file_name(&library.path), &library.needs.variable);
                 let path = self.path_of(directory.path.trim_end_matches('/'));
-                format!("{name} finds its kernels only if {variable} names {path}")
+                format!("{name} finds its kernels only if {variable} is set to {path}")
             })
         })
     }

@@ -4,11 +4,12 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::built_files::{Absence, BuiltFiles, MissingKernels};
+use super::missing_targets::MissingTargets;
 use super::per_gpu::{self, Named, Set, images_named_by, named_by, processors_in};
 use super::tensile::{Flaw, TensileFiles};
 use super::tensile_files::LAZY_CATALOG;
 use crate::checks::container::{Member, Shape};
-use crate::checks::targets::{Image, lacking_states};
+use crate::checks::targets::Image;
 use crate::targets::{Target, TargetList, Vendor};
 
 /// What is asked of the code of one vendor.
@@ -45,7 +46,7 @@ pub struct Gap {
 pub enum Fault {
     /// What some of a file's bundles lack, each with the number of bundles that lack it.
     Bundles {
-        short: Vec<(TargetList, usize)>,
+        short: Vec<(MissingTargets, usize)>,
         all: usize,
     },
     /// The path names these GPUs, and some bundle has no code for them.
@@ -53,7 +54,7 @@ pub enum Fault {
     /// A set of per-GPU files has no code for `missing`, and for other targets it lacks the files
     /// whose names start with these prefixes, or has these flaws.
     Set {
-        missing: TargetList,
+        missing: MissingTargets,
         entry_files: Vec<(&'static str, TargetList)>,
         flaws: IndexMap<Flaw, Vec<Target>>,
     },
@@ -144,20 +145,18 @@ impl Requirement<'_> {
             Vendor::Amd => file.code.bundles_of(Vendor::Amd).collect(),
             Vendor::Nvidia => vec![(&together[..], 1)],
         };
-        let mut short: IndexMap<Vec<Target>, usize> = IndexMap::new();
+        let mut short: IndexMap<MissingTargets, usize> = IndexMap::new();
         for (images, count) in &bundles {
-            let missing = lacking_states(&self.unserved(images), images.iter().map(Image::target));
+            let missing = self.unserved(images);
             if !missing.is_empty() {
-                *short.entry(missing.iter().cloned().collect()).or_default() += count;
+                let missing = MissingTargets::new(&missing, images.iter().map(Image::target));
+                *short.entry(missing).or_default() += count;
             }
         }
         if short.is_empty() {
             return None;
         }
-        let short = short
-            .into_iter()
-            .map(|(missing, count)| (missing.into_iter().collect(), count))
-            .collect();
+        let short = short.into_iter().collect();
         let all = bundles.iter().map(|(_, count)| count).sum();
         Some(self.gap_in(file, Fault::Bundles { short, all }))
     }
@@ -268,7 +267,7 @@ impl Requirement<'_> {
                 directory,
                 set,
                 Fault::Set {
-                    missing: lacking_states(&missing, images.iter().map(Image::target)),
+                    missing: MissingTargets::new(&missing, images.iter().map(Image::target)),
                     entry_files,
                     flaws,
                 },

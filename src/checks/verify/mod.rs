@@ -7,6 +7,7 @@ mod connect;
 mod coverage;
 mod kernel_search;
 mod links;
+mod missing_targets;
 mod package_set;
 mod per_gpu;
 mod record;
@@ -18,11 +19,12 @@ pub use built_files::BuiltFiles;
 pub use code_targets::{CodeTargets, code_targets, common_targets};
 pub use connect::{Scope, connect_loose, connect_packages};
 pub use coverage::{Coverage, Fault, Gap, Requirement};
+pub use missing_targets::MissingTargets;
 pub use package_set::{PackageSet, is_toolchains_own};
 pub use record::{
     NO_OPTIONS, has_filters, list_of_tree, names_list, narrowed_record, recorded, recorded_options,
     replay, title_under,
 };
 pub use tensile::Flaw;
-pub use tensile_files::{is_table as is_tensile_table, read as read_tensile_table};
+pub use tensile_files::{LAZY_CATALOG, is_table as is_tensile_table, read as read_tensile_table};
 pub use wrapper::{OwnCode, absent_library, may_be_wrapper};

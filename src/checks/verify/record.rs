@@ -131,7 +131,7 @@ pub fn replay(
 pub fn title_under(chosen: &BaseList, filters: &Filters) -> String {
     match has_filters(filters) {
         false => chosen.title.clone(),
-        true => format!("{} under {}", chosen.title, recorded(filters, None)),
+        true => format!("{} (with {})", chosen.title, recorded(filters, None)),
     }
 }
 

@@ -25,7 +25,7 @@ pub const KERNELS: &str = "Kernels.so-000-";
 const CATALOG_LIMIT: u64 = 4 * MIB;
 const DEPTH_LIMIT: usize = 128;
 
-pub const DAMAGED: &str = "is cut short or is not MessagePack";
+pub const DAMAGED: &str = "is truncated or is not a MessagePack file";
 
 /// True if the path is that of a catalog, a table or a mapping file.
 pub fn is_table(path: &str) -> bool {
@@ -43,7 +43,7 @@ pub fn read(path: &str, stream: &mut dyn Read) -> io::Result<Vec<String>> {
     if file_name(path).starts_with(LAZY_CATALOG) {
         let mut groups = Vec::new();
         let bytes = bytes_within(stream, CATALOG_LIMIT).map_err(|e| match e.kind() {
-            io::ErrorKind::Unsupported => refused("is past the limit of 4 MiB for a catalog"),
+            io::ErrorKind::Unsupported => refused("exceeds the limit of 4 MiB for a catalog"),
             _ => damaged(DAMAGED),
         })?;
         find_groups(&parse(&bytes[..])?, &mut groups);
@@ -91,7 +91,7 @@ fn parse<T: for<'de> Deserialize<'de>>(mut stream: impl io::BufRead) -> io::Resu
     match T::deserialize(&mut decoder) {
         Ok(value) if matches!(stream.fill_buf(), Ok([])) => Ok(value),
         Err(rmp_serde::decode::Error::DepthLimitExceeded) => Err(refused(format!(
-            "nests past the limit of {DEPTH_LIMIT} levels"
+            "is nested deeper than the limit of {DEPTH_LIMIT} levels"
         ))),
         _ => Err(damaged(DAMAGED)),
     }

@@ -199,14 +199,20 @@ fn only_the_options_that_the_rules_set_are_recorded() {
 }
 
 #[test]
-fn a_target_that_is_served_in_one_state_is_named_by_the_other() {
+fn a_target_whose_code_needs_a_feature_is_reported_with_that_feature() {
     let tree = staged(&[("a.so", library(&["gfx900:xnack- gfx1030"]))]);
-    assert_stops(&dh_rocm(&tree), "lacks gfx900:xnack+, which");
+    assert_stops(
+        dh_rocm(&tree).shows(&["its gfx900 code needs xnack off"]),
+        "lacks gfx900, which",
+    );
     let field = "X-Rocm-Gpu-Architecture: gfx900:xnack-";
     tree.write(
         "a.deb",
         deb(field, &[("a.so", library(&["gfx900:xnack-"]))]),
     )
     .run("lint --targets gfx900 a.deb")
-    .shows(&["stale-targets: libfoo1 lacks gfx900:xnack+, which"]);
+    .shows(&[
+        "stale-targets: libfoo1 lacks gfx900, which",
+        "has; its gfx900 code needs xnack off; ",
+    ]);
 }

@@ -158,7 +158,7 @@ fn a_library_on_disk_is_judged_with_the_directory_that_it_would_open() {
     tree.run("gpus --gpu gfx900 d/librocblas.so.4")
         .shows(&["partly", "has no Tensile kernels"]);
     tree.run("gpus --gpu gfx900 d/librocblas.so.4 kernels")
-        .shows(&["  runs", "ROCBLAS_TENSILE_LIBPATH names kernels"]);
+        .shows(&["  runs", "ROCBLAS_TENSILE_LIBPATH is set to kernels"]);
 }
 
 #[test]
@@ -321,7 +321,7 @@ fn a_package_needs_its_directory_in_place_and_a_plain_directory_needs_the_variab
     let tree = with_library();
     tree.sh("mkdir -p d/rocblas/4.4.0 && mv d/library d/rocblas/4.4.0")
         .is_silent();
-    let variable = "only if ROCBLAS_TENSILE_LIBPATH names d/rocblas/4.4.0/library";
+    let variable = "only if ROCBLAS_TENSILE_LIBPATH is set to d/rocblas/4.4.0/library";
     tree.run(&format!("{lint} d")).finds(&[]).says(&[variable]);
     tree.run("gpus --gpu gfx900 d").shows(&["  runs", variable]);
     pack(&tree, &[("d", "")]);

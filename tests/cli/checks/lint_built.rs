@@ -47,7 +47,7 @@ fn every_bundle_of_every_file_needs_every_target() {
         ],
     )
     .finds(&["p.deb:b.so missing-device-code"])
-    .shows(&["lacks gfx90a in 1 of 3 bundles"]);
+    .shows(&["1 of its 3 bundles lacks gfx90a; "]);
     lint_deb(FIELD, &[("a.so", library(&["gfx90a:xnack- gfx1030"]))])
         .finds(&["p.deb:a.so missing-device-code"]);
 }
@@ -85,7 +85,9 @@ fn code_outside_the_field_or_the_list_is_undeclared() {
         .write("a.so", extra)
         .run("lint --dist sid --only gfx90a,rdna2 a.so")
         .finds(&["a.so undeclared-device-code"])
-        .shows(&["has code for gfx906,"]);
+        .shows(&[
+            "has GPU code for gfx906, which sid's list (with --only gfx90a,rdna2) does not have",
+        ]);
 }
 
 #[test]
@@ -157,7 +159,7 @@ fn what_cannot_be_linted_does_not_pass() {
     tree.run("lint").fails(2, &["no debian/control"]);
     tree.write("debian/control", "").write("debian/rules", "");
     tree.run("lint --dist sid debian")
-        .fails(2, &["name the source tree above it"]);
+        .fails(2, &["the source tree that contains it"]);
 }
 
 #[test]
@@ -193,7 +195,65 @@ fn lint_file(list: &str, contents: Vec<u8>) -> Outcome {
 fn bundles_that_differ_are_said_to_differ() {
     lint_file("gfx90a gfx1100", library(&["gfx90a", "gfx1100"]))
         .finds(&["f missing-device-code"])
-        .shows(&["lacks gfx1100 in 1, gfx90a in 1 of its 2 bundles"]);
+        .shows(&["2 of its 2 bundles lack targets: 1 lacks gfx1100, and 1 lacks gfx90a; "]);
+}
+
+#[test]
+fn every_missing_target_is_printed() {
+    let missing = SID.replace(" gfx906", "");
+    lint_file(SID, library(&["gfx906", "gfx906"])).shows(&[&format!(
+        "missing-device-code: lacks {missing}, which the list from --targets has; \
+         the file has GPU code only for gfx906; pass the list to every compilation of GPU code\n"
+    )]);
+    let bundles = ["gfx900", "gfx906", "gfx908", "gfx90a", "gfx90a"];
+    lint_file("gfx900 gfx906 gfx908 gfx90a", library(&bundles)).shows(&[
+        "5 of its 5 bundles lack targets: 1 lacks gfx906 gfx908 gfx90a, and 1 lacks gfx900 gfx908",
+        "and 2 lack gfx900 gfx906 gfx908; ",
+    ]);
+}
+
+#[test]
+fn code_that_needs_a_feature_lacks_one_target_and_the_message_says_why() {
+    for (list, code, ending) in [
+        (
+            "gfx90a",
+            "gfx90a:xnack+",
+            ", and its gfx90a code needs xnack on; ",
+        ),
+        (
+            "gfx90a",
+            "gfx90a:sramecc-:xnack+",
+            "its gfx90a code needs sramecc off and xnack on; ",
+        ),
+        (
+            "gfx90a",
+            "gfx90a:sramecc-:xnack+ gfx90a:sramecc+:xnack-",
+            "needs sramecc off and xnack on, or sramecc on and xnack off; ",
+        ),
+        (
+            "gfx900",
+            "gfx9-generic:xnack-",
+            "its gfx900 code needs xnack off; ",
+        ),
+        // No feature is to blame in these two cases.
+        ("gfx90a:xnack+", "gfx90a:xnack-", "only for gfx90a:xnack-; "),
+        (
+            "gfx9-generic",
+            "gfx900:xnack+ gfx900:xnack-",
+            "gfx900:xnack-; ",
+        ),
+    ] {
+        lint_file(list, library(&[code])).shows(&[&format!("lacks {list}, which"), ending]);
+    }
+    lint_file(
+        "gfx90a",
+        library(&["gfx90a", "gfx90a:xnack+", "gfx90a:xnack+"]),
+    )
+    .shows(&["2 of its 3 bundles lack gfx90a (their gfx90a code needs xnack on); "]);
+    Sandbox::new()
+        .write("d/k-gfx90a.co", bundle("gfx90a:xnack+"))
+        .run("lint --targets gfx90a d")
+        .shows(&["lacks gfx90a, which", "its gfx90a code needs xnack on; "]);
 }
 
 #[test]
@@ -216,7 +276,7 @@ fn a_call_without_any_device_code_does_not_pass() {
         .finds(&["cpu.whl no-device-code"]);
     lint_file("sm_90", sample("bundle.co"))
         .finds(&["f no-device-code"])
-        .shows(&["no NVIDIA device code was found here, though"]);
+        .shows(&["no NVIDIA GPU code was found here, although"]);
 }
 
 #[test]
@@ -225,7 +285,7 @@ fn nvidia_code_is_judged_by_its_cubins_and_ptx() {
     lint_file("sm_80 sm_90", cuda_library(&["sm_80", "sm_90", "sm_80"])).is_silent();
     lint_file("sm_90a", cuda_library(&["sm_90"]))
         .finds(&["f missing-device-code"])
-        .shows(&["it has code for sm_90)"]);
+        .shows(&["the file has GPU code only for sm_90;"]);
     lint_file("sm_80 sm_120", cuda_library(&["sm_80 compute_80"])).is_silent();
     lint_file("sm_80 sm_120", cuda_library(&["sm_80"]))
         .finds(&["f missing-device-code"])

@@ -146,7 +146,7 @@ fn a_wrapper_needs_no_more_than_the_sibling_that_it_wraps() {
     tree.write("tools.deb", deb(&wrapper, &[]))
         .run("lint --dist sid tools.deb")
         .finds(&[])
-        .says(&["those of libfoo1, which is neither named nor installed"]);
+        .says(&["those of libfoo1, which was not given to lint and is not installed"]);
     let beside = |library| {
         tree.write("lib.deb", library)
             .run("lint --dist sid tools.deb lib.deb")

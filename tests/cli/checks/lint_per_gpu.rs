@@ -61,7 +61,10 @@ fn files_may_differ_by_gpu() {
 fn a_set_must_serve_every_target_whatever_lies_beside_it() {
     blas_without("gfx1030")
         .finds(&["d/library missing-device-code"])
-        .shows(&["lacks gfx1030 among"]);
+        .shows(&[
+            "lacks gfx1030, which",
+            "per-GPU files has GPU code only for gfx900;",
+        ]);
     lint(&[
         ("a/k-gfx900.co", bundle("gfx900")),
         ("b/k-gfx1030.co", bundle("gfx1030")),

@@ -103,12 +103,12 @@ fn a_file_that_the_runtime_could_not_use_is_as_bad_as_none() {
             outcome.shows(&["error: missing-device-code", "gfx1030"]);
         }
     }
-    lint_after("truncate -s -1 *lazy_gfx1030.dat").shows(&["lazy_gfx1030.dat is cut short"]);
+    lint_after("truncate -s -1 *lazy_gfx1030.dat").shows(&["lazy_gfx1030.dat is truncated"]);
     for copy in ["cp", "ln -sf"] {
         lint_after(&format!("{copy} *HH_gfx1030.co *lazy_gfx1030.dat"))
-            .shows(&["lazy_gfx1030.dat is cut short"]);
+            .shows(&["lazy_gfx1030.dat is truncated"]);
     }
-    lint_after("cp *lazy_gfx900.dat *lazy_gfx1030.dat").shows(&["names another GPU's files"]);
+    lint_after("cp *lazy_gfx900.dat *lazy_gfx1030.dat").shows(&["lists another GPU's files"]);
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn a_catalog_that_is_too_large_or_too_deep_is_a_finding() {
         (nested(129), "limit of 128"),
         (deep, "limit of 128"),
         (large, "limit of 4 MiB"),
-        (boastful, "cut short"),
+        (boastful, "truncated"),
     ] {
         blas()
             .write("d/library/TensileLibrary_lazy_gfx900.dat", index)

@@ -39,7 +39,7 @@ fn a_library_may_be_wrapped_through_an_installed_package_with_no_field() {
     lint(middle + &installed("libbase1", ""))
         .finds(&["app.deb field-without-device-code", "app.deb stale-targets"]);
     lint(String::new()).finds(&[]).says(&[
-        "those of libmid1, which is neither named nor installed",
+        "those of libmid1, which was not given to lint and is not installed",
         "the GPU libraries that app depends on",
     ]);
 }

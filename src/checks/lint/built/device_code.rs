@@ -1,16 +1,21 @@
 //! The findings on device code, against the targets that it should have been built for.
 
+use indexmap::IndexMap;
+
 use crate::checks::container::Member;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::messages::all_targets;
-use crate::checks::targets::{Image, serves, serves_in_debian};
-use crate::checks::verify::{BuiltFiles, Fault, Flaw, Gap, PackageSet, Requirement, code_targets};
-use crate::diagnostic::{Place, first_few, join, some_of};
+use crate::checks::targets::{Image, features, serves, serves_in_debian};
+use crate::checks::verify::{
+    BuiltFiles, Fault, Flaw, Gap, LAZY_CATALOG, MissingTargets, PackageSet, Requirement,
+    code_targets,
+};
+use crate::diagnostic::{Place, join};
 use crate::query::gpu_libraries::{GpuLibraries, GpuLibrary};
 use crate::targets::{Target, TargetList, Vendor};
 
 const PASS_THE_LIST: &str = "pass the list to every compilation of GPU code";
-const INSTALL_THEM: &str = "build and install the files for every target";
+const INSTALL_EVERY_FILE: &str = "build and install the files for every target";
 
 /// Under which runtime the code will run.
 #[derive(Clone, Copy)]
@@ -65,7 +70,7 @@ pub fn unread(container: &BuiltFiles, vendor: Vendor) -> Option<Finding> {
     let files = Vec::from_iter(container.files().filter(may_be_it));
     let reason = &files.first()?.code.unread.as_ref()?.reason;
     let message = format!(
-        "no {vendor} GPU code here could be examined ({reason}); \
+        "there may be {vendor} GPU code here, but none of it was examined ({reason}); \
          check the targets by other means, and then put unread-device-code in debian/rocm-overrides"
     );
     let subjects = files.iter().map(|file| file.inner_path.clone()).collect();
@@ -110,7 +115,8 @@ pub fn undeclared(
     let findings = container.files().filter_map(|file| {
         let extra = Image::targets(vendor, file.code.images().filter(is_extra));
         let message = format!(
-            "has code for {}, which {title} lacks; {PASS_THE_LIST}, or name the target with --add",
+            "has GPU code for {}, which {title} does not have; \
+             {PASS_THE_LIST}, or extend the list with --add",
             all_targets(&extra)
         );
         let finding = Code::UndeclaredDeviceCode.on(&file.path, message);
@@ -131,101 +137,147 @@ pub fn against(
     findings
 }
 
+/// Returns a clause such as "its gfx90a code needs xnack on", if a target is missing only because the
+/// code requires a feature. `owner` is the first word of the clause.
+pub fn needed_features(missing: &MissingTargets, owner: &str) -> Option<String> {
+    let mut by_processor: IndexMap<&str, Vec<String>> = IndexMap::new();
+    for code in &missing.needing_features {
+        let (sramecc, xnack) = features(code);
+        let states = [("sramecc", sramecc), ("xnack", xnack)].into_iter();
+        let states = states.filter_map(|(name, is_on)| {
+            Some(format!("{name} {}", if is_on? { "on" } else { "off" }))
+        });
+        let alternatives = by_processor.entry(code.processor()).or_default();
+        alternatives.push(join(states, " and "));
+    }
+    let clauses = by_processor.iter().map(|(processor, alternatives)| {
+        format!(
+            "{owner} {processor} code needs {}",
+            join(alternatives, ", or ")
+        )
+    });
+    (!by_processor.is_empty()).then(|| join(clauses, ", and "))
+}
+
+/// Returns the message of a `missing-device-code` finding.
 fn describe(gap: &Gap, title: &str) -> String {
-    let held = match &gap.held[..] {
-        [] => "it has no code at all".to_owned(),
-        held => format!("it has code for {}", all_targets(held)),
-    };
     match &gap.fault {
         Fault::Bundles { short, all } => match &short[..] {
             [(missing, count)] if count == all => {
-                format!(
-                    "lacks {}, which {title} has ({held}); {PASS_THE_LIST}",
-                    all_targets(missing)
-                )
+                let lacks = describe_missing(missing, title, "the file", &gap.held);
+                format!("{lacks}; {PASS_THE_LIST}")
             }
-            [(missing, count)] => format!(
-                "lacks {} in {count} of {all} bundles (one for each source file), \
-                 though {title} has that; {PASS_THE_LIST}",
-                all_targets(missing)
+            _ => format!(
+                "{}; a bundle is the GPU code of one source file, and needs every target that \
+                 {title} has; {PASS_THE_LIST}",
+                describe_bundles(short, *all)
             ),
-            _ => {
-                let parts = short
-                    .iter()
-                    .map(|(missing, count)| format!("{} in {count}", all_targets(missing)));
-                format!(
-                    "lacks {} of its {all} bundles, though {title} has them; {PASS_THE_LIST}",
-                    first_few(&Vec::from_iter(parts), 2, ", ")
-                )
-            }
         },
-        Fault::Misnamed { named } => {
-            let named = all_targets(named);
-            format!(
-                "some or all of its bundles lack {named}, which its path names ({held}); \
-                 build it for that GPU"
-            )
-        }
+        Fault::Misnamed { named } => format!(
+            "lacks {named} in some or all of its bundles, although the path says that the file is \
+             for {named}; the file has GPU code for {}; build the whole file for {named}",
+            all_targets(&gap.held)
+        ),
         Fault::Set {
             missing,
             entry_files,
             flaws,
         } => {
-            let mut lacking = Vec::new();
-            if !missing.is_empty() {
-                lacking.push(all_targets(missing));
-            }
-            lacking.extend(
-                entry_files
-                    .iter()
-                    .map(|(prefix, targets)| format!("{prefix}* for {}", all_targets(targets))),
-            );
             let mut faults = Vec::new();
-            if !lacking.is_empty() {
-                faults.push(format!(
-                    "lacks {} among its per-GPU files, for {title} ({held})",
-                    lacking.join(" and ")
-                ));
+            if !missing.targets.is_empty() {
+                let subject = "this set of per-GPU files";
+                faults.push(describe_missing(missing, title, subject, &gap.held));
             }
-            if let Some(flaw) = flaws.keys().next() {
-                let gpus: TargetList = flaws.values().flatten().cloned().collect();
-                faults.push(describe_flaw(flaw, flaws.len() - 1, &Vec::from_iter(&gpus)));
+            for (prefix, targets) in entry_files {
+                faults.push(format!("lacks {prefix}* for {targets}, which {title} has"));
             }
-            format!("{}; {INSTALL_THEM}", join(faults, ", and "))
+            faults.extend(describe_flaws(flaws));
+            format!("{}; {INSTALL_EVERY_FILE}", join(faults, "; "))
         }
         Fault::Kernels { place } => format!(
-            "this library loads Tensile's kernels from {place} beside it, and finds none; \
-             install them there, in its package or in one that it depends on"
+            "this library loads its GPU code from {place}, relative to the library's directory, \
+             but there are no kernels there; install the kernels there, \
+             in the library's package or in a package that it depends on"
         ),
-        Fault::NoLibrary => "this link leads to no library; install the library with it".to_owned(),
-        Fault::Libraries { absent, .. } => {
-            format!(
-                "lacks {}, which the directories for other GPUs have; {INSTALL_THEM}",
-                some_of(absent)
-            )
+        Fault::NoLibrary => {
+            "this symbolic link leads to no library; install the library together with the link"
+                .to_owned()
         }
+        Fault::Libraries { absent, .. } => format!(
+            "lacks {}, which the directories for other GPUs have; {INSTALL_EVERY_FILE}",
+            join(absent, ", ")
+        ),
     }
 }
 
-/// Tensile's names are long, so only the first is given.
-fn describe_flaw(flaw: &Flaw, others: usize, gpus: &[&Target]) -> String {
-    let first = match flaw {
+/// Says which targets are missing, and which GPU code `subject` has instead. Scripts search for the
+/// start of this text, "lacks TARGETS".
+fn describe_missing(
+    missing: &MissingTargets,
+    title: &str,
+    subject: &str,
+    code: &[Image],
+) -> String {
+    let targets = all_targets(&missing.targets);
+    let mut text = format!("lacks {targets}, which {title} has; {subject} has ");
+    if code.is_empty() {
+        text += "no GPU code";
+    } else {
+        text += &format!("GPU code only for {}", all_targets(code));
+    }
+    if let Some(clause) = needed_features(missing, "its") {
+        text += &format!(", and {clause}");
+    }
+    text
+}
+
+/// Describes a file whose `all` bundles do not all lack the same targets.
+fn describe_bundles(short: &[(MissingTargets, usize)], all: usize) -> String {
+    let verb = |count: usize| if count == 1 { "lacks" } else { "lack" };
+    let lacks = |(missing, count): &(MissingTargets, usize)| {
+        let text = format!("{} {}", verb(*count), all_targets(&missing.targets));
+        match needed_features(missing, if *count == 1 { "its" } else { "their" }) {
+            Some(clause) => format!("{text} ({clause})"),
+            None => text,
+        }
+    };
+    let total: usize = short.iter().map(|(_, count)| count).sum();
+    if let [group] = short {
+        return format!("{total} of its {all} bundles {}", lacks(group));
+    }
+    let groups = short
+        .iter()
+        .map(|group| format!("{} {}", group.1, lacks(group)));
+    format!(
+        "{total} of its {all} bundles lack targets: {}",
+        join(groups, ", and ")
+    )
+}
+
+/// Says why a kernel directory is unusable for some targets. The names of the files are long and there
+/// can be hundreds, so only the first flaw is described.
+fn describe_flaws(flaws: &IndexMap<Flaw, Vec<Target>>) -> Option<String> {
+    let first = match flaws.keys().next()? {
         Flaw::Absent(name) => {
-            format!("a catalog needs {name}, which is absent or is not for that GPU")
+            format!("a catalog needs {name}, which is absent or lacks the target")
         }
         Flaw::Damaged(name, problem) => format!("{name} {problem}"),
-        Flaw::Foreign(name) => format!("{name} names another GPU's files"),
+        Flaw::Foreign(name) => format!("the catalog {name} lists another GPU's files"),
         Flaw::Misplaced(name) if name.is_empty() => {
-            "its files are in a subdirectory that the library does not open".to_owned()
+            "the target's files are in a subdirectory that the library does not open".to_owned()
         }
-        Flaw::Misplaced(name) => format!("the library opens {name} alone, which lacks its files"),
-        Flaw::NoCatalog => "there is no catalog".to_owned(),
-        Flaw::NoMapping(name) => format!("its library needs {name}, which is absent or damaged"),
+        Flaw::Misplaced(name) => {
+            format!(
+                "the library looks only in the subdirectory {name}, but the files are elsewhere"
+            )
+        }
+        Flaw::NoCatalog => format!("there is no catalog ({LAZY_CATALOG}*.dat)"),
+        Flaw::NoMapping(name) => format!("the library needs {name}, which is absent or damaged"),
     };
-    let more = if others > 0 {
-        format!(" (and {others} more such)")
-    } else {
-        String::new()
-    };
-    format!("cannot be loaded for {}: {first}{more}", all_targets(gpus))
+    let targets: TargetList = flaws.values().flatten().cloned().collect();
+    let mut text = format!("this kernel directory cannot be loaded for {targets}: {first}");
+    if flaws.len() > 1 {
+        text += &format!(" (the first of {} faults)", flaws.len());
+    }
+    Some(text)
 }

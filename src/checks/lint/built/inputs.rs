@@ -173,7 +173,7 @@ fn open(path: &Path, walk: Walk) -> Result<(Option<Suite>, Vec<Container>)> {
     if path.join("control").is_file() && path.join("rules").is_file() {
         return Err(Error::at(
             path.display(),
-            "this is a debian/ directory; name the source tree above it",
+            "this is a debian/ directory; give the path of the source tree that contains it",
         ));
     }
     if path
@@ -201,7 +201,7 @@ fn listed_package(deb: &Path, size: u64, changes: &Path, walk: Walk) -> Containe
     match deb.metadata().map(|metadata| metadata.len()) {
         Ok(found) if found != size => {
             let problem = format!(
-                "has {found} bytes, and {} says {size}; they are from different builds",
+                "has {found} bytes, but {} says {size}; the two files are from different builds",
                 changes.display()
             );
             Container::of_damage(deb.display(), problem)

@@ -136,13 +136,13 @@ fn without_code(group: &[&BuiltFiles], vendor: Vendor, expected: &Expected) -> O
         return Some(unread);
     }
     let others = if group.len() > 1 {
-        " or in any other file that was named"
+        " or in any other file that you gave"
     } else {
         ""
     };
     let message = format!(
-        "no {vendor} device code was found here{others}, though {title} has {vendor} targets; \
-         enable the GPU build, or name the built files"
+        "no {vendor} GPU code was found here{others}, although {title} has {vendor} targets; \
+         enable the GPU build, or give the path of the built files"
     );
     Some(Code::NoDeviceCode.on(&first.path, message))
 }

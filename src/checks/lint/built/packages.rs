@@ -9,9 +9,10 @@ use crate::checks::lint::expected::{Expected, Lists, Provenance, SuiteSource};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::lint::source::Tree;
-use crate::checks::targets::{lacking_states, unserved};
+use crate::checks::targets::unserved;
 use crate::checks::verify::{
-    OwnCode, PackageSet, absent_library, is_toolchains_own, may_be_wrapper, recorded_options,
+    MissingTargets, OwnCode, PackageSet, absent_library, is_toolchains_own, may_be_wrapper,
+    recorded_options,
 };
 use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
 use crate::diagnostic::{Notes, Place, Result};
@@ -291,8 +292,11 @@ impl Checked<'_> {
         if missing.is_empty() || self.built_for.is_empty() {
             return None;
         }
-        let missing = lacking_states(&missing, &self.built_for);
-        let fault = format!("{name} lacks {missing}, which {} has", expected.title);
+        let mut fault = format!("{name} lacks {missing}, which {} has", expected.title);
+        let missing = MissingTargets::new(&missing, &self.built_for);
+        if let Some(clause) = device_code::needed_features(&missing, "its") {
+            fault += &format!("; {clause}");
+        }
         if let Some(reason) = self.uncertainty(expected) {
             notes.remark(format!(
                 "{}: {fault}; this may be right, because {reason}",
@@ -301,8 +305,8 @@ impl Checked<'_> {
             return None;
         }
         let mut message = format!(
-            "{fault}; rebuild source package {source}, or use --exclude and dh_rocm \
-             to record that the difference is meant"
+            "{fault}; rebuild source package {source}, or, if the difference is intended, \
+             build it with --exclude and dh_rocm"
         );
         // The changelog in a package from stable says unstable too.
         if self.deb.is_some_and(|deb| deb.upload.is_none()) {
@@ -319,7 +323,7 @@ impl Checked<'_> {
             || self.deb.is_some() && dependencies.any(|it| may_have_same_source(self.package, it));
         match self.wrapped.as_ref().and_then(|it| it.absent.as_ref()) {
             Some(name) if is_known_wrapper => Some(format!(
-                "its targets depend on those of {name}, which is neither named nor installed"
+                "its targets depend on those of {name}, which was not given to lint and is not installed"
             )),
             _ => expected.uncertainty.clone(),
         }
