@@ -43,7 +43,7 @@ pub struct Provenance<'a> {
 /// Says where the suite comes from, if neither the command line nor the options give a list.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum SuiteSource {
-    /// A .changes file names the suite, or the changelog inside a package does.
+    /// The suite comes from a .changes file, or from the changelog inside a package.
     Named(Suite),
     TreesChangelog,
     /// The suite is the one that a build of the tree would use on this system.
@@ -52,6 +52,7 @@ pub enum SuiteSource {
     ThisDerivative,
 }
 
+/// Finds the list for each input, and keeps the lists that have been read.
 pub struct Lists<'a> {
     /// lint's own command line and environment.
     query: &'a Query<'a>,
@@ -97,18 +98,19 @@ impl<'a> Lists<'a> {
             tree: Some(tree),
             suite: &SuiteSource::TreesChangelog,
         };
-        let typed = self.expected(provenance, Some(Options::default()), notes)?;
+        let expected = self.expected(provenance, Some(Options::default()), notes)?;
         let central = list_of_tree(self.query.environment, &tree.path).ok();
         Ok(central.map(|central| TreeLists {
             central: central.targets.of_vendor(Vendor::Amd),
-            expected: typed.required.of_vendor(Vendor::Amd),
-            title: typed.title,
+            expected: expected.required.of_vendor(Vendor::Amd),
+            title: expected.title,
         }))
     }
 
-    /// A derivative builds Debian's source packages unchanged, so the changelog in such a .deb names a
-    /// suite of Debian's. Returns true if this system is a derivative, and the .deb has this system's list
-    /// but not the list of its changelog.
+    /// True if a .deb was evidently built for this system, and this system is a derivative of
+    /// Debian. A derivative builds Debian's source packages unchanged, so the changelog in such a
+    /// .deb gives a suite of Debian's. The sign is that the .deb serves this system's list, but not
+    /// the list of its changelog.
     pub fn is_built_for_derivative(
         &mut self,
         provenance: Provenance,
@@ -142,6 +144,8 @@ impl<'a> Lists<'a> {
         Ok(expected)
     }
 
+    /// If debian/rules asks for several lists, a file must have the targets that all the lists
+    /// share, and may have the targets of any list.
     fn work_out(
         &mut self,
         provenance: Provenance,
@@ -166,7 +170,8 @@ impl<'a> Lists<'a> {
         Ok(expected)
     }
 
-    /// `options` is `None` if debian/rules does not show the options.
+    /// Returns the list for one set of options. `options` is `None` if debian/rules does not show
+    /// the options. Filters on the command line replace those of the build.
     fn for_options(
         &mut self,
         provenance: Provenance,
@@ -214,6 +219,8 @@ impl<'a> Lists<'a> {
         Ok(Expected::new(targets, &base, &options.filters, uncertainty))
     }
 
+    /// Returns the GPU libraries that `--reduce` would find for the source tree, if there is a tree
+    /// and its build dependencies are installed.
     fn libraries(&mut self, provenance: Provenance) -> Option<&[GpuLibrary]> {
         let (tree, build) = (&provenance.tree?.path, &self.query.environment.build);
         let find = || {

@@ -1,6 +1,8 @@
-//! `lint`: findings on packaging, built code and package indices, and their wording.
+//! The command `lint`, which checks packaging, built code and package indices, and words the
+//! findings.
 //!
-//! A false alarm costs more than a miss, so what cannot be judged gets a note and no finding.
+//! A false alarm costs more than a miss. So where lint cannot be sure, it prints a remark and gives
+//! no finding.
 
 pub mod built;
 mod expected;

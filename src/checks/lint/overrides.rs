@@ -1,4 +1,8 @@
-//! debian/rocm-overrides: lasting exceptions, as `CODE [PATH-GLOB]` a line.
+//! Reads and applies overrides. Each line of debian/rocm-overrides has the form `CODE [PATH-GLOB]`,
+//! and excuses the findings that it matches.
+//!
+//! dh_rocm copies the lines that apply to a binary package into that package, which then *carries*
+//! them. So lint gives the same result on the .deb without the source tree.
 
 use std::cell::Cell;
 use std::path::Path;
@@ -16,10 +20,10 @@ use crate::targets::list::list_lines;
 
 const FILE: &str = "debian/rocm-overrides";
 
-/// The directory in which a package carries its lines of `FILE`.
-const CARRIED: &str = "usr/share/rocm-target-archs/overrides/";
+/// The directory in which a binary package carries its overrides.
+const PACKAGE_DIRECTORY: &str = "usr/share/rocm-target-archs/overrides/";
 
-/// Each line is tried on each finding.
+/// Each line is tried on each finding, so the number of lines is limited.
 const LINE_LIMIT: usize = 1000;
 
 #[derive(Clone, Debug, Default)]
@@ -42,7 +46,7 @@ impl Overrides {
         Self::parse([(path.display().to_string(), read_text(&path, MIB)?)])
     }
 
-    /// Those that dh_rocm has put in a package.
+    /// Reads the overrides that dh_rocm has put in a binary package.
     pub fn carried_by(container: &Container) -> Result<Self> {
         let files = container
             .parsed_files()
@@ -55,10 +59,10 @@ impl Overrides {
     }
 
     pub fn is_carried(inner_path: &str) -> bool {
-        inner_path.starts_with(CARRIED)
+        inner_path.starts_with(PACKAGE_DIRECTORY)
     }
 
-    /// Takes the name and the text of each file.
+    /// Parses files of overrides. Each item has the name and the text of one file.
     fn parse(files: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
         let mut overrides = Vec::new();
         for (name, text) in files {
@@ -77,21 +81,22 @@ impl Overrides {
         Ok(Self(overrides))
     }
 
-    /// Whether any line covers a finding on `package`. Each that does counts as used.
+    /// True if any override matches a finding on `package`. Every override that matches is marked
+    /// as used.
     pub fn excuse(&self, finding: &Finding, package: &str) -> bool {
-        let is_for_it = |line: &&Override| {
+        let matches = |line: &&Override| {
             let mut paths = finding.subjects.iter().map(String::as_str);
             line.code == finding.code
                 && (finding.subjects.is_empty() && line.covers("", package)
                     || paths.any(|path| line.covers(path, package)))
         };
-        let lines: Vec<&Override> = self.0.iter().filter(is_for_it).collect();
+        let lines: Vec<&Override> = self.0.iter().filter(matches).collect();
         lines.iter().for_each(|line| line.is_used.set(true));
         !lines.is_empty()
     }
 
-    /// Drops the findings that these lines or the source tree's excuse. The tree's are tried even
-    /// where one of these applies, so that they count as used.
+    /// Removes the findings that these overrides or those of the source tree excuse. The tree's
+    /// overrides are tried first, so that they count as used even if the package carries a copy.
     pub fn drop_excused(&self, findings: &mut Vec<Finding>, of_tree: Option<&Self>, package: &str) {
         findings.retain(|finding| {
             let by_tree = of_tree.is_some_and(|lines| lines.excuse(finding, package));
@@ -103,7 +108,8 @@ impl Overrides {
         self.0.iter().any(|line| line.code == code)
     }
 
-    /// The lines that are to travel inside a package.
+    /// Returns the lines that a binary package should carry: the overrides about built code that
+    /// match the package or one of its files.
     pub fn text_for(&self, package: &str, container: &BuiltFiles) -> String {
         let applies = |line: &&Override| {
             let built = container
@@ -120,7 +126,8 @@ impl Overrides {
             .collect()
     }
 
-    /// `unused-override`, for the codes whose checks have all been run.
+    /// Gives `unused-override` for each override that excused nothing. `was_checked` says whether
+    /// all the checks for a lint code have run.
     pub fn unused(&self, was_checked: impl Fn(Code) -> bool) -> Vec<Finding> {
         let unused = self
             .0
@@ -176,7 +183,9 @@ impl Override {
         }))
     }
 
-    /// A glob may name the package, the path, a directory or an archive above it, or one name in it.
+    /// True if the glob matches the package's name, the whole path, a directory or an archive that
+    /// contains the file, or one component of the path. An override without a glob matches
+    /// everything.
     fn covers(&self, path: &str, package: &str) -> bool {
         let Some(glob) = &self.glob else {
             return true;

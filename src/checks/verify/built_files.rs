@@ -3,6 +3,8 @@
 //! rocBLAS, hipBLASLt and hipSPARSELt load their GPU code from a kernel directory, whose files may be
 //! spread over several packages. Each directory is checked once, in the container that is its owner.
 //! `connect` finds the directories.
+//!
+//! A package is *at hand* if it is among the containers that are checked together.
 
 use std::collections::BTreeSet;
 use std::ops::Deref;
@@ -17,11 +19,12 @@ use crate::targets::Vendor;
 pub struct KernelDirectory {
     /// The container in which the directory is checked. That is the library's own package, if any.
     pub owner: usize,
-    /// Its inner path, with a final slash.
+    /// The directory's path within the container, with a final slash.
     pub path: String,
     /// The libraries that open the directory. There are none if only the kernels are at hand.
     pub libraries: Vec<KernelLoader>,
-    /// The names of its subdirectories, if a library opens it.
+    /// The names of the directory's subdirectories. They are collected only if a library opens the
+    /// directory.
     pub subdirectories: BTreeSet<String>,
     /// The other containers whose files in the directory are checked by the owner.
     pub contributors: Vec<usize>,
@@ -29,7 +32,8 @@ pub struct KernelDirectory {
     pub other_files: Vec<Rc<[Member]>>,
     /// True if more of the directory may be in a package that is not at hand.
     pub may_be_partial: bool,
-    /// True if the libraries open the directory only when their environment variable names it.
+    /// True if the libraries open the directory only when their environment variable is set to its
+    /// path.
     pub needs_variable: bool,
 }
 
@@ -53,14 +57,16 @@ pub enum Absence {
     NoLibrary,
 }
 
-/// What was found among containers that are checked together.
+/// The kernel directories that were found among containers that are checked together, and the
+/// libraries that lack one.
 #[derive(Debug, Default)]
 pub struct Kernels {
     pub directories: Vec<KernelDirectory>,
     pub missing: Vec<MissingKernels>,
 }
 
-/// A container, which this type dereferences to, and its share of the `Kernels`.
+/// A container, with access to the kernel directories that are checked in it. This type
+/// dereferences to the container.
 #[derive(Debug)]
 pub struct BuiltFiles {
     container: Container,
@@ -116,7 +122,7 @@ impl BuiltFiles {
             .filter(|it| it.owner == self.id)
     }
 
-    /// Returns those of them that a library opens.
+    /// Returns this container's kernel directories that a library opens.
     pub fn opened_directories(&self) -> impl Iterator<Item = &KernelDirectory> + Clone {
         self.kernel_directories()
             .filter(|it| !it.libraries.is_empty())

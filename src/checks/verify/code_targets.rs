@@ -6,15 +6,17 @@ use crate::checks::targets::{Image, sorted};
 use crate::targets::{Target, TargetList, Vendor};
 
 pub struct CodeTargets {
-    /// The targets of all its files, in the order of the processor table.
+    /// The targets of all the package's files, in the order of the processor table.
     pub targets: TargetList,
-    /// The same, without the files that `dh_rocm -X` has excluded.
+    /// The targets of the files that `dh_rocm -X` has not excluded.
     pub checked: TargetList,
-    /// True if no file is damaged or was not examined, so that there can be no other targets.
+    /// True if every file was examined and none is damaged, so that the package can have no other
+    /// targets.
     pub is_complete: bool,
 }
 
-/// The files that other packages add to the kernel directories of this package's libraries count too.
+/// Returns the targets of a package's GPU code. The files that other packages add to the kernel
+/// directories of this package's libraries count too.
 pub fn code_targets(built: &BuiltFiles) -> CodeTargets {
     let added = built
         .opened_directories()

@@ -21,9 +21,10 @@ use crate::diagnostic::Notes;
 /// Says which packages count as installed when one package is checked.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
-    /// Only those that it depends on or recommends. lint and dh_rocm check each package by itself.
+    /// Only the packages that the checked package depends on or recommends. lint and dh_rocm check
+    /// each package by itself.
     EachPackage,
-    /// All of them. gpus is asked about a machine that has all the given packages.
+    /// All the given packages. gpus is asked about a machine on which they are all installed.
     AllInstalled,
 }
 
@@ -78,6 +79,7 @@ pub fn connect_loose(
     finish(containers, kernels)
 }
 
+/// Adds the links that lead to no library, and pairs each container with the kernel directories.
 fn finish(containers: Vec<Container>, mut kernels: Kernels) -> Vec<BuiltFiles> {
     for (owner, container) in containers.iter().enumerate() {
         let link = kernel_search::link_without_library(container);
@@ -92,7 +94,8 @@ fn finish(containers: Vec<Container>, mut kernels: Kernels) -> Vec<BuiltFiles> {
 }
 
 impl Kernels {
-    /// Adds what a library has found. `rest` has the owner, and all else that the search does not give.
+    /// Adds the result of one library's search. `rest` has the owner and the other fields that
+    /// `search` does not give.
     fn add(&mut self, library: &KernelLoader, search: Search, rest: KernelDirectory) {
         match search {
             Search::Found {
@@ -123,7 +126,8 @@ impl Kernels {
     }
 }
 
-/// Finds the kernel directories of binary packages. The three lists have the same order.
+/// Finds the kernel directories of binary packages. A package has the same position in
+/// `containers`, `packages` and `kernel_files`.
 struct PackageSearch<'a> {
     containers: &'a [Container],
     packages: Packages,
@@ -134,8 +138,9 @@ struct PackageSearch<'a> {
 /// The packages that one package depends on or recommends, at any depth.
 struct Dependencies {
     at_hand: Vec<usize>,
-    /// True if one that is of the same source, and so may have kernels, is not at hand.
-    lack_a_sibling: bool,
+    /// True if a dependency from the same source package is not at hand. Such a dependency may have
+    /// kernels.
+    is_incomplete: bool,
 }
 
 impl PackageSearch<'_> {
@@ -145,12 +150,12 @@ impl PackageSearch<'_> {
             // If the directory lies wholly in other packages, and one of those is not at hand, then the
             // directory would only look incomplete.
             let mut searched = vec![&self.containers[id]];
-            if !dependencies.lack_a_sibling {
+            if !dependencies.is_incomplete {
                 searched.extend(dependencies.at_hand.iter().map(|id| &self.containers[*id]));
             }
             let search = kernel_search::in_places(library, &searched);
             let search = match search.unwrap_or_else(|| kernel_search::nowhere(library)) {
-                Search::Missing(_) if dependencies.lack_a_sibling => {
+                Search::Missing(_) if dependencies.is_incomplete => {
                     Search::Missing(Absence::NotAtHand)
                 }
                 search => search,
@@ -160,7 +165,7 @@ impl PackageSearch<'_> {
                     Scope::EachPackage => dependencies.at_hand.clone(),
                     Scope::AllInstalled => self.all_but(id),
                 },
-                ..self.directory(id, &dependencies.at_hand, dependencies.lack_a_sibling)
+                ..self.directory(id, &dependencies.at_hand, dependencies.is_incomplete)
             };
             kernels.add(library, search, directory);
         }
@@ -184,7 +189,7 @@ impl PackageSearch<'_> {
             kernels.directories.push(KernelDirectory {
                 path: path.to_owned(),
                 contributors,
-                ..self.directory(id, &installed, dependencies.lack_a_sibling)
+                ..self.directory(id, &installed, dependencies.is_incomplete)
             });
         }
     }
@@ -223,7 +228,7 @@ impl PackageSearch<'_> {
             .map(|(id, _)| *id)
             .partition(|id| matches!(self.containers[*id].shape, Shape::NotBuilt(_)));
 
-        let is_sibling = |entry: &&String| match self.containers[id].shape {
+        let is_of_same_source = |entry: &&String| match self.containers[id].shape {
             Shape::Package(_) => may_have_same_source(package, entry),
             // dh_rocm knows all the packages of its source, so it need not guess.
             _ => all.iter().any(|it| it.name() == name_in(entry)),
@@ -232,11 +237,11 @@ impl PackageSearch<'_> {
             .unmet
             .iter()
             .map(|(_, entry)| entry)
-            .filter(is_sibling);
+            .filter(is_of_same_source);
         let mut absent =
             (unmet.map(|entry| name_in(entry))).chain(not_built.iter().map(|id| all[*id].name()));
         Dependencies {
-            lack_a_sibling: absent.any(|name| !is_documentation(name)),
+            is_incomplete: absent.any(|name| !is_documentation(name)),
             at_hand,
         }
     }
@@ -251,7 +256,8 @@ fn with_all_relations(control: &Control) -> Package {
     })
 }
 
-/// Reads the kernel directory of a library that was named by itself, unless that directory was named too.
+/// Reads the kernel directory of a library that was given as a single file, unless that directory
+/// was given too.
 fn read_unnamed_directory(containers: &[Container], id: usize, walk: Walk) -> Option<Container> {
     if !matches!(containers[id].shape, Shape::File) {
         return None;
@@ -278,8 +284,9 @@ fn container_of(directory: &Path, containers: &[Container]) -> Option<(usize, St
     })
 }
 
-/// Looks for the kernels of a library in container `id`, and returns the container that has them too.
-/// A directory or an archive must itself have the kernels of its libraries.
+/// Looks for the kernels of a library that is in container `id`. Returns the container that has the
+/// kernels, and the result of the search. A directory or an archive must itself have the kernels of
+/// its libraries.
 fn search_loose(library: &KernelLoader, containers: &[Container], id: usize) -> (usize, Search) {
     let on_disk = || {
         let (place, directory) = kernel_search::place_on_disk(library)?;

@@ -1,75 +1,85 @@
-//! Where a container's code fails to serve some targets, which means to run on all their GPUs. lint,
-//! dh_rocm and gpus all ask this.
+//! Finds the files and directories of a container whose GPU code does not serve the wanted targets.
+//! lint, dh_rocm and gpus all use this check.
+//!
+//! An ordinary file must serve every target by itself. Per-GPU files are checked as a set, which
+//! `per_gpu` explains.
 
 use indexmap::{IndexMap, IndexSet};
 
 use super::built_files::{Absence, BuiltFiles, MissingKernels};
 use super::missing_targets::MissingTargets;
-use super::per_gpu::{self, Named, Set, images_named_by, named_by, processors_in};
+use super::per_gpu::{self, PathTargets, Set, images_from_path, path_targets, processors_in};
 use super::tensile::{Flaw, TensileFiles};
 use super::tensile_files::LAZY_CATALOG;
 use crate::checks::container::{Member, Shape};
 use crate::checks::targets::Image;
 use crate::targets::{Target, TargetList, Vendor};
 
-/// What is asked of the code of one vendor.
+/// What the GPU code of one vendor must serve, and under which runtime.
 pub struct Requirement<'a> {
     pub vendor: Vendor,
     pub wanted: &'a TargetList,
-    /// Whether some images together serve a target.
+    /// Returns true if the images together serve the target.
     pub is_served: &'a dyn Fn(&[Image], &Target) -> bool,
-    /// Whether the file around them can be loaded at all.
+    /// Returns true if the runtime can load the file at all.
     pub can_load: &'a dyn Fn(&Member) -> bool,
-    /// Whether a package must serve them by itself, even with a part of another's kernel directory.
+    /// True if a package must serve the wanted targets by itself, even if its files are a part of
+    /// another package's kernel directory. gpus sets this to false, because all the packages are
+    /// installed together.
     pub is_of_each_package: bool,
 }
 
 #[derive(Debug, Default)]
 pub struct Coverage {
-    /// How many files have the vendor's code. A set of per-GPU files counts as one.
+    /// The number of files that have the vendor's GPU code. A set of per-GPU files counts as one.
     pub parts: usize,
     pub gaps: Vec<Gap>,
 }
 
-/// A file or a directory that falls short.
+/// A file or a directory that does not meet the requirement.
 #[derive(Debug)]
 pub struct Gap {
     pub path: String,
-    /// Its own path within the container, and then those of the files of its set.
+    /// The path of the file or directory within the container. For a set of per-GPU files, the
+    /// paths of those files follow, so that an override can match any of them.
     pub inner_paths: Vec<String>,
-    /// What it does have code for.
+    /// The GPU code that the file or directory does have.
     pub held: Vec<Image>,
     pub fault: Fault,
 }
 
 #[derive(Debug)]
 pub enum Fault {
-    /// What some of a file's bundles lack, each with the number of bundles that lack it.
+    /// Some of a file's `all` bundles lack targets. `short` has each group of missing targets, with
+    /// the number of bundles that lack that group.
     Bundles {
         short: Vec<(MissingTargets, usize)>,
         all: usize,
     },
-    /// The path names these GPUs, and some bundle has no code for them.
+    /// The file's path says that the file is for these GPUs, but a bundle has no code for them.
     Misnamed { named: TargetList },
-    /// A set of per-GPU files has no code for `missing`, and for other targets it lacks the files
-    /// whose names start with these prefixes, or has these flaws.
+    /// A set of per-GPU files does not serve every target.
     Set {
+        /// The targets for which the set has no GPU code.
         missing: MissingTargets,
+        /// The name prefix of each file that a library opens first, with the other targets that
+        /// lack that file.
         entry_files: Vec<(&'static str, TargetList)>,
+        /// The flaws of a kernel directory, each with the targets that the flaw affects.
         flaws: IndexMap<Flaw, Vec<Target>>,
     },
-    /// A library looks for Tensile's kernels in this directory, and in vain.
+    /// A library looks for its kernel directory in this place, and finds no kernels there.
     Kernels { place: String },
-    /// The link to such a library leads to none.
+    /// A link such as librocblas.so.4 leads to no library.
     NoLibrary,
-    /// A directory for `named` lacks libraries that the directories for other GPUs have.
+    /// The directory for the GPUs `named` lacks libraries that the directories for other GPUs have.
     Libraries {
         named: TargetList,
         absent: Vec<String>,
     },
 }
 
-fn without_kernels(library: &MissingKernels) -> Option<Gap> {
+fn gap_without_kernels(library: &MissingKernels) -> Option<Gap> {
     let fault = match &library.cause {
         Absence::NotAt(place) => Fault::Kernels {
             place: place.trim_start_matches('/').to_owned(),
@@ -95,10 +105,10 @@ impl Requirement<'_> {
             .filter(|file| file.code.holds(self.vendor))
         {
             coverage.parts += 1;
-            coverage.gaps.extend(self.in_bundles(file));
+            coverage.gaps.extend(self.check_bundles(file));
         }
-        // A set is judged only if all of it was read: not for a single file, nor beside damage.
-        let is_whole = container.errors.is_empty() && !matches!(container.shape, Shape::File);
+        // A set would look incomplete if only one of its files was given, or if a file is damaged.
+        let can_check_sets = container.errors.is_empty() && !matches!(container.shape, Shape::File);
         let tensile = TensileFiles::new(container);
         for (directory, set) in &grouped.sets {
             if !self.is_of_each_package && container.is_checked_elsewhere(directory) {
@@ -107,26 +117,26 @@ impl Requirement<'_> {
             let is_opened = container
                 .opened_directories()
                 .any(|it| it.path == *directory);
-            let is_needed = is_opened || set.entry_files.contains_key(LAZY_CATALOG);
-            if is_needed && self.vendor == Vendor::Amd
+            let must_have_amd_code = is_opened || set.entry_files.contains_key(LAZY_CATALOG);
+            if must_have_amd_code && self.vendor == Vendor::Amd
                 || set.files.iter().any(|file| file.code.holds(self.vendor))
             {
                 coverage.parts += 1;
                 let files = set.files.iter();
                 coverage
                     .gaps
-                    .extend(files.filter_map(|file| self.against_name(file, set)));
-                if is_whole {
+                    .extend(files.filter_map(|file| self.check_against_path(file, set)));
+                if can_check_sets {
                     coverage
                         .gaps
-                        .extend(self.in_set(container, directory, set, &tensile));
+                        .extend(self.check_set(container, directory, set, &tensile));
                 }
             }
         }
         if self.vendor == Vendor::Amd && container.errors.is_empty() {
             coverage
                 .gaps
-                .extend(container.missing_kernels().filter_map(without_kernels));
+                .extend(container.missing_kernels().filter_map(gap_without_kernels));
         }
         coverage
     }
@@ -136,14 +146,17 @@ impl Requirement<'_> {
             .filtered(|target| !(self.is_served)(images, target))
     }
 
-    /// HIP gives every source file the same list, so each bundle must serve it. NVIDIA's libraries
-    /// have fatbins for single GPUs and choose at run time, so any one will do.
-    fn in_bundles(&self, file: &Member) -> Option<Gap> {
+    /// Checks an ordinary file. HIP compiles every source file for the same list, so each bundle
+    /// must serve the whole list. NVIDIA's libraries have bundles for single GPUs and choose among
+    /// them at run time, so there one bundle for each target is enough.
+    fn check_bundles(&self, file: &Member) -> Option<Gap> {
         let together = Vec::from_iter(file.code.images().cloned());
-        let bundles = match self.vendor {
-            _ if !(self.can_load)(file) => vec![(&[][..], 1)],
-            Vendor::Amd => file.code.bundles_of(Vendor::Amd).collect(),
-            Vendor::Nvidia => vec![(&together[..], 1)],
+        let bundles = if !(self.can_load)(file) {
+            vec![(&[][..], 1)]
+        } else if self.vendor == Vendor::Amd {
+            file.code.bundles_of(Vendor::Amd).collect()
+        } else {
+            vec![(&together[..], 1)]
         };
         let mut short: IndexMap<MissingTargets, usize> = IndexMap::new();
         for (images, count) in &bundles {
@@ -158,22 +171,25 @@ impl Requirement<'_> {
         }
         let short = short.into_iter().collect();
         let all = bundles.iter().map(|(_, count)| count).sum();
-        Some(self.gap_in(file, Fault::Bundles { short, all }))
+        Some(self.gap_in_file(file, Fault::Bundles { short, all }))
     }
 
-    fn against_name(&self, file: &Member, set: &Set) -> Option<Gap> {
+    /// Checks that each bundle of a per-GPU file has code for the GPUs in the file's path. A bundle
+    /// that serves every wanted target passes, whatever the path says.
+    fn check_against_path(&self, file: &Member, set: &Set) -> Option<Gap> {
         let runs = |images: &[Image], gpu: &Target| images.iter().any(|image| image.runs_on(gpu));
-        let (named, needed) = match named_by(&file.inner_path)? {
-            Named::Processors(named) => (named.clone(), named),
-            // Few libraries serve a whole family. The directory's other files show how much of it is meant.
-            Named::Family(directory, members) => {
-                let beside = set
+        let (named, needed) = match path_targets(&file.inner_path)? {
+            PathTargets::Processors(named) => (named.clone(), named),
+            // Few libraries serve a whole family. So a file needs only those members for which some
+            // file in the family's directory has code.
+            PathTargets::Family(directory, members) => {
+                let in_directory = set
                     .family_images
                     .get(directory)
                     .map_or(Vec::new(), |images| images.iter().cloned().collect());
                 (
                     members.clone(),
-                    members.filtered(|member| runs(&beside, member)),
+                    members.filtered(|member| runs(&in_directory, member)),
                 )
             }
         };
@@ -198,30 +214,34 @@ impl Requirement<'_> {
             }
         }
         let named: TargetList = lacking.into_iter().cloned().collect();
-        (!named.is_empty()).then(|| self.gap_in(file, Fault::Misnamed { named }))
+        (!named.is_empty()).then(|| self.gap_in_file(file, Fault::Misnamed { named }))
     }
 
-    /// The images of some files of a set. An unread file has had a warning, and a misnamed one has a
-    /// gap of its own. Each counts for the GPU in its name, or the same fault would be told twice.
-    fn images_of(&self, files: &[&Member], set: &Set) -> Vec<Image> {
+    /// Returns the images that some files of a set count as having. A file that was not examined
+    /// already has a warning, and a file that does not match its path already has a gap. Such a
+    /// file counts as having code for the GPUs in its path, so that one fault is not reported
+    /// twice.
+    fn assumed_images(&self, files: &[&Member], set: &Set) -> Vec<Image> {
         let mut images: IndexSet<Image> = IndexSet::new();
         for file in files {
             images.extend(file.code.images().cloned());
-            if file.code.has_unread(self.vendor) || self.against_name(file, set).is_some() {
-                images.extend(images_named_by(&file.inner_path));
+            if file.code.has_unread(self.vendor) || self.check_against_path(file, set).is_some() {
+                images.extend(images_from_path(&file.inner_path));
             }
         }
         images.into_iter().collect()
     }
 
-    fn in_set(
+    /// Checks that the files of a set together serve every wanted target, and that a library could
+    /// load those files.
+    fn check_set(
         &self,
         container: &BuiltFiles,
         directory: &str,
         set: &Set,
         tensile: &TensileFiles,
     ) -> Vec<Gap> {
-        let images = self.images_of(&set.files, set);
+        let images = self.assumed_images(&set.files, set);
         let missing = self.unserved(&images);
         let (mut entry_files, mut flaws) = (Vec::new(), IndexMap::<Flaw, Vec<Target>>::new());
         if self.vendor == Vendor::Amd && !container.is_checked_elsewhere(directory) {
@@ -237,10 +257,10 @@ impl Requirement<'_> {
             for target in self
                 .wanted
                 .iter()
-                .filter(|target| set.is_tensiles && !missing.contains(target))
+                .filter(|target| set.is_kernel_directory && !missing.contains(target))
             {
                 let is_served = |code: &[&Member], target: &Target| {
-                    (self.is_served)(&self.images_of(code, set), target)
+                    (self.is_served)(&self.assumed_images(code, set), target)
                 };
                 for flaw in tensile.flaws(directory, target, &is_served) {
                     flaws.entry(flaw).or_default().push(target.clone());
@@ -253,7 +273,7 @@ impl Requirement<'_> {
             let named = processors_in(name).of_vendor(self.vendor);
             if named.iter().any(|target| !missing.contains(target)) {
                 let absent = absent.into_iter().map(String::from).collect();
-                gaps.push(self.gap_below(
+                gaps.push(self.gap_in_directory(
                     container,
                     &format!("{directory}{name}"),
                     set,
@@ -262,7 +282,7 @@ impl Requirement<'_> {
             }
         }
         if !missing.is_empty() || !entry_files.is_empty() || !flaws.is_empty() {
-            gaps.push(self.gap_below(
+            gaps.push(self.gap_in_directory(
                 container,
                 directory,
                 set,
@@ -276,29 +296,35 @@ impl Requirement<'_> {
         gaps
     }
 
-    fn held_by(&self, files: &[&Member]) -> Vec<Image> {
+    fn images_in(&self, files: &[&Member]) -> Vec<Image> {
         Image::of_vendor(
             self.vendor,
             files.iter().flat_map(|file| file.code.images()),
         )
     }
 
-    fn gap_in(&self, file: &Member, fault: Fault) -> Gap {
+    fn gap_in_file(&self, file: &Member, fault: Fault) -> Gap {
         Gap {
             path: file.path.clone(),
             inner_paths: vec![file.inner_path.clone()],
-            held: self.held_by(&[file]),
+            held: self.images_in(&[file]),
             fault,
         }
     }
 
-    fn gap_below(&self, container: &BuiltFiles, directory: &str, set: &Set, fault: Fault) -> Gap {
+    fn gap_in_directory(
+        &self,
+        container: &BuiltFiles,
+        directory: &str,
+        set: &Set,
+        fault: Fault,
+    ) -> Gap {
         let directory = directory.trim_end_matches(['/', ':']);
         let files = set.files.iter().map(|file| file.inner_path.clone());
         Gap {
             path: container.path_of(directory),
             inner_paths: [directory.to_owned()].into_iter().chain(files).collect(),
-            held: self.held_by(&set.files),
+            held: self.images_in(&set.files),
             fault,
         }
     }

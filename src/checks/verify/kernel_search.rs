@@ -1,5 +1,7 @@
 //! Finds the kernel directory that one library, such as rocBLAS, would open. `connect` says in which
 //! containers to look, and `coverage` checks the directory.
+//!
+//! A library's *places* are the paths, relative to its own directory, that it tries in turn.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -41,7 +43,7 @@ pub fn in_places(library: &KernelLoader, containers: &[&Container]) -> Option<Se
 }
 
 /// Returns the first of a library's places that exists on disk, and the directory there. A library that
-/// was named by a link may be loaded through that link or by its own name.
+/// was given as a link may be loaded through that link or by its own name.
 pub fn place_on_disk(library: &KernelLoader) -> Option<(&str, PathBuf)> {
     let named = Path::new(&library.path);
     let mut names = [named.to_owned()].into_iter().chain(named.canonicalize());
@@ -55,7 +57,7 @@ pub fn place_on_disk(library: &KernelLoader) -> Option<(&str, PathBuf)> {
 /// Returns what these containers have in the directory `path`, which the library knows as `place`.
 pub fn in_directory(path: String, place: &str, containers: &[&Container]) -> Search {
     let mut hidden = containers.iter().flat_map(|container| &container.hidden);
-    if hidden.any(|(file, _)| file.starts_with(&path) && is_needed(file)) {
+    if hidden.any(|(file, _)| file.starts_with(&path) && may_be_opened(file)) {
         return Search::Excluded;
     }
     let mut files = containers.iter().flat_map(|it| kernel_files(it));
@@ -90,8 +92,9 @@ pub fn nowhere(library: &KernelLoader) -> Search {
     Search::Missing(Absence::NotAt(place.cloned().unwrap_or_default()))
 }
 
-/// Looks for a kernel directory anywhere in a container, because a launcher may name that directory in
-/// the library's variable. A wheel may have all three libraries, each with a directory of its own name.
+/// Looks for a kernel directory anywhere in a container, because a launcher may set the library's
+/// variable to that directory. A wheel may have all three libraries, each with a directory of its
+/// own name.
 pub fn anywhere_in(container: &Container, library: &KernelLoader) -> Option<Search> {
     let is_for_library = |file: &&Member| {
         let mut names = file.path.rsplit(['/', ':']);
@@ -132,15 +135,15 @@ pub fn link_without_library(container: &Container) -> Option<&Link> {
 
 /// Returns the files of a container that belong in a kernel directory, going by their names.
 pub fn kernel_files(container: &Container) -> impl Iterator<Item = &Member> {
-    let is_kernel_file = |path| is_needed(path) || file_name(path).starts_with("extop_");
+    let is_kernel_file = |path| may_be_opened(path) || file_name(path).starts_with("extop_");
     container
         .members
         .iter()
         .filter(move |file| is_kernel_file(&file.inner_path))
 }
 
-/// True if a library or one of its catalogs may name this file.
-fn is_needed(path: &str) -> bool {
+/// True if a library may open this file, either directly or because a catalog lists the file.
+fn may_be_opened(path: &str) -> bool {
     let name = file_name(path);
     name.starts_with("Tensile") || name.starts_with(KERNELS)
 }

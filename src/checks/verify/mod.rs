@@ -1,5 +1,6 @@
-//! The facts about built code: which targets it serves, and what a package's recorded options now give.
-//! lint, dh_rocm, gpus and rebuild all ask here. No lint code appears in this module.
+//! Works out the facts about built code: which targets the code serves, and which targets a
+//! package's recorded options give today. lint, dh_rocm, gpus and rebuild share this module, so it
+//! knows nothing of lint codes.
 
 mod built_files;
 mod code_targets;

@@ -1,4 +1,5 @@
-//! The packages that are checked, among the installed ones that they may depend on.
+//! The binary packages that are being checked, together with the installed packages that they may
+//! depend on.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -17,7 +18,8 @@ use crate::query::Build;
 use crate::query::gpu_libraries::{Dependant, GpuLibraries};
 use crate::targets::TargetList;
 
-/// The packages of compilers and runtimes. Their device libraries follow the toolchain's targets.
+/// The packages of compilers and runtimes. Their GPU code is built for the targets that the
+/// toolchain supports, and not for a suite's list.
 const TOOLCHAIN_PACKAGES: [&str; 6] = [
     "gcc-*-offload-*",
     "libomp-*-dev",
@@ -27,22 +29,25 @@ const TOOLCHAIN_PACKAGES: [&str; 6] = [
     "rocm-device-libs*",
 ];
 
+/// True if the package belongs to a compiler or a runtime, and so is not compared with any list.
 pub fn is_toolchains_own(package: &Package) -> bool {
-    let is_named = |glob: &&str| WildMatch::new(glob).matches(package.name());
-    TOOLCHAIN_PACKAGES.iter().any(is_named) && !package.uses_hip_runtime()
+    let matches_name = |glob: &&str| WildMatch::new(glob).matches(package.name());
+    TOOLCHAIN_PACKAGES.iter().any(matches_name) && !package.uses_hip_runtime()
 }
 
-/// lint and dh_rocm both find a package's GPU libraries here. A checked package is known by its position
-/// among the checked packages.
+/// lint and dh_rocm both find a package's GPU libraries here. The `id` of a checked package is its
+/// position among the checked packages.
 pub struct PackageSet<'a> {
     /// The checked packages, and then the installed ones.
     packages: Packages,
+    /// The number of checked packages.
     checked: usize,
+    /// The architecture on which an Architecture: all package counts as installed.
     native: &'a str,
     admin_directory: &'a Path,
     walk: Walk<'a>,
     /// The targets of the installed packages whose files have been read.
-    known: RefCell<HashMap<usize, TargetList>>,
+    installed_code: RefCell<HashMap<usize, TargetList>>,
 }
 
 impl<'a> PackageSet<'a> {
@@ -58,7 +63,7 @@ impl<'a> PackageSet<'a> {
             native: &build.context.host_architecture,
             admin_directory: &build.admin_directory,
             walk,
-            known: RefCell::default(),
+            installed_code: RefCell::default(),
         }
     }
 
@@ -70,8 +75,8 @@ impl<'a> PackageSet<'a> {
         &self.packages.all[id]
     }
 
-    /// Returns the GPU libraries of a checked package. `targets_of` gives the targets of another checked
-    /// package, or `None` if that is no GPU library.
+    /// Returns the GPU libraries of a checked package. `targets_of` gives the targets of another
+    /// checked package, or `None` if that package is not a GPU library.
     pub fn libraries_of(
         &self,
         id: usize,
@@ -102,7 +107,7 @@ impl<'a> PackageSet<'a> {
             }
             code_targets(&BuiltFiles::alone(found)).targets
         };
-        let mut known = self.known.borrow_mut();
+        let mut known = self.installed_code.borrow_mut();
         let targets = known.entry(id).or_insert_with(read);
         Ok((!targets.is_empty()).then(|| targets.clone()))
     }

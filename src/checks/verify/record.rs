@@ -1,4 +1,5 @@
-//! The options that a package records, and the list that they now give.
+//! Writes and reads the options field, and works out the targets that the recorded options give
+//! today.
 
 use std::path::Path;
 
@@ -10,17 +11,17 @@ use crate::query::options::{EVERY_PROCESSOR, Filters, parse_words, split_words};
 use crate::query::{Environment, Options, suite};
 use crate::targets::{Selector, Target, TargetList};
 
-/// What a package records if it takes the distribution's list as it is.
+/// The value of the options field if a package was built for the suite's list without any filter.
 pub const NO_OPTIONS: &str = "none";
 
 pub fn has_filters(filters: &Filters) -> bool {
-    !words(filters).is_empty()
+    !filter_words(filters).is_empty()
 }
 
-/// The filters in one spelling, which needs no quotes.
-fn words(filters: &Filters) -> Vec<String> {
+/// Returns the filters as options, in a fixed order and in a spelling that needs no quotes.
+fn filter_words(filters: &Filters) -> Vec<String> {
     let added: TargetList = filters.add.iter().flatten().cloned().collect();
-    let exclude = canonical(&Selector::union(&filters.exclude));
+    let exclude = canonical_selector(&Selector::union(&filters.exclude));
     let mut words = Vec::new();
     let mut option = |name: &str, value: String| {
         if !value.is_empty() {
@@ -31,14 +32,14 @@ fn words(filters: &Filters) -> Vec<String> {
     filters
         .only
         .iter()
-        .for_each(|only| option("only", canonical(only)));
+        .for_each(|only| option("only", canonical_selector(only)));
     option("exclude", exclude);
     filters
         .toolchain
         .iter()
         .for_each(|toolchain| option("toolchain", toolchain.to_string()));
     words.extend(filters.reduce.then(|| "--reduce".to_owned()));
-    match canonical(&Selector::union(&filters.generic)).as_str() {
+    match canonical_selector(&Selector::union(&filters.generic)).as_str() {
         "" => {}
         EVERY_PROCESSOR => words.push("--generic".to_owned()),
         selector => words.push(format!("--generic={selector}")),
@@ -47,17 +48,18 @@ fn words(filters: &Filters) -> Vec<String> {
     words
 }
 
-/// What a package records of its build: these filters, and its own list if it has one.
+/// Returns the value of the options field. `own_list` is the base list if that is not the suite's
+/// list.
 pub fn recorded(filters: &Filters, own_list: Option<&TargetList>) -> String {
     let list = own_list.map(|list| format!("--targets {}", join(list, ",")));
-    match join(list.into_iter().chain(words(filters)), " ") {
+    match join(list.into_iter().chain(filter_words(filters)), " ") {
         text if text.is_empty() => NO_OPTIONS.to_owned(),
         text => text,
     }
 }
 
-/// A selector with each of its terms in one spelling.
-fn canonical(selector: &Selector) -> String {
+/// Returns a selector in lower case, with each target in its standard spelling.
+fn canonical_selector(selector: &Selector) -> String {
     let text = selector.to_string().to_ascii_lowercase();
     let spell = |term: &str| {
         term.parse()
@@ -66,14 +68,14 @@ fn canonical(selector: &Selector) -> String {
     join(text.split(',').map(spell), ",")
 }
 
-/// Whether `--targets`, `--list` or `--native` takes the place of a distribution's list.
+/// True if `--targets`, `--list` or `--native` takes the place of the suite's list.
 pub fn names_list(options: &Options) -> bool {
     options.targets.is_some() || options.list.is_some() || options.native.is_some()
 }
 
-/// Reads back what `recorded` wrote. That is someone else's text, so it may not name
-/// a file, a distribution or the hardware.
-fn from_record(text: &str) -> std::result::Result<Options, String> {
+/// Parses the value of an options field. Anyone may have written that text, so options that would
+/// open a file, choose a suite or look at this machine's GPUs are refused.
+fn parse_record(text: &str) -> std::result::Result<Options, String> {
     if text == NO_OPTIONS {
         return Ok(Options::default());
     }
@@ -88,18 +90,20 @@ fn from_record(text: &str) -> std::result::Result<Options, String> {
     Ok(options)
 }
 
-/// `None` for a package that dh_rocm has not declared.
+/// Returns the options that a package records, or `None` if the package has no options field.
 pub fn recorded_options(package: &Package) -> std::result::Result<Option<Options>, String> {
     match package.value(OPTIONS_FIELD) {
         "" => Ok(None),
-        text => from_record(text).map(Some),
+        text => parse_record(text).map(Some),
     }
 }
 
-/// The record of a build that has `list` from the options in `record`, and declares only `declared`.
+/// Returns the options field for a package that declares fewer targets than its build had. The
+/// options in `record` gave `list`, and the package declares `declared`. The result adds
+/// `--exclude` if that is enough, and otherwise spells out the declared targets.
 pub fn narrowed_record(record: &str, list: &TargetList, declared: &TargetList) -> String {
     let left_out = join(&list.filtered(|target| !declared.contains(target)), ",");
-    match (from_record(record), left_out.parse()) {
+    match (parse_record(record), left_out.parse()) {
         _ if left_out.is_empty() => record.to_owned(),
         (Ok(mut options), Ok(selector))
             if options.targets.is_none() && declared.iter().all(|target| list.contains(target)) =>
@@ -112,8 +116,8 @@ pub fn narrowed_record(record: &str, list: &TargetList, declared: &TargetList) -
     }
 }
 
-/// The targets of a build with `options`, where the distribution has `list` and `--reduce` finds
-/// `libraries`.
+/// Returns the targets that a build with `options` would get, if the suite has `list` and
+/// `--reduce` finds `libraries`.
 pub fn replay(
     options: &Options,
     list: &TargetList,
@@ -127,15 +131,16 @@ pub fn replay(
     Ok(filtered.targets)
 }
 
-/// What a sentence calls a list once it is filtered.
-pub fn title_under(chosen: &BaseList, filters: &Filters) -> String {
+/// Returns what a message calls a filtered list, such as "sid's list (with --only cdna)".
+pub fn title_under(base: &BaseList, filters: &Filters) -> String {
     match has_filters(filters) {
-        false => chosen.title.clone(),
-        true => format!("{} (with {})", chosen.title, recorded(filters, None)),
+        false => base.title.clone(),
+        true => format!("{} (with {})", base.title, recorded(filters, None)),
     }
 }
 
-/// The list of the suite that the changelog of `tree` names. That is where it goes, from any system.
+/// Returns the list of the suite in the changelog of `tree`. The source package will be uploaded to
+/// that suite, so the system on which this program runs makes no difference.
 pub fn list_of_tree(environment: &Environment, tree: &Path) -> Result<BaseList> {
     let suite = suite::named(None, tree)?;
     suite::list_for(

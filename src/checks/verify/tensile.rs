@@ -23,13 +23,13 @@ pub enum Flaw {
     Absent(String),
     /// The second text says what is wrong with the file.
     Damaged(String, String),
-    /// This catalog names the files of another GPU.
+    /// This catalog lists the files of another GPU.
     Foreign(String),
     /// The library opens this mapping file, which is absent or damaged.
     NoMapping(String),
     NoCatalog,
-    /// The library looks only in this subdirectory, and the GPU's first files are elsewhere. The text is
-    /// empty if the library looks in the kernel directory itself.
+    /// The library looks only in this subdirectory, but the GPU's catalog or Kernels.so file is
+    /// elsewhere. The text is empty if the library looks in the kernel directory itself.
     Misplaced(String),
 }
 
@@ -139,7 +139,8 @@ impl<'a> TensileFiles<'a> {
         self.tables.keys().any(is_lazy) || self.built.other_files.iter().any(is_yaml)
     }
 
-    /// A mapping file may be in the GPU's own `place` or in the kernel directory `path`.
+    /// Checks the mapping file that `library` opens, if it opens one. The file may be in the GPU's
+    /// own `place` or in the kernel directory `path`.
     fn missing_mapping(
         &self,
         library: &KernelLoader,
@@ -147,12 +148,13 @@ impl<'a> TensileFiles<'a> {
         place: &str,
         gpus: &Target,
     ) -> Option<Flaw> {
-        let is_sound = |stem: &str| self.tables.get(stem).is_some_and(|it| it.contents.is_ok());
+        let is_intact = |stem: &str| self.tables.get(stem).is_some_and(|it| it.contents.is_ok());
         let is_for_one_gpu = |stem: &&&str| {
             stem.starts_with(path) && is_mapping(stem) && !processors_in(file_name(stem)).is_empty()
         };
         let mut for_one_gpu = self.tables.keys().filter(is_for_one_gpu).peekable();
-        // The compiler may inline a short string, so the files are a second sign that each GPU needs one.
+        // The compiler may inline a short string, so the prefix can be absent from the library. A
+        // mapping file for any one GPU is then the sign that each GPU needs such a file.
         let needs = &library.needs;
         if needs.library.may_have_mapping_for_each_gpu
             && (needs.has_mapping_prefix || needs.mapping.is_none() && for_one_gpu.peek().is_some())
@@ -160,7 +162,7 @@ impl<'a> TensileFiles<'a> {
             let is_found = for_one_gpu.any(|stem| {
                 is_named_for(stem, gpus)
                     && [place, path].contains(&directory_of(stem))
-                    && is_sound(stem)
+                    && is_intact(stem)
             });
             let name = format!("{MAPPING_PREFIX}{}_Mapping.dat", gpus.processor());
             return (!is_found).then_some(Flaw::NoMapping(name));
@@ -169,7 +171,7 @@ impl<'a> TensileFiles<'a> {
         let stem = table_stem(name)?;
         let mut stems = [place, path].into_iter().map(|it| format!("{it}{stem}"));
         let opened = stems.find(|stem| self.tables.contains_key(&**stem));
-        (!opened.is_some_and(|stem| is_sound(&stem))).then(|| Flaw::NoMapping(name.clone()))
+        (!opened.is_some_and(|stem| is_intact(&stem))).then(|| Flaw::NoMapping(name.clone()))
     }
 
     fn flaws_in_catalogs(
@@ -202,7 +204,7 @@ impl<'a> TensileFiles<'a> {
                             .filter_map(|it| check.flaw_in(&format!("{place}{it}"))),
                     );
                 }
-                // Any other catalog contains its tables, and names no files.
+                // Any other catalog contains its tables, and lists no files.
                 Ok(_) => {}
             }
         }
@@ -210,7 +212,7 @@ impl<'a> TensileFiles<'a> {
     }
 }
 
-/// Checks the groups of kernels that one lazy catalog names.
+/// Checks the groups of kernels that one lazy catalog lists.
 struct GroupCheck<'a> {
     files: &'a TensileFiles<'a>,
     /// The name of the catalog, and the processors in that name.
@@ -221,7 +223,8 @@ struct GroupCheck<'a> {
 }
 
 impl GroupCheck<'_> {
-    /// `group` is the path of the group's files, without an extension.
+    /// Checks the table and the GPU code of one group. `group` is the path of the group's files,
+    /// without an extension.
     fn flaw_in(&self, group: &str) -> Option<Flaw> {
         let (name, gpus) = (file_name(group), &self.gpus);
         let named = processors_in(name);

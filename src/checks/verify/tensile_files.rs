@@ -1,6 +1,6 @@
 //! The names and the format of the MessagePack files in a kernel directory.
 //!
-//! Each GPU has a "lazy catalog", TensileLibrary_lazy_GPU.dat, which names groups of kernels. For a group X
+//! Each GPU has a "lazy catalog", TensileLibrary_lazy_GPU.dat, which lists groups of kernels. For a group X
 //! the library opens the table X.dat. It then opens X.co for the kernels that were written in assembly,
 //! and X.hsaco or X_GPU.hsaco for those that were compiled from source.
 
@@ -16,7 +16,7 @@ use crate::checks::paths::file_name;
 use crate::input::MIB;
 use crate::input::text::bytes_within;
 
-// The starts of the files' names.
+// The prefixes of the files' names.
 pub const PREFIX: &str = "TensileLibrary";
 pub const LAZY_CATALOG: &str = "TensileLibrary_lazy_";
 pub const KERNELS: &str = "Kernels.so-000-";
@@ -80,7 +80,8 @@ struct SizeMapping {
     source_kernel: Option<bool>,
 }
 
-/// The whole of `stream` must be one map, because zeros and text are valid MessagePack numbers.
+/// Parses a MessagePack file. The whole file must be one map, because a file of zeros or of text
+/// would otherwise pass as a sequence of numbers.
 fn parse<T: for<'de> Deserialize<'de>>(mut stream: impl io::BufRead) -> io::Result<T> {
     if !matches!(stream.fill_buf(), Ok([0x80..=0x8f | 0xde | 0xdf, ..])) {
         return Err(damaged(DAMAGED));

@@ -55,7 +55,8 @@ pub fn absent_library(
     code: OwnCode,
     libraries: &GpuLibraries,
 ) -> Option<String> {
-    // dh_rocm gave such a package the fields, so one of its dependencies must be a GPU library.
+    // dh_rocm gave such a package its targets field and options field, so one of its dependencies
+    // must be a GPU library.
     let is_known_wrapper = code == OwnCode::Absent && !package.value(OPTIONS_FIELD).is_empty();
     let may_be_library = |entry: &&str| {
         let name = name_in(entry);

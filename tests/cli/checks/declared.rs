@@ -1,4 +1,5 @@
-//! dh_rocm declares only what some code serves, and a harmless file never stops it.
+//! dh_rocm declares only the targets that some GPU code serves, and a harmless file never stops the
+//! build.
 
 use crate::support::SID;
 use crate::support::fixtures::{Files, bundle, deb, elf, library, sample};
@@ -53,7 +54,7 @@ fn an_override_never_makes_the_field_claim_more() {
 }
 
 #[test]
-fn documentation_is_not_judged() {
+fn documentation_is_not_checked() {
     let tree = staged(&[
         ("a.so", library(&[LIST])),
         ("usr/share/doc/a/example.co", bundle("gfx906")),
@@ -62,7 +63,7 @@ fn documentation_is_not_judged() {
 }
 
 #[test]
-fn spirv_stands_in_for_no_processor() {
+fn spirv_serves_no_processor() {
     assert_stops(
         &dh_rocm(&staged(&[("a.so", library(&["amdgcnspirv"]))])),
         "missing-device-code",
@@ -70,7 +71,7 @@ fn spirv_stands_in_for_no_processor() {
 }
 
 #[test]
-fn bitcode_counts_only_for_whom_it_can_be() {
+fn bitcode_counts_only_if_it_may_be_for_amd_gpus() {
     for bitcode in ["cpu.bc", "nvptx.bc"] {
         let tree = staged(&[("a.o", sample("nokernel.o")), ("a.bc", sample(bitcode))]);
         assert_stops(&dh_rocm(&tree), "no-device-code");
@@ -91,7 +92,7 @@ fn bitcode_counts_only_for_whom_it_can_be() {
 }
 
 #[test]
-fn damage_beside_a_sound_file_stops_the_build() {
+fn a_damaged_file_stops_the_build_even_if_another_file_is_intact() {
     let mut zeroed = sample("ccob2.so");
     let half = zeroed.len() / 2;
     zeroed[half..].fill(0);
@@ -105,7 +106,7 @@ fn damage_beside_a_sound_file_stops_the_build() {
 }
 
 #[test]
-fn a_library_below_that_lacks_a_target_is_mentioned() {
+fn a_dependency_that_lacks_a_target_is_reported() {
     let tree = staged(&[("a.so", library(&[LIST]))]);
     let narrow = "X-Rocm-Gpu-Architecture: gfx10-3-generic";
     tree.write("status", installed("libblas4", narrow));
@@ -135,15 +136,16 @@ fn a_library_that_came_out_empty_stops_the_build() {
 }
 
 #[test]
-fn a_wrapper_names_what_it_loses_and_stops_if_that_is_everything() {
+fn a_wrappers_lost_targets_are_reported_and_losing_all_stops_the_build() {
     let tree = staged(&[("a.o", sample("nokernel.o"))]);
-    let below = |targets| installed("libblas4", &format!("X-Rocm-Gpu-Architecture: {targets}"));
-    tree.write("status", below("gfx1030"));
+    let dependency =
+        |targets| installed("libblas4", &format!("X-Rocm-Gpu-Architecture: {targets}"));
+    tree.write("status", dependency("gfx1030"));
     assert_declares(
         dh_rocm(&tree).shows(&["does not declare gfx900, because libblas4 lacks gfx900"]),
         "gfx1030",
     );
-    tree.write("status", below("gfx906"));
+    tree.write("status", dependency("gfx906"));
     assert_stops(&dh_rocm(&tree), "libblas4 lacks gfx900 gfx1030");
 }
 

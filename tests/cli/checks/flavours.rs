@@ -1,4 +1,5 @@
-//! Flavours of one library count as one below a wrapper, for dh_rocm, lint and rebuild alike.
+//! When a wrapper depends on several flavours of a library, dh_rocm, lint and rebuild all count the
+//! flavours as one library.
 
 use crate::support::dh_rocm::DhRocm;
 use crate::support::fixtures::{deb, library};
@@ -7,7 +8,7 @@ use crate::support::sandbox::Sandbox;
 
 const LIST: &str = "gfx908 gfx90a gfx1030";
 
-/// The fields of a library of source s that dh_rocm has declared.
+/// Returns the fields that dh_rocm would give a library of the source package s.
 fn fields(targets: &str) -> String {
     let only = targets.replace(' ', ",");
     format!(
@@ -15,9 +16,15 @@ fn fields(targets: &str) -> String {
     )
 }
 
-/// Returns what dh_rocm declares for a wrapper of `source`, with the packages a and b and `others`
-/// installed. For another source than s, `--reduce` must give the same.
-fn above(source: &str, depends: &str, [a, b]: [&str; 2], others: &str) -> (Sandbox, String) {
+/// Returns the targets that dh_rocm declares for a wrapper of the source package `source`, with the
+/// packages a and b and `others` installed. If `source` is not s, asserts that `--reduce` gives the
+/// same targets.
+fn wrapper_targets(
+    source: &str,
+    depends: &str,
+    [a, b]: [&str; 2],
+    others: &str,
+) -> (Sandbox, String) {
     let tree = Sandbox::new();
     let status = installed("a", &fields(a)) + &installed("b", &fields(b)) + others;
     let control =
@@ -46,16 +53,16 @@ fn above(source: &str, depends: &str, [a, b]: [&str; 2], others: &str) -> (Sandb
 }
 
 #[test]
-fn a_wrapper_above_flavours_declares_the_targets_of_them_all() {
-    let apart = ["gfx908 gfx90a", "gfx1030"];
+fn a_wrapper_of_flavours_declares_the_targets_of_them_all() {
+    let disjoint = ["gfx908 gfx90a", "gfx1030"];
     let overlapping = ["gfx908 gfx90a", "gfx90a gfx1030"];
     for (depends, lists, expected) in [
-        ("a, b", apart, LIST),
-        ("a | b", apart, LIST),
+        ("a, b", disjoint, LIST),
+        ("a | b", disjoint, LIST),
         ("a | b", overlapping, LIST),
         ("a, b", overlapping, "gfx90a"),
     ] {
-        let (tree, targets) = above("s", depends, lists, "");
+        let (tree, targets) = wrapper_targets("s", depends, lists, "");
         assert_eq!(targets, expected, "{depends}");
 
         let libraries = tree.read("status");
@@ -89,29 +96,29 @@ fn a_wrapper_above_flavours_declares_the_targets_of_them_all() {
 }
 
 #[test]
-fn libraries_of_another_source_are_flavours_only_below_a_package_that_spans_them() {
-    let apart = ["gfx908 gfx90a", "gfx1030"];
-    assert_eq!(above("t", "a, b", apart, "").1, "");
-    assert_eq!(above("t", "a | b", apart, "").1, apart[0]);
+fn libraries_of_another_source_are_flavours_only_if_one_of_its_packages_depends_on_both() {
+    let disjoint = ["gfx908 gfx90a", "gfx1030"];
+    assert_eq!(wrapper_targets("t", "a, b", disjoint, "").1, "");
+    assert_eq!(wrapper_targets("t", "a | b", disjoint, "").1, disjoint[0]);
     let both = installed(
         "both",
         &format!("Source: s\nDepends: a, b\nX-Rocm-Gpu-Architecture: {LIST}"),
     );
-    assert_eq!(above("t", "both", apart, &both).1, LIST);
+    assert_eq!(wrapper_targets("t", "both", disjoint, &both).1, LIST);
 }
 
 #[test]
 fn a_dev_package_without_the_field_still_shows_that_its_libraries_are_flavours() {
     let both = installed("both", "Source: s\nDepends: a, b");
     assert_eq!(
-        above("t", "both", ["gfx908 gfx90a", "gfx1030"], &both).1,
+        wrapper_targets("t", "both", ["gfx908 gfx90a", "gfx1030"], &both).1,
         LIST
     );
 }
 
 #[test]
 fn a_choice_between_flavours_counts_unless_one_of_them_is_needed_anyway() {
-    let apart = ["gfx908 gfx90a", "gfx1030"];
+    let disjoint = ["gfx908 gfx90a", "gfx1030"];
     let choice = |depends| {
         let fields = format!("Source: s\nDepends: {depends}\nX-Rocm-Gpu-Architecture: {LIST}");
         installed("choice", &fields)
@@ -119,24 +126,28 @@ fn a_choice_between_flavours_counts_unless_one_of_them_is_needed_anyway() {
     for source in ["s", "t"] {
         for (depends, expected) in [
             ("choice", LIST),
-            ("a, choice", apart[0]),
-            ("choice, b", apart[1]),
+            ("a, choice", disjoint[0]),
+            ("choice, b", disjoint[1]),
         ] {
-            let targets = above(source, depends, apart, &choice("a | b")).1;
+            let targets = wrapper_targets(source, depends, disjoint, &choice("a | b")).1;
             assert_eq!(targets, expected, "{source}: {depends}");
         }
     }
     // The flavours conflict, so only one is installed.
     assert_eq!(
-        above("t", "choice", apart, &choice("a | conflicting")).1,
+        wrapper_targets("t", "choice", disjoint, &choice("a | conflicting")).1,
         LIST
     );
     assert_eq!(
-        above("t", "choice", apart, &choice("conflicting | b")).1,
+        wrapper_targets("t", "choice", disjoint, &choice("conflicting | b")).1,
         LIST
     );
-    // With no choice, a package that declares too much does not hide its library.
-    assert_eq!(above("t", "choice", apart, &choice("a")).1, apart[0]);
+    // Without alternatives, the library a limits the targets, although the package choice declares
+    // more.
+    assert_eq!(
+        wrapper_targets("t", "choice", disjoint, &choice("a")).1,
+        disjoint[0]
+    );
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! A library that loads Tensile's kernels, against its directory, which may be split over packages.
+//! A library such as rocBLAS needs its kernel directory, which may be split over several packages.
 //! tests/archive/kernels does the same with the real libraries.
 
 use super::tensile::blas;
@@ -7,19 +7,21 @@ use crate::support::sandbox::{Outcome, Sandbox};
 
 const LIST: &str = "--targets gfx900,gfx1030";
 
-/// The directory d/library of `blas` is one of the places that these name.
+/// The strings in rocBLAS that give its variable and its places. The last place is the directory
+/// d/library that `blas` writes.
 const STRINGS: &str =
     "ROCBLAS_TENSILE_LIBPATH\0/rocblas/4.4.1/library\0/../../Tensile/library\0/library";
 
-fn loader(name: &str, constants: &str) -> Vec<u8> {
-    loader_with(
+/// Returns a library with the soname `name`.so.4, these strings, and GPU code for both targets.
+fn blas_library(name: &str, constants: &str) -> Vec<u8> {
+    blas_library_with(
         name,
         constants,
         &[(".hip_fatbin", &bundle("gfx900 gfx1030"))],
     )
 }
 
-fn loader_with(name: &str, constants: &str, code: &[(&str, &[u8])]) -> Vec<u8> {
+fn blas_library_with(name: &str, constants: &str, code: &[(&str, &[u8])]) -> Vec<u8> {
     let soname = [14u64, 1].map(u64::to_le_bytes).concat();
     let constants = format!("\0{constants}\0");
     let names = format!("\0{name}.so.4\0");
@@ -33,13 +35,13 @@ fn loader_with(name: &str, constants: &str, code: &[(&str, &[u8])]) -> Vec<u8> {
 
 fn with_library() -> Sandbox {
     let tree = blas();
-    tree.write("d/librocblas.so.4", loader("librocblas", STRINGS));
+    tree.write("d/librocblas.so.4", blas_library("librocblas", STRINGS));
     tree
 }
 
 #[test]
 fn a_library_without_its_kernels_is_caught_by_every_command() {
-    for (harm, is_sound) in [
+    for (change, should_pass) in [
         ("true", true),
         ("rm -r library", false),
         ("truncate -s 0 library/*", false),
@@ -87,7 +89,7 @@ fn a_library_without_its_kernels_is_caught_by_every_command() {
     ] {
         let tree = with_library();
         tree.sh(&format!(
-            "cd d && {harm} && tar -cf ../d.tar . && zip -qry ../d.zip . && mkdir ../debian && cp -R . ../debian/aa"
+            "cd d && {change} && tar -cf ../d.tar . && zip -qry ../d.zip . && mkdir ../debian && cp -R . ../debian/aa"
         ))
         .is_silent();
         let data = std::fs::read(tree.path("d.tar")).unwrap();
@@ -99,18 +101,18 @@ fn a_library_without_its_kernels_is_caught_by_every_command() {
             let lint = tree.run(&format!("lint {LIST} {path}"));
             assert_eq!(
                 lint.stdout.matches("missing-device-code").count(),
-                usize::from(!is_sound),
-                "{harm} {lint:#?}"
+                usize::from(!should_pass),
+                "{change} {lint:#?}"
             );
             let gpus = tree.run(&format!("gpus --gpu gfx900 {path}"));
-            assert_eq!(gpus.status, Some((!is_sound).into()));
+            assert_eq!(gpus.status, Some((!should_pass).into()));
         }
         tree.write("debian/control", "Source: aa\n\nPackage: aa\n")
             .write("status", "");
         assert_eq!(
             tree.dh_rocm(LIST, &["aa"]).json()["stop"].is_null(),
-            is_sound,
-            "{harm}"
+            should_pass,
+            "{change}"
         );
     }
 }
@@ -118,8 +120,8 @@ fn a_library_without_its_kernels_is_caught_by_every_command() {
 #[test]
 fn other_libraries_need_no_kernel_directory() {
     for library in [
-        loader("librocblas", "built without Tensile"),
-        loader("libMIOpen", "A_TENSILE_LIBPATH"),
+        blas_library("librocblas", "built without Tensile"),
+        blas_library("libMIOpen", "A_TENSILE_LIBPATH"),
     ] {
         Sandbox::new()
             .write("d/a.so", library)
@@ -129,28 +131,28 @@ fn other_libraries_need_no_kernel_directory() {
 }
 
 #[test]
-fn a_library_on_disk_is_judged_with_the_directory_that_it_would_open() {
+fn a_library_on_disk_is_checked_with_the_directory_that_it_would_open() {
     let tree = with_library();
     tree.sh("mkdir e && ln -s ../d/librocblas.so.4 e")
         .is_silent();
-    let named = [
+    let arguments = [
         "d/librocblas.so.4",
         "e/librocblas.so.4",
         "d/librocblas.so.4 d/library",
         "d/librocblas.so.4 e/librocblas.so.4",
     ];
-    for paths in named {
-        let sound = tree.run(&format!("gpus --gpu gfx1030 {paths}"));
+    for paths in arguments {
+        let intact = tree.run(&format!("gpus --gpu gfx1030 {paths}"));
         assert!(
-            sound.stdout.ends_with("runs, with code for gfx1030\n"),
-            "{sound:#?}"
+            intact.stdout.ends_with("runs, with code for gfx1030\n"),
+            "{intact:#?}"
         );
         tree.run(&format!("lint {LIST} {paths}")).is_silent();
     }
     tree.sh("rm d/library/*gfx1030*").is_silent();
-    for paths in named {
-        let harmed = tree.run(&format!("gpus --gpu gfx1030 --format json {paths}"));
-        assert_eq!(harmed.json()["gpus"][0]["verdict"], "partly");
+    for paths in arguments {
+        let damaged = tree.run(&format!("gpus --gpu gfx1030 --format json {paths}"));
+        assert_eq!(damaged.json()["gpus"][0]["verdict"], "partly");
         let lint = tree.run(&format!("lint {LIST} {paths}"));
         assert_eq!(lint.shows(&["lacks gfx1030"]).stdout.lines().count(), 1);
     }
@@ -162,10 +164,10 @@ fn a_library_on_disk_is_judged_with_the_directory_that_it_would_open() {
 }
 
 #[test]
-fn an_absent_package_may_hold_the_kernels_unless_it_is_documentation() {
+fn an_absent_package_may_have_the_kernels_unless_it_is_documentation() {
     let tree = Sandbox::new();
     let lint = |relation: &str| {
-        let library = [("librocblas.so.4", loader("librocblas", STRINGS))];
+        let library = [("librocblas.so.4", blas_library("librocblas", STRINGS))];
         let fields =
             format!("Source: rocblas\nX-Rocm-Gpu-Architecture: gfx900 gfx1030\n{relation}");
         tree.write("a.deb", deb(&fields, &library))
@@ -177,7 +179,8 @@ fn an_absent_package_may_hold_the_kernels_unless_it_is_documentation() {
     lint("Recommends: librocblas-doc").finds(&["a.deb:librocblas.so.4 missing-device-code"]);
 }
 
-/// The library and its directory are in the package aa, whose stanza has these further fields.
+/// Stages the library and its kernel directory in the package aa, whose stanza has these further
+/// fields.
 fn staged_with(fields: &str) -> Sandbox {
     let tree = with_library();
     tree.write(
@@ -209,11 +212,11 @@ fn excluding_files_turns_off_no_check_of_another_library() {
 }
 
 #[test]
-fn a_package_holds_no_target_of_a_directory_that_it_does_not_open() {
+fn a_package_gets_no_targets_from_a_directory_that_it_does_not_open() {
     let tree = staged_with("Recommends: other");
     tree.sh("mkdir -p debian/other/hipblaslt && cp -R debian/aa/library debian/other/hipblaslt && rm debian/aa/library/*gfx1030*")
         .is_silent();
-    let library = loader_with("librocblas", STRINGS, &[(".hip_fatbin", &bundle("gfx900"))]);
+    let library = blas_library_with("librocblas", STRINGS, &[(".hip_fatbin", &bundle("gfx900"))]);
     let reply = tree
         .write("debian/aa/librocblas.so.4", library)
         .write("debian/rocm-overrides", "missing-device-code\n")
@@ -222,12 +225,14 @@ fn a_package_holds_no_target_of_a_directory_that_it_does_not_open() {
     assert_eq!(reply["declarations"][0]["targets"], "gfx900");
 }
 
-/// A common package with the library and the shared table, and one for each GPU.
-fn lint_split(harm: &str, packages: &str) -> Outcome {
+/// Builds a common package with the library and the shared table, and a package for each GPU. The
+/// shell command `change` runs before the packages are built, and the program runs with `arguments`
+/// afterwards.
+fn lint_split(change: &str, arguments: &str) -> Outcome {
     let tree = with_library();
     let split = "for gpu in gfx900 gfx1030; do mkdir -p $gpu/library; mv d/library/*$gpu* $gpu/library; done";
     tree.sh(&format!(
-        "{split}; {harm}; for name in d gfx*0; do tar -C $name -cf $name.tar .; done"
+        "{split}; {change}; for name in d gfx*0; do tar -C $name -cf $name.tar .; done"
     ))
     .is_silent();
     for (name, list) in [
@@ -244,7 +249,7 @@ fn lint_split(harm: &str, packages: &str) -> Outcome {
         let data = std::fs::read(tree.path(&format!("{name}.tar"))).unwrap();
         tree.write(&format!("{name}.deb"), deb_with("", &fields, &data));
     }
-    tree.run(packages)
+    tree.run(arguments)
 }
 
 #[test]
@@ -257,10 +262,13 @@ fn a_directory_may_be_split_over_packages() {
         lint_split("true", "gpus --gpu gfx900,gfx1030 *.deb").status,
         Some(0)
     );
-    for harm in ["rm gfx900/library/*.co", "rm gfx900/library/*co"] {
-        lint_split(harm, "lint *.deb")
+    for change in ["rm gfx900/library/*.co", "rm gfx900/library/*co"] {
+        lint_split(change, "lint *.deb")
             .shows(&["d.deb:library: error: missing-device-code", "gfx900"]);
-        assert_eq!(lint_split(harm, "gpus --gpu gfx900 *.deb").status, Some(1));
+        assert_eq!(
+            lint_split(change, "gpus --gpu gfx900 *.deb").status,
+            Some(1)
+        );
     }
     lint_split("rm gfx900/library/*", "lint *.deb")
         .finds(&["d.deb:library missing-device-code"])
@@ -336,7 +344,7 @@ fn a_package_needs_its_directory_in_place_and_a_plain_directory_needs_the_variab
 fn the_directory_must_be_in_a_package_that_comes_with_the_library() {
     let tree = with_library();
     tree.sh("mkdir other && mv d/library other").is_silent();
-    for (of_library, of_other, is_sound) in [
+    for (of_library, of_other, should_pass) in [
         ("Depends: other", "Architecture: all", true),
         ("Recommends: virtual", "Provides: virtual", true),
         ("", "Depends: d", false),
@@ -353,18 +361,18 @@ fn the_directory_must_be_in_a_package_that_comes_with_the_library() {
             "gpus --gpu gfx900",
         ] {
             let outcome = tree.run(&format!("{command} *.deb"));
-            assert_eq!(outcome.status, Some((!is_sound).into()), "{outcome:#?}");
+            assert_eq!(outcome.status, Some((!should_pass).into()), "{outcome:#?}");
         }
     }
 }
 
 #[test]
-fn the_mapping_file_that_a_library_names_must_be_there() {
+fn the_mapping_file_that_a_library_opens_must_exist() {
     let name = "TensileLiteLibrary_lazy_Mapping.dat";
     let tree = blas();
     tree.write(
         "d/a.so",
-        loader("libhipblaslt", &format!("{STRINGS}\0{name}")),
+        blas_library("libhipblaslt", &format!("{STRINGS}\0{name}")),
     );
     let lint = format!("lint {LIST} d");
     tree.run(&lint)
@@ -415,7 +423,7 @@ fn a_library_with_no_code_and_no_field_needs_the_targets_of_its_directory() {
     let tree = blas();
     tree.write(
         "lib/librocblas.so.4",
-        loader_with("librocblas", STRINGS, &[]),
+        blas_library_with("librocblas", STRINGS, &[]),
     );
     let lint = format!("lint {LIST} --allow missing-architecture-field *.deb");
     pack(&tree, &[("lib", "Depends: d"), ("d", "")]);
@@ -428,21 +436,25 @@ fn a_library_with_no_code_and_no_field_needs_the_targets_of_its_directory() {
 
 #[test]
 fn the_runtime_opens_no_compressed_or_renamed_kernels() {
-    for harm in ["gzip $file", "mv $file $file.orig"] {
+    for change in ["gzip $file", "mv $file $file.orig"] {
         with_library()
             .sh(&format!(
-                "file=$(echo d/library/Kernels*gfx900*); {harm}; rocm-target-archs lint {LIST} d"
+                "file=$(echo d/library/Kernels*gfx900*); {change}; rocm-target-archs lint {LIST} d"
             ))
             .shows(&["missing-device-code", "lacks Kernels.so-000-* for gfx900"]);
     }
 }
 
-/// Lints the directory d for `LIST`, after this library has replaced rocBLAS and a command has run in d.
+/// Lints a package with `library` in lib/ and the kernel files in kernels/, after `command` has
+/// rearranged those files.
 fn lint_after(library: &str, strings: &str, command: &str) -> Outcome {
     let tree = blas();
-    tree.write(&format!("d/lib/{library}.so.4"), loader(library, strings))
-        .sh(&format!("cd d && mv library kernels && {command}"))
-        .is_silent();
+    tree.write(
+        &format!("d/lib/{library}.so.4"),
+        blas_library(library, strings),
+    )
+    .sh(&format!("cd d && mv library kernels && {command}"))
+    .is_silent();
     tree.sh("tar -C d -cf d.tar .").is_silent();
     let data = std::fs::read(tree.path("d.tar")).unwrap();
     tree.write(

@@ -16,7 +16,7 @@ fn lint_deb(fields: &str, files: Files) -> Outcome {
 }
 
 #[test]
-fn a_package_that_holds_what_it_declares_is_clean() {
+fn a_package_with_code_for_its_declared_targets_is_clean() {
     lint_deb(FIELD, &[("lib.so", library(&[LIST, LIST]))]).is_silent();
     lint_deb(
         FIELD,
@@ -63,7 +63,7 @@ fn relocatable_code_counts_as_one_bundle() {
 }
 
 #[test]
-fn without_a_field_the_other_files_set_the_standard() {
+fn without_a_field_each_file_needs_the_targets_of_the_other_files() {
     let files = [
         ("gfx900.co", bundle("gfx900")),
         ("gfx908.co", bundle("gfx908")),
@@ -123,7 +123,7 @@ fn a_field_that_lacks_a_listed_target_is_stale() {
 }
 
 #[test]
-fn a_field_that_landed_under_another_name_is_misspelled() {
+fn a_field_with_a_similar_name_is_misspelled() {
     lint_deb(
         "Rocm-Gpu-Architecture: gfx90a gfx1030",
         &[("a.so", library(&[LIST]))],
@@ -257,7 +257,7 @@ fn code_that_needs_a_feature_lacks_one_target_and_the_message_says_why() {
 }
 
 #[test]
-fn a_call_without_any_device_code_does_not_pass() {
+fn paths_without_any_gpu_code_do_not_pass() {
     let tree = Sandbox::new();
     tree.write("cpu/a.o", sample("nokernel.o"))
         .write("trees/a/debian/control", "Source: a\n")
@@ -280,8 +280,8 @@ fn a_call_without_any_device_code_does_not_pass() {
 }
 
 #[test]
-fn nvidia_code_is_judged_by_its_cubins_and_ptx() {
-    // As in cuBLAS, which chooses among its fatbins at run time.
+fn nvidia_targets_are_served_by_cubins_and_ptx() {
+    // cuBLAS has such bundles for single GPUs, and chooses among them at run time.
     lint_file("sm_80 sm_90", cuda_library(&["sm_80", "sm_90", "sm_80"])).is_silent();
     lint_file("sm_90a", cuda_library(&["sm_90"]))
         .finds(&["f missing-device-code"])
@@ -301,7 +301,7 @@ fn nvidia_code_is_judged_by_its_cubins_and_ptx() {
 }
 
 #[test]
-fn one_fault_in_many_members_is_one_line() {
+fn the_same_fault_in_many_members_of_an_archive_is_one_line() {
     let names = Vec::from_iter((0..1170).map(|n| format!("{n}.o/")));
     let members = Vec::from_iter(
         names
@@ -342,7 +342,7 @@ fn a_toolchains_own_libraries_need_no_field() {
 }
 
 #[test]
-fn a_package_beside_a_directory_is_not_in_it() {
+fn a_package_whose_path_starts_like_a_directorys_is_not_inside_that_directory() {
     let files = [("a.so", library(&["gfx900"]))];
     Sandbox::new()
         .write("out/README", "a")

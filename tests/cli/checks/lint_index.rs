@@ -20,7 +20,7 @@ X-ROCm-GPU-Architecture: gfx900
 const LINT: &str = "lint --targets 'gfx900 gfx1100' --packages";
 
 #[test]
-fn an_index_names_the_sources_to_rebuild() {
+fn a_stale_entry_is_reported_with_its_source_package() {
     let tree = Sandbox::new();
     for codec in ["", "xz", "gz", "zst", "lz4", "bz2"] {
         tree.write("index", compress(codec, INDEX.as_bytes()));
@@ -35,7 +35,7 @@ fn an_index_names_the_sources_to_rebuild() {
 }
 
 #[test]
-fn an_index_as_people_save_it_gives_the_clean_result() {
+fn crlf_and_blank_lines_with_spaces_do_not_change_the_result() {
     let saved = INDEX
         .trim_end()
         .replace("\n\n", "\n \n")
@@ -48,9 +48,9 @@ fn an_index_as_people_save_it_gives_the_clean_result() {
 
 #[test]
 fn a_bad_index_never_passes() {
-    let sound = "Package: a\n\n".repeat(1000).into_bytes();
+    let intact = "Package: a\n\n".repeat(1000).into_bytes();
     let cut = |codec| {
-        compress(codec, &sound)
+        compress(codec, &intact)
             .split_last_chunk::<6>()
             .unwrap()
             .0
@@ -122,7 +122,7 @@ fn every_frame_of_an_lz4_index_is_read() {
 }
 
 #[test]
-fn an_entry_is_judged_by_its_recorded_options() {
+fn an_entry_is_checked_with_its_recorded_options() {
     let lint = |options: &str| {
         let entry =
             format!("Package: a\nX-Rocm-Gpu-Architecture: gfx908\nX-Rocm-Gpu-Options: {options}\n");
@@ -137,7 +137,7 @@ fn an_entry_is_judged_by_its_recorded_options() {
 }
 
 #[test]
-fn a_distributions_list_is_not_the_users_to_lint() {
+fn the_file_with_a_suites_list_is_not_checked() {
     Sandbox::new()
         .write("lists/experimental", "# a comment\ngfx900\n")
         .write("index", INDEX)
@@ -146,7 +146,7 @@ fn a_distributions_list_is_not_the_users_to_lint() {
 }
 
 #[test]
-fn a_list_file_that_is_named_as_a_path_is_checked() {
+fn a_list_file_that_is_given_as_a_path_is_checked() {
     let tree = Sandbox::new();
     let lint = |name: &str, text: &str| tree.write(name, text).run(&format!("lint {name}"));
     lint("sid", "gfx900\ngfx906\n")

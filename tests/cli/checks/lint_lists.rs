@@ -1,4 +1,4 @@
-//! `lint` judges each thing by its own list and options, and obeys its overrides.
+//! `lint` checks each input against its own list and options, and obeys its overrides.
 
 use crate::support::SID;
 use crate::support::fixtures::{bundle, compress, cuda_library, deb, library, sample};
@@ -22,7 +22,7 @@ fn with_options(options: &str) -> Sandbox {
     tree("dh-sequence-rocm", FIELD, &spelt_out(&rules))
 }
 
-/// Writes the packages, and a.changes for them.
+/// Writes the packages as 0.deb, 1.deb and so on, and the file a.changes that lists them.
 fn upload(tree: &Sandbox, distribution: &str, packages: &[Vec<u8>]) {
     let mut changes = format!("Format: 1.8\nDistribution: {distribution}\nFiles:\n");
     for (number, package) in packages.iter().enumerate() {
@@ -58,14 +58,14 @@ fn packages_take_the_options_of_their_tree() {
         .finds(&["0.deb stale-targets"]);
 }
 
-/// Lints a directory whose one library has these targets, with its tree.
+/// Lints a source tree together with a directory whose one library has these targets.
 fn lint_staged(tree: &Sandbox, targets: &str) -> Outcome {
     tree.write("stage/a.so", library(&[targets]))
         .sh("DPKG_ADMINDIR=. rocm-target-archs lint --allow hardcoded-targets . stage")
 }
 
 #[test]
-fn options_under_a_condition_are_said_to_be_unjudged() {
+fn options_under_a_condition_give_a_remark_and_no_finding() {
     let tree = with_options(
         "--only gfx900,gfx906\nifdef OTHER\nROCM_TARGET_ARCHS_OPTIONS = --only gfx906,gfx908\nendif",
     );
@@ -75,7 +75,7 @@ fn options_under_a_condition_are_said_to_be_unjudged() {
 }
 
 #[test]
-fn a_list_that_the_rules_fix_is_the_one_to_serve() {
+fn rocm_target_arch_fixed_in_the_rules_gives_the_list() {
     let tree = with_options("\nexport ROCM_TARGET_ARCH_FIXED = gfx942 gfx950");
     lint_staged(&tree, "gfx942 gfx950").is_silent();
     lint_staged(&tree, "gfx942").finds(&["stage/a.so missing-device-code"]);
@@ -88,14 +88,14 @@ fn a_trees_reduce_is_repeated_where_its_build_dependencies_are_installed() {
     lint_staged(&tree, "gfx900")
         .finds(&[])
         .says(&["stage: lacks some targets", "this may be right"]);
-    let below = "Architecture: all\nX-Rocm-Gpu-Architecture: gfx900 gfx906";
-    tree.write("status", installed("dh-sequence-rocm", below));
+    let dependency = "Architecture: all\nX-Rocm-Gpu-Architecture: gfx900 gfx906";
+    tree.write("status", installed("dh-sequence-rocm", dependency));
     lint_staged(&tree, "gfx900").finds(&["stage/a.so missing-device-code"]);
     lint_staged(&tree, "gfx900 gfx906").is_silent();
 }
 
 #[test]
-fn an_upload_is_judged_by_its_distribution() {
+fn an_upload_is_checked_against_the_list_of_its_suite() {
     let tree = Sandbox::new();
     upload(&tree, "experimental", &[package(SID, "")]);
     tree.run("lint a.changes")
@@ -123,7 +123,7 @@ fn recorded(options: &str) -> Outcome {
 }
 
 #[test]
-fn a_package_is_judged_by_its_recorded_options() {
+fn a_package_is_checked_with_its_recorded_options() {
     recorded("--exclude gfx803").is_silent();
     recorded("--targets gfx900,gfx906").is_silent();
     recorded("none").finds(&["p.deb stale-targets"]);
@@ -136,7 +136,7 @@ fn a_package_is_judged_by_its_recorded_options() {
 }
 
 #[test]
-fn a_wrapper_needs_no_more_than_the_sibling_that_it_wraps() {
+fn a_wrapper_needs_only_the_targets_of_its_gpu_library() {
     let wrapper = format!(
         "Package: foo-tools\nSource: foo\nDepends: libfoo1 (= 1.0-1)\n\
          X-Rocm-Gpu-Architecture: {}\nX-Rocm-Gpu-Options: none",
@@ -147,20 +147,20 @@ fn a_wrapper_needs_no_more_than_the_sibling_that_it_wraps() {
         .run("lint --dist sid tools.deb")
         .finds(&[])
         .says(&["those of libfoo1, which was not given to lint and is not installed"]);
-    let beside = |library| {
+    let lint_with = |library| {
         tree.write("lib.deb", library)
             .run("lint --dist sid tools.deb lib.deb")
     };
-    beside(package(
+    lint_with(package(
         without_gfx803(),
         "X-Rocm-Gpu-Options: --exclude gfx803",
     ))
     .is_silent();
-    beside(package(SID, "X-Rocm-Gpu-Options: none")).finds(&["tools.deb stale-targets"]);
+    lint_with(package(SID, "X-Rocm-Gpu-Options: none")).finds(&["tools.deb stale-targets"]);
 }
 
 #[test]
-fn a_packages_cuda_code_is_judged_only_by_a_list_with_nvidia_targets() {
+fn a_packages_cuda_code_is_checked_only_if_the_list_has_nvidia_targets() {
     let tree = Sandbox::new();
     tree.write("p.deb", deb("", &[("a.so", cuda_library(&["sm_80"]))]));
     tree.run("lint --dist sid p.deb").is_silent();
@@ -169,7 +169,7 @@ fn a_packages_cuda_code_is_judged_only_by_a_list_with_nvidia_targets() {
 }
 
 #[test]
-fn what_could_not_be_read_is_never_said_to_hold_no_code() {
+fn a_file_that_was_not_examined_is_never_said_to_have_no_code() {
     let tree = Sandbox::new();
     tree.write("cpu.o", sample("nokernel.o"))
         .write("a.rpm", b"\xed\xab\xee\xdb and so on");
@@ -182,7 +182,7 @@ fn what_could_not_be_read_is_never_said_to_hold_no_code() {
 }
 
 #[test]
-fn recorded_options_never_open_a_file_or_probe() {
+fn recorded_options_never_open_a_file_or_look_for_gpus() {
     for options in [
         "--list /etc/passwd",
         "--native",
@@ -223,7 +223,7 @@ fn an_override_excuses_its_code_where_its_glob_matches() {
 }
 
 #[test]
-fn a_malformed_override_is_named_by_its_line() {
+fn a_malformed_override_is_reported_with_its_line() {
     for (text, reason) in [
         ("\nmissing-code", "not a lint code"),
         ("\nstale-targets a b", "CODE [PATH-GLOB]"),
@@ -277,7 +277,7 @@ fn a_package_carries_its_overrides() {
 }
 
 #[test]
-fn a_source_whose_packages_hold_no_code_needs_no_field() {
+fn a_source_package_without_gpu_code_needs_no_field() {
     let tree = tree(
         "rocm-target-archs",
         "",
@@ -301,7 +301,7 @@ fn a_name_in_a_list_file_that_the_program_does_not_know_is_a_finding() {
 }
 
 #[test]
-fn a_lone_package_is_judged_by_its_own_changelog_or_by_the_tree_beside_it() {
+fn a_deb_without_changes_takes_its_suite_from_the_tree_or_else_from_its_changelog() {
     let changelog = compress("gz", b"foo (1.0-1) experimental; urgency=low\n");
     let files = [
         ("usr/lib/a.so", library(&[SID])),

@@ -1,4 +1,4 @@
-//! `lint` on sets of files that are each for one GPU.
+//! `lint` on sets of per-GPU files.
 
 use crate::support::fixtures::{
     Files, ar, bundle, deb, deb_with, library, sample, tensile_catalog,
@@ -7,7 +7,8 @@ use crate::support::sandbox::{Outcome, Sandbox};
 
 const LIST: &str = "gfx900 gfx1030";
 
-/// A package with these files must get the verdict that the directory `d` gets.
+/// Lints these files as the directory `d`, and asserts that a package with the same files gets as
+/// many findings.
 fn lint(files: Files) -> Outcome {
     let tree = Sandbox::new();
     for (name, contents) in files {
@@ -27,7 +28,7 @@ fn lint(files: Files) -> Outcome {
     directory
 }
 
-/// Like rocBLAS.
+/// Returns files that are laid out like rocBLAS's.
 fn blas() -> Vec<(&'static str, Vec<u8>)> {
     vec![
         ("libblas.so", library(&[LIST])),
@@ -58,7 +59,7 @@ fn files_may_differ_by_gpu() {
 }
 
 #[test]
-fn a_set_must_serve_every_target_whatever_lies_beside_it() {
+fn each_set_must_serve_every_target_by_itself() {
     blas_without("gfx1030")
         .finds(&["d/library missing-device-code"])
         .shows(&[
@@ -82,7 +83,7 @@ fn the_files_that_are_opened_first_exist_for_every_target() {
 }
 
 #[test]
-fn an_empty_file_is_as_bad_as_none() {
+fn an_empty_file_counts_as_absent() {
     for prefix in ["TensileLibrary_lazy_", "Kernels.so-000-"] {
         let mut files = blas();
         for (name, contents) in &mut files {
@@ -97,7 +98,7 @@ fn an_empty_file_is_as_bad_as_none() {
 }
 
 #[test]
-fn an_entry_file_for_one_xnack_mode_leaves_the_other_without() {
+fn a_kernels_file_for_one_state_of_xnack_does_not_serve_the_other_state() {
     let tree = Sandbox::new();
     tree.write("d/Type_HH_gfx90a.co", bundle("gfx90a"));
     let lint_with = |mode: &str| {
@@ -133,7 +134,7 @@ fn a_file_needs_the_processor_in_its_name() {
 }
 
 #[test]
-fn names_without_code_are_no_set() {
+fn per_gpu_files_without_gpu_code_need_no_targets() {
     lint(&[
         ("a.so", library(&[LIST])),
         ("db/gfx900_56.db", b"text".into()),
@@ -219,7 +220,7 @@ fn a_directory_may_be_named_for_a_family() {
 }
 
 #[test]
-fn an_override_may_name_any_file_of_a_set() {
+fn an_override_may_match_any_file_of_a_set() {
     let files = [
         ("usr/lib/a.so", library(&[LIST])),
         ("usr/lib/toy/fast_gfx900.co", bundle("gfx900")),

@@ -1,5 +1,5 @@
-//! A source that has gained dh-sequence-rocm and nothing else is checked against its own field.
-//! tests/chroots/one-line does the same with the real pkg-rocm-tools.
+//! A source package that has gained dh-sequence-rocm and nothing else is checked against its own
+//! targets field. tests/chroots/one-line does the same with the real pkg-rocm-tools.
 
 use serde_json::{Value, json};
 
@@ -10,7 +10,8 @@ use crate::support::sandbox::Sandbox;
 
 const REDUCED: &str = "gfx1031 gfx900";
 
-/// The package lib declares `field` and has `code`. The package other has these `fields`.
+/// Stages two packages. The package "lib" declares `field` and has GPU code for `code`. The package
+/// "other" has these `fields`.
 fn staged(field: &str, code: &str, fields: &str) -> Sandbox {
     let tree = Sandbox::new();
     let control = format!(
@@ -27,7 +28,7 @@ fn reply(tree: &Sandbox) -> Value {
     tree.dh_rocm("", &["lib", "other"]).json()
 }
 
-/// The targets and the options of each package that is declared anew.
+/// Returns the targets and the options of each package whose fields dh_rocm writes.
 #[track_caller]
 fn declared(tree: &Sandbox) -> Value {
     let reply = reply(tree);
@@ -45,7 +46,7 @@ fn assert_stops(tree: &Sandbox, reason: &str) {
 }
 
 #[test]
-fn the_field_stays_and_only_the_distributions_list_gets_options() {
+fn the_field_stays_and_options_are_recorded_only_for_the_suites_list() {
     let of = |list| declared(&staged(list, list, "Depends: lib"));
     assert_eq!(of(REDUCED), json!([[REDUCED, ""], [REDUCED, ""]]));
     assert_eq!(of(SID), json!([[SID, "none"], [SID, "none"]]));
@@ -70,7 +71,7 @@ fn a_compiled_package_without_code_loses_a_field_that_is_not_from_its_stanza() {
     let tree = staged(REDUCED, REDUCED, "");
     tree.write("debian/other/a.o", sample("nokernel.o"));
     reply(&tree);
-    // As dpkg-gencontrol copies it from the source's stanza.
+    // dpkg-gencontrol copies the field like this from the source package's stanza.
     let field = format!("X-Rocm-Gpu-Architecture: {REDUCED}\n");
     let control = tree.read("debian/other/DEBIAN/control") + &field;
     let outcome = tree
@@ -115,14 +116,14 @@ fn options_and_a_list_file_come_before_the_field() {
 }
 
 #[test]
-fn a_malformed_field_is_named() {
+fn a_malformed_field_is_reported_with_its_package() {
     staged("gfx900 gxf906", "gfx900", "")
         .dh_rocm("", &["lib"])
         .fails(2, &["package lib: X-ROCm-GPU-Architecture", "gxf906"]);
 }
 
 #[test]
-fn lint_says_no_more_than_it_did_without_the_line() {
+fn adding_the_addon_gives_no_new_lint_finding() {
     for rules in [
         "override_dh_gencontrol:\n\tdh_gencontrol -- -Vrocm:GPU-Architecture=\"$$(rocm-target-arch --reduce)\"",
         "override_dh_auto_build:\n\tdebian/build.sh",

@@ -1,16 +1,17 @@
-//! Tensile's catalogs against the files beside them, and links in every kind of container.
+//! A kernel directory needs every file that its catalogs list. Links count in every kind of
+//! container.
 
 use crate::support::fixtures::{bundle, deb_with, tensile_catalog};
 use crate::support::sandbox::{Outcome, Sandbox};
 
-/// A directory d/library like rocBLAS's, for gfx900 and gfx1030.
+/// Writes a kernel directory d/library like rocBLAS's, for gfx900 and gfx1030.
 pub fn blas() -> Sandbox {
     let tree = Sandbox::new();
     for gpu in ["gfx900", "gfx1030"] {
         let own = format!("TensileLibrary_Type_HH_{gpu}");
-        let index = tensile_catalog(&[&own, "TensileLibrary_Type_SS_fallback"]);
+        let catalog = tensile_catalog(&[&own, "TensileLibrary_Type_SS_fallback"]);
         for (name, contents) in [
-            (format!("TensileLibrary_lazy_{gpu}.dat"), index),
+            (format!("TensileLibrary_lazy_{gpu}.dat"), catalog),
             (format!("{own}.dat"), tensile_catalog(&[])),
             (format!("{own}.co"), bundle(gpu)),
             (
@@ -29,7 +30,8 @@ pub fn blas() -> Sandbox {
     tree
 }
 
-/// Changes the directory by `script`. A tar, a zip and a package of it must get the directory's findings.
+/// Runs `script` in the kernel directory, and lints the result. Asserts that a tar, a zip and a
+/// package of the directory get the same findings as the directory.
 #[track_caller]
 fn lint_after(script: &str) -> Outcome {
     let tree = blas();
@@ -60,7 +62,7 @@ fn lint_after(script: &str) -> Outcome {
 }
 
 #[test]
-fn whatever_a_catalog_names_must_be_there() {
+fn every_file_that_a_catalog_lists_must_exist() {
     lint_after("true").is_silent();
     for (script, reason) in [
         ("rm *.co", "needs TensileLibrary_Type_HH_gfx900.co"),
@@ -83,7 +85,7 @@ fn whatever_a_catalog_names_must_be_there() {
 }
 
 #[test]
-fn a_file_that_the_runtime_could_not_use_is_as_bad_as_none() {
+fn a_file_that_the_library_could_not_use_counts_as_absent() {
     for file in [
         "TensileLibrary_lazy_gfx1030.dat",
         "TensileLibrary_Type_HH_gfx1030.dat",
@@ -91,15 +93,15 @@ fn a_file_that_the_runtime_could_not_use_is_as_bad_as_none() {
         "Kernels.so-000-gfx1030.hsaco",
     ] {
         let others = file.replace("gfx1030", "gfx900");
-        for harm in [
+        for damage in [
             "ln -sf nowhere",
             &format!("ln -sf {others}"),
             "echo text >",
             "head -c 999 /dev/zero >",
             ": >",
         ] {
-            let outcome = lint_after(&format!("{harm} {file}"));
-            assert_eq!(outcome.stdout.lines().count(), 1, "{harm} {outcome:#?}");
+            let outcome = lint_after(&format!("{damage} {file}"));
+            assert_eq!(outcome.stdout.lines().count(), 1, "{damage} {outcome:#?}");
             outcome.shows(&["error: missing-device-code", "gfx1030"]);
         }
     }
@@ -127,20 +129,20 @@ fn a_link_counts_as_what_it_leads_to() {
 fn a_catalog_that_is_too_large_or_too_deep_is_a_finding() {
     let deep = [&b"\x81\xa1a"[..], &vec![0x91; 1 << 20], b"\x00"].concat();
     let large = tensile_catalog(&[&"a".repeat(5 << 20)]);
-    let boastful = b"\x81\xa1a\xdb\xff\xff\xff\xff".to_vec();
+    let with_false_length = b"\x81\xa1a\xdb\xff\xff\xff\xff".to_vec();
     let nested = |levels: usize| [&b"\x81\xa1a"[..], &vec![0x91; levels - 1], b"\x00"].concat();
     blas()
         .write("d/library/TensileLibrary_lazy_gfx900.dat", nested(128))
         .run("lint --targets gfx900,gfx1030 d")
         .is_silent();
-    for (index, reason) in [
+    for (catalog, reason) in [
         (nested(129), "limit of 128"),
         (deep, "limit of 128"),
         (large, "limit of 4 MiB"),
-        (boastful, "truncated"),
+        (with_false_length, "truncated"),
     ] {
         blas()
-            .write("d/library/TensileLibrary_lazy_gfx900.dat", index)
+            .write("d/library/TensileLibrary_lazy_gfx900.dat", catalog)
             .sh("ulimit -v 1000000; rocm-target-archs lint --targets gfx900,gfx1030 d")
             .finds(&["d/library missing-device-code"])
             .shows(&[reason]);

@@ -5,7 +5,7 @@ use crate::support::packaging::installed;
 use crate::support::sandbox::Sandbox;
 
 #[test]
-fn a_wrapper_may_not_declare_what_its_sibling_lacks() {
+fn a_wrapper_may_not_declare_a_target_that_its_gpu_library_lacks() {
     let fields = |targets| {
         format!("X-Rocm-Gpu-Architecture: {targets}\nX-Rocm-Gpu-Options: --targets {targets}")
     };

@@ -23,6 +23,7 @@ pub fn built_for(package: &Package, files: &BuiltFiles) -> Result<TargetList> {
     })
 }
 
+/// Compares the GPU code of a package with its targets field.
 pub fn check(package: &Package, control: &Stanza, files: &BuiltFiles) -> Result<Vec<Finding>> {
     let declared = package.targets()?;
     if declared.is_empty() {
@@ -33,6 +34,8 @@ pub fn check(package: &Package, control: &Stanza, files: &BuiltFiles) -> Result<
     Ok(findings)
 }
 
+/// Checks a package that has no targets field. Each file must have the targets that the other files
+/// have.
 fn without_field(package: &Package, control: &Stanza, files: &BuiltFiles) -> Vec<Finding> {
     if is_toolchains_own(package) {
         // The package needs no particular target, but its directories for single GPUs must still agree.

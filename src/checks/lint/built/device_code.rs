@@ -1,4 +1,5 @@
-//! The findings on device code, against the targets that it should have been built for.
+//! Compares GPU code with the targets that the code should have been built for, and words the
+//! findings. dh_rocm prints the same findings when it stops a build.
 
 use indexmap::IndexMap;
 
@@ -17,14 +18,15 @@ use crate::targets::{Target, TargetList, Vendor};
 const PASS_THE_LIST: &str = "pass the list to every compilation of GPU code";
 const INSTALL_EVERY_FILE: &str = "build and install the files for every target";
 
-/// Under which runtime the code will run.
+/// The runtime that will load the GPU code. Debian's HIP runtime cannot translate SPIR-V.
 #[derive(Clone, Copy)]
 pub enum Runtime {
     Debians,
     Any,
 }
 
-/// `missing-device-code`. `title` is what a sentence calls the `wanted` targets.
+/// Gives `missing-device-code` for each file or directory that does not serve the `wanted` targets.
+/// `title` is what a message calls those targets, such as "sid's list".
 pub fn missing(
     container: &BuiltFiles,
     vendor: Vendor,
@@ -66,8 +68,8 @@ pub fn none_examined(package: &BuiltFiles) -> Option<Finding> {
 
 /// Gives `unread-device-code`, for a container in which no GPU code of `vendor` was examined.
 pub fn unread(container: &BuiltFiles, vendor: Vendor) -> Option<Finding> {
-    let may_be_it = |file: &&Member| file.code.has_unread(vendor) || file.code.is_unopened();
-    let files = Vec::from_iter(container.files().filter(may_be_it));
+    let may_have_code = |file: &&Member| file.code.has_unread(vendor) || file.code.is_unopened();
+    let files = Vec::from_iter(container.files().filter(may_have_code));
     let reason = &files.first()?.code.unread.as_ref()?.reason;
     let message = format!(
         "there may be {vendor} GPU code here, but none of it was examined ({reason}); \
@@ -80,7 +82,8 @@ pub fn unread(container: &BuiltFiles, vendor: Vendor) -> Option<Finding> {
     })
 }
 
-/// Gives `narrower-dependency`, for a package that is no wrapper.
+/// Gives `narrower-dependency` if a package that is not a wrapper declares a target that one of its
+/// GPU libraries lacks.
 pub fn narrower(
     set: &PackageSet,
     id: usize,
@@ -89,7 +92,8 @@ pub fn narrower(
     place: &Place,
 ) -> Option<Finding> {
     let package = set.package(id);
-    // A package for one GPU may depend on its library, which depends on the packages for the other GPUs.
+    // A package with one GPU's kernels may depend on its library, which in turn depends on the
+    // packages for the other GPUs. Those packages are not narrower dependencies.
     let is_flavour = |library: &GpuLibrary| {
         set.package(library.id).has_same_source(package) && !library.shares_a_gpu_with(declared)
     };
@@ -104,7 +108,8 @@ pub fn narrower(
     Some(Code::NarrowerDependency.at(place.clone(), message))
 }
 
-/// `undeclared-device-code`, for code that runs on none of the `allowed` targets.
+/// Gives `undeclared-device-code` for each file with code that runs on none of the `allowed`
+/// targets.
 pub fn undeclared(
     container: &BuiltFiles,
     vendor: Vendor,
@@ -125,7 +130,8 @@ pub fn undeclared(
     findings.collect()
 }
 
-/// Both checks, for a package that should have been built for exactly these targets.
+/// Runs `missing` and `undeclared`, for a package that should have been built for exactly
+/// `targets`.
 pub fn against(
     container: &BuiltFiles,
     vendor: Vendor,

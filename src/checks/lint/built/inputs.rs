@@ -1,4 +1,5 @@
-//! Reading what one call names: packages, uploads, libraries, directories, archives and an index.
+//! Reads the built inputs on lint's command line: binary packages, .changes files, libraries,
+//! directories, archives and a Packages index.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -16,7 +17,8 @@ use crate::debian::package::Package;
 use crate::diagnostic::{Error, Notes, Result};
 use crate::input::{Input, MIB, text_within};
 
-/// What the checks want of each file. Documentation is not judged, but a changelog names a suite.
+/// Says what to read from a file inside a container. Documentation is not checked for GPU code, but
+/// the changelog there gives the package's suite.
 pub fn interest(inner_path: &str) -> Interest {
     if inner_path.starts_with("usr/share/doc/") {
         match is_changelog(inner_path) {
@@ -48,28 +50,29 @@ fn is_changelog(inner_path: &str) -> bool {
     )
 }
 
-/// A Debian package.
+/// A binary package that was read from a .deb.
 pub struct Deb {
     pub package: Package,
     pub control: Stanza,
     pub container: BuiltFiles,
-    /// The distribution of the .changes that lists it.
+    /// The suite in the .changes file that lists this package, if there is one.
     pub upload: Option<Suite>,
 }
 
+/// The paths on the command line that are not source trees, sorted by kind.
 #[derive(Default)]
 pub struct Binaries {
     pub debs: Vec<Deb>,
     /// The files, directories and archives that are not packages.
     pub loose: Vec<BuiltFiles>,
-    /// The named files of no kind that is built.
+    /// The given files that are not built files. They may be list files.
     pub unrelated: Vec<PathBuf>,
     /// The .changes files that list no binary package.
     pub source_uploads: Vec<PathBuf>,
 }
 
 impl Deb {
-    /// That of the changelog which it ships.
+    /// Returns the suite in the changelog that the package contains.
     pub fn own_suite(&self) -> Option<Suite> {
         let mut files = self
             .container
@@ -83,6 +86,7 @@ impl Deb {
         })
     }
 
+    /// True if the package certainly has no AMD GPU code.
     pub fn has_no_amd_code(&self) -> bool {
         !self.container.may_have_amd_code() && self.container.errors.is_empty()
     }
@@ -112,7 +116,7 @@ impl Binaries {
                 binaries.source_uploads.push(path.to_path_buf());
             }
             let name = path.to_string_lossy();
-            let is_only_packages =
+            let wants_only_packages =
                 (name.ends_with("deb") || name.ends_with("changes")) && !path.is_dir();
             for container in containers.into_iter().flat_map(Container::flatten) {
                 container.note_damage(notes);
@@ -122,7 +126,7 @@ impl Binaries {
                         descriptions.push((package, control.head().clone(), upload.clone()));
                         debs.push(container);
                     }
-                } else if !is_only_packages {
+                } else if !wants_only_packages {
                     loose.push(container);
                 }
             }
@@ -168,8 +172,10 @@ pub fn index_entries(input: &Input, notes: &mut Notes) -> Vec<Package> {
     packages
 }
 
+/// Reads one path. For a .changes file, returns its suite and the binary packages that it lists.
 fn open(path: &Path, walk: Walk) -> Result<(Option<Suite>, Vec<Container>)> {
-    // Taken for a staged directory, it would pass without its rules having been read.
+    // A debian/ directory would be taken for a directory of built files, and could pass although
+    // debian/rules was never read.
     if path.join("control").is_file() && path.join("rules").is_file() {
         return Err(Error::at(
             path.display(),
@@ -197,6 +203,8 @@ fn open(path: &Path, walk: Walk) -> Result<(Option<Suite>, Vec<Container>)> {
     Ok((None, vec![walk.path(path)]))
 }
 
+/// Reads a package that a .changes file lists, unless its size shows that the package is from
+/// another build.
 fn listed_package(deb: &Path, size: u64, changes: &Path, walk: Walk) -> Container {
     match deb.metadata().map(|metadata| metadata.len()) {
         Ok(found) if found != size => {

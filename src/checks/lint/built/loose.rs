@@ -1,4 +1,4 @@
-//! Files, directories and archives that are not Debian packages.
+//! Checks the *loose* inputs: built files, directories and archives that are not binary packages.
 
 use std::collections::HashSet;
 
@@ -14,7 +14,8 @@ use crate::checks::verify::BuiltFiles;
 use crate::diagnostic::{Notes, Result};
 use crate::targets::Vendor;
 
-/// Loose files take their list and their overrides from the source tree, if one is named.
+/// If exactly one source tree was given too, the loose inputs get the list and the overrides of
+/// that tree.
 pub fn check_loose(
     binaries: &Binaries,
     trees: &[Tree],
@@ -42,56 +43,59 @@ pub fn check_loose(
         .into_iter()
         .filter(|vendor| !expected.allowed.of_vendor(*vendor).is_empty());
 
-    let (mut findings, mut at_fault) = (Vec::new(), HashSet::new());
+    let (mut findings, mut with_findings) = (Vec::new(), HashSet::new());
     for container in loose {
         let carried = notes
             .recover(Overrides::carried_by(container))
             .unwrap_or_default();
         for vendor in vendors.clone() {
-            let mut found = against_expected(container, vendor, &expected, notes);
+            let mut found = check_targets(container, vendor, &expected, notes);
             carried.drop_excused(&mut found, of_tree, "");
             if !found.is_empty() {
-                at_fault.insert((&container.path, vendor));
+                with_findings.insert((&container.path, vendor));
             }
             findings.append(&mut found);
         }
     }
 
-    // Each directory and archive must have code by itself. Single files count together.
+    // Each directory and each archive must have GPU code by itself. Among the single files, one
+    // file with GPU code is enough.
     let is_collection =
         |container: &&BuiltFiles| matches!(container.shape, Shape::Directory | Shape::Archive);
     let (collections, files): (Vec<&BuiltFiles>, Vec<&BuiltFiles>) =
         loose.iter().partition(is_collection);
-    let mut empty = Vec::new();
+    let mut on_lack_of_code = Vec::new();
     for group in collections.chunks(1).chain([&files[..]]) {
         for vendor in vendors.clone() {
-            let in_packages = group.iter().any(|container| {
-                let is_inside = |deb: &&Deb| {
-                    let rest = deb
-                        .container
-                        .path
-                        .strip_prefix(container.path.trim_end_matches('/'));
-                    rest.is_some_and(|rest| rest.starts_with(['/', ':']))
-                };
-                binaries
-                    .debs
-                    .iter()
-                    .filter(is_inside)
-                    .any(|deb| deb.container.may_hold(vendor))
-            });
-            // If a Tensile directory has lost all its code, one finding says so already.
-            let is_told = |container: &&BuiltFiles| at_fault.contains(&(&container.path, vendor));
-            if failures(notes) == 0 && !in_packages && !group.iter().any(is_told) {
-                empty.extend(without_code(group, vendor, &expected));
+            let in_packages = group
+                .iter()
+                .any(|container| has_package_with_code(container, &binaries.debs, vendor));
+            // If a kernel directory has lost all its GPU code, missing-device-code has already
+            // reported that.
+            let has_finding =
+                |container: &&BuiltFiles| with_findings.contains(&(&container.path, vendor));
+            if failures(notes) == 0 && !in_packages && !group.iter().any(has_finding) {
+                on_lack_of_code.extend(without_code(group, vendor, &expected));
             }
         }
     }
-    Overrides::default().drop_excused(&mut empty, of_tree, "");
-    findings.append(&mut empty);
+    Overrides::default().drop_excused(&mut on_lack_of_code, of_tree, "");
+    findings.append(&mut on_lack_of_code);
     Ok(findings)
 }
 
-fn against_expected(
+/// True if one of `debs` lies inside `container`, and may have GPU code of `vendor`.
+fn has_package_with_code(container: &BuiltFiles, debs: &[Deb], vendor: Vendor) -> bool {
+    let root = container.path.trim_end_matches('/');
+    debs.iter().any(|deb| {
+        let rest = deb.container.path.strip_prefix(root);
+        rest.is_some_and(|rest| rest.starts_with(['/', ':'])) && deb.container.may_hold(vendor)
+    })
+}
+
+/// Compares a container with its list. If lint is not sure of the list, missing targets give only a
+/// remark.
+fn check_targets(
     container: &BuiltFiles,
     vendor: Vendor,
     expected: &Expected,
@@ -123,7 +127,8 @@ fn against_expected(
     findings
 }
 
-/// The finding for containers of which none has code of `vendor` that was read.
+/// Gives `no-device-code` or `unread-device-code` if no GPU code of `vendor` was found in any
+/// container of `group`.
 fn without_code(group: &[&BuiltFiles], vendor: Vendor, expected: &Expected) -> Option<Finding> {
     let (first, title) = (group.first()?, &expected.title);
     if group.iter().any(|container| container.holds(vendor)) {

@@ -1,4 +1,4 @@
-//! The findings on built files, packages and indices.
+//! The checks of built files, binary packages and Packages indices.
 
 mod deb;
 pub mod device_code;

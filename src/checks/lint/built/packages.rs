@@ -28,7 +28,7 @@ pub struct PackageCheck<'a> {
 }
 
 /// What is known of one package that is checked.
-struct Checked<'a> {
+struct CheckedPackage<'a> {
     id: usize,
     package: &'a Package,
     deb: Option<&'a Deb>,
@@ -39,19 +39,20 @@ struct Checked<'a> {
     expected: Option<Expected>,
     records_options: bool,
     /// `None` if the package cannot be a wrapper.
-    wrapped: Option<Wrapped>,
+    wrapper: Option<WrapperDependencies>,
     findings: Vec<Finding>,
 }
 
 /// The dependencies of a wrapper.
-struct Wrapped {
+struct WrapperDependencies {
     libraries: GpuLibraries,
-    /// A dependency that may be a further GPU library, and that is not at hand.
+    /// A dependency that may be a further GPU library, and that was not given and is not installed.
     absent: Option<String>,
 }
 
 impl PackageCheck<'_> {
-    /// What could not be checked for want of a dependency is added to `unchecked`.
+    /// Checks every package. `unchecked` gets a phrase for each check that an absent dependency
+    /// prevented.
     pub fn run(
         &self,
         lists: &mut Lists,
@@ -82,7 +83,7 @@ impl PackageCheck<'_> {
         Ok(findings)
     }
 
-    /// Returns the source tree of a package. If only one tree is named, and none of the .deb files has
+    /// Returns the source tree of a package. If only one tree was given, and none of the .deb files has
     /// that tree's source name, the tree counts for all of them.
     fn tree_of(&self, package: &Package) -> Option<&Tree> {
         let built = |tree: &Tree, package: &Package| tree.source_name() == package.source_name();
@@ -105,9 +106,14 @@ impl PackageCheck<'_> {
     }
 
     /// Makes the checks that need no other package.
-    fn check_alone(&self, id: usize, lists: &mut Lists, notes: &mut Notes) -> Result<Checked<'_>> {
+    fn check_alone(
+        &self,
+        id: usize,
+        lists: &mut Lists,
+        notes: &mut Notes,
+    ) -> Result<CheckedPackage<'_>> {
         let (package, deb) = (self.set.package(id), self.debs.get(id));
-        let mut checked = Checked {
+        let mut checked = CheckedPackage {
             id,
             package,
             deb,
@@ -115,7 +121,7 @@ impl PackageCheck<'_> {
             built_for: self.built_for(id)?,
             expected: None,
             records_options: false,
-            wrapped: None,
+            wrapper: None,
             findings: Vec::new(),
         };
         if let Some(deb) = deb {
@@ -153,10 +159,12 @@ impl PackageCheck<'_> {
         Ok(checked)
     }
 
-    /// The suite is that of the package's .changes, else of its source tree, else of its own changelog.
+    /// Returns the list that a package should have been built for. The suite comes from the first
+    /// of these that is available: the package's .changes file, its source tree, and its own
+    /// changelog.
     fn expected_of(
         &self,
-        checked: &Checked,
+        checked: &CheckedPackage,
         recorded: Option<Options>,
         lists: &mut Lists,
         notes: &mut Notes,
@@ -182,7 +190,11 @@ impl PackageCheck<'_> {
     }
 
     /// Finds out whether the package is a wrapper, and compares it with its GPU libraries as they are now.
-    fn check_dependencies(&self, checked: &mut Checked, unchecked: &mut Vec<String>) -> Result<()> {
+    fn check_dependencies(
+        &self,
+        checked: &mut CheckedPackage,
+        unchecked: &mut Vec<String>,
+    ) -> Result<()> {
         let (package, name) = (checked.package, checked.package.name());
         if !package.declares_targets() {
             return Ok(());
@@ -214,11 +226,12 @@ impl PackageCheck<'_> {
                 checked.findings.push(finding);
             }
         }
-        checked.wrapped = Some(Wrapped { libraries, absent });
+        checked.wrapper = Some(WrapperDependencies { libraries, absent });
         Ok(())
     }
 
-    fn without_excused(&self, checked: Checked, notes: &mut Notes) -> Vec<Finding> {
+    /// Returns the package's findings that no override excuses.
+    fn without_excused(&self, checked: CheckedPackage, notes: &mut Notes) -> Vec<Finding> {
         let mut findings = checked.findings;
         let carried = checked.deb.map(|deb| Overrides::carried_by(&deb.container));
         let carried = carried.and_then(|it| notes.recover(it)).unwrap_or_default();
@@ -234,7 +247,7 @@ impl PackageCheck<'_> {
 
 /// Returns the targets that a rebuild would give each package, where those are certain. A wrapper's
 /// targets depend on those of its libraries, so each round settles one more link of a chain.
-fn targets_after_rebuilds(all: &[Checked]) -> HashMap<usize, TargetList> {
+fn targets_after_rebuilds(all: &[CheckedPackage]) -> HashMap<usize, TargetList> {
     let mut planned = HashMap::new();
     for _ in all {
         let mut is_settled = true;
@@ -255,11 +268,11 @@ fn targets_after_rebuilds(all: &[Checked]) -> HashMap<usize, TargetList> {
     planned
 }
 
-impl Checked<'_> {
+impl CheckedPackage<'_> {
     /// Returns the targets that the package should have once its libraries have the `planned` ones.
     fn wanted(&self, expected: &Expected, planned: &HashMap<usize, TargetList>) -> TargetList {
         let list = expected.required.of_vendor(Vendor::Amd);
-        match &self.wrapped {
+        match &self.wrapper {
             Some(it) => it
                 .libraries
                 .after_rebuilds(|id| planned.get(&id))
@@ -268,6 +281,8 @@ impl Checked<'_> {
         }
     }
 
+    /// Gives `stale-targets` if a rebuild would change the package: a wrapper declares a target
+    /// that its GPU library lacks, or the package lacks a target of its list.
     fn stale_targets(
         &self,
         planned: &HashMap<usize, TargetList>,
@@ -275,7 +290,7 @@ impl Checked<'_> {
     ) -> Option<Finding> {
         let (name, source) = (self.package.name(), self.package.source_name());
         let mut lacking = self
-            .wrapped
+            .wrapper
             .iter()
             .flat_map(|it| it.libraries.lacking(&self.built_for));
         if let Some((library, targets)) = lacking.next() {
@@ -308,7 +323,7 @@ impl Checked<'_> {
             "{fault}; rebuild source package {source}, or, if the difference is intended, \
              build it with --exclude and dh_rocm"
         );
-        // The changelog in a package from stable says unstable too.
+        // The changelog in a package from stable also says unstable, so the suite may be wrong.
         if self.deb.is_some_and(|deb| deb.upload.is_none()) {
             message += "; if the package is from another suite, pass that suite with --dist";
         }
@@ -321,7 +336,7 @@ impl Checked<'_> {
         let mut dependencies = self.package.dependencies();
         let is_known_wrapper = self.records_options
             || self.deb.is_some() && dependencies.any(|it| may_have_same_source(self.package, it));
-        match self.wrapped.as_ref().and_then(|it| it.absent.as_ref()) {
+        match self.wrapper.as_ref().and_then(|it| it.absent.as_ref()) {
             Some(name) if is_known_wrapper => Some(format!(
                 "its targets depend on those of {name}, which was not given to lint and is not installed"
             )),
