@@ -4,6 +4,7 @@
 mod fix_advice;
 mod fix_generated;
 mod fix_under_dh;
+mod shown_output;
 #[path = "../support/mod.rs"]
 pub mod support;
 
@@ -18,7 +19,7 @@ fn what_dh_rocm_did_in_the_last_release_still_holds() {
     assert_eq!(replay(needs_debhelper), 6);
 }
 
-/// A source tree with these rules, whose configure script prints its arguments.
+/// Returns a source tree with these rules, whose configure script prints its arguments.
 fn configurable(rules: &str) -> Sandbox {
     let data = repository("data").display().to_string();
     let rules =

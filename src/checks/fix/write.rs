@@ -1,4 +1,5 @@
-//! A change to files of a source tree: as a diff, or written so that all change or none does.
+//! Shows the changes to a source tree as a diff, or writes them so that either all files change or
+//! none does.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
@@ -13,36 +14,33 @@ use crate::diagnostic::{Error, Result};
 
 #[derive(Debug)]
 pub struct FileChange {
-    /// Its path within the tree, which may be a symbolic link.
+    /// The path of the file within the source tree. The file may be a symbolic link.
     pub name: &'static str,
     pub before: Vec<u8>,
     pub after: Vec<u8>,
 }
 
-impl FileChange {
-    /// The real file, and its path within the tree.
-    pub fn resolve(&self, tree: &Path) -> Result<(PathBuf, PathBuf)> {
-        let named = tree.join(self.name);
-        let fail = |e| Error::at(named.display(), e);
-        let (real, top) = (
-            named.canonicalize().map_err(fail)?,
-            Path::new(".").join(tree).canonicalize().map_err(fail)?,
-        );
-        match real.strip_prefix(top) {
-            Ok(inner) => Ok((real.clone(), inner.to_owned())),
-            Err(_) => Err(Error::at(
-                named.display(),
-                "a link that leads out of the source tree; change the file by hand",
-            )),
-        }
+/// Follows the symbolic links in the path of the tree's file `name`. Returns the real file's absolute
+/// path, and its path within the tree.
+pub fn resolve(tree: &Path, name: &str) -> Result<(PathBuf, PathBuf)> {
+    let path = tree.join(name);
+    let fail = |e| Error::at(path.display(), e);
+    let real = path.canonicalize().map_err(fail)?;
+    let top = Path::new(".").join(tree).canonicalize().map_err(fail)?;
+    match real.strip_prefix(top) {
+        Ok(inner) => Ok((real.clone(), inner.to_owned())),
+        Err(_) => Err(Error::at(
+            path.display(),
+            "this symbolic link leads out of the source tree; change the file by hand",
+        )),
     }
 }
 
-/// A unified diff for `patch -p1` at the top of the tree.
+/// Returns a unified diff for `patch -p1` at the top of the source tree.
 pub fn diff(tree: &Path, changes: &[FileChange]) -> Result<Vec<u8>> {
     let mut text = Vec::new();
     for change in changes {
-        let name = change.resolve(tree)?.1.display().to_string();
+        let name = resolve(tree, change.name)?.1.display().to_string();
         let [before, after] = [&change.before, &change.after]
             .map(|file| Vec::from_iter(file.split_inclusive(|byte| *byte == b'\n')));
         let diff = TextDiff::configure()
@@ -59,8 +57,8 @@ pub fn diff(tree: &Path, changes: &[FileChange]) -> Result<Vec<u8>> {
     Ok(text)
 }
 
-/// Makes other runs on the tree wait until the result is dropped. Where directories cannot be locked,
-/// `write` still notices what they change.
+/// Makes other runs of `--fix` on this tree wait until the result is dropped. On a file system that
+/// cannot lock a directory, `write` still notices what another run has changed.
 pub fn lock(tree: &Path) -> io::Result<File> {
     let directory = File::open(tree.join("debian/."))?;
     directory.lock()?;
@@ -68,8 +66,8 @@ pub fn lock(tree: &Path) -> io::Result<File> {
 }
 
 pub fn write(tree: &Path, changes: &[FileChange]) -> Result<()> {
-    // A signal waits until the files agree again and no temporary one is left. SIGXFSZ stays
-    // blocked, since the write that raises it fails as well.
+    // Signals are blocked until the files are consistent again and no temporary file is left.
+    // SIGXFSZ stays blocked afterwards, because the write that raises it also returns an error.
     let mut signals = SigSet::all();
     signals.thread_block().map_err(|e| Error::at("--fix", e))?;
     let result = replace_all(tree, changes);
@@ -89,10 +87,10 @@ fn replace_all(tree: &Path, changes: &[FileChange]) -> Result<()> {
     };
     let mut ready = Vec::new();
     for change in changes {
-        let path = change.resolve(tree)?.0;
+        let path = resolve(tree, change.name)?.0;
         ready.push((
             change,
-            beside(&path, &change.after).map_err(|e| fail(change, e))?,
+            temporary_file_for(&path, &change.after).map_err(|e| fail(change, e))?,
             path,
         ));
     }
@@ -101,9 +99,15 @@ fn replace_all(tree: &Path, changes: &[FileChange]) -> Result<()> {
     for (change, new, path) in ready {
         if let Err(e) = replace(&path, new, &change.before, &mut replaced) {
             for (path, contents) in replaced {
-                let restored = beside(&path, &contents).and_then(|old| Ok(old.persist(&path)?));
+                let restored =
+                    temporary_file_for(&path, &contents).and_then(|old| Ok(old.persist(&path)?));
                 restored.map_err(|e| {
-                    Error::at(path.display(), format!("changed, and not restored: {e}"))
+                    Error::at(
+                        path.display(),
+                        format!(
+                            "--fix changed this file, then failed, and could not restore it: {e}"
+                        ),
+                    )
                 })?;
             }
             return Err(fail(change, e));
@@ -112,15 +116,16 @@ fn replace_all(tree: &Path, changes: &[FileChange]) -> Result<()> {
     Ok(())
 }
 
-/// Puts `new` at `path`, unless the file there no longer holds `expected`. What it held at the
-/// very end is added to `replaced`, for an editor may write to it between the look and the rename.
+/// Renames `new` to `path`, unless the file at `path` no longer contains `expected`. An editor may
+/// write to the old file between the comparison and the rename, so the old file is read once more.
+/// Those last contents are added to `replaced`, from which the caller can restore the file.
 fn replace(
     path: &Path,
     new: NamedTempFile,
     expected: &[u8],
     replaced: &mut Vec<(PathBuf, Vec<u8>)>,
 ) -> io::Result<()> {
-    let changed = || io::Error::other("another program has written to it meanwhile");
+    let changed = || io::Error::other("another program wrote to this file while --fix was running");
     let mut old = File::open(path)?;
     let mut contents = || {
         let mut bytes = Vec::new();
@@ -138,13 +143,15 @@ fn replace(
     if is_same { Ok(()) } else { Err(changed()) }
 }
 
-/// A temporary file in the directory of `path`, with its mode, group and owner.
-fn beside(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
+/// Writes `contents` to a temporary file in the directory of `path`, with the mode, group and owner
+/// of `path`.
+fn temporary_file_for(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
     // Renaming would replace even a file that is not writable.
     let metadata = File::options().write(true).open(path)?.metadata()?;
     let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     file.as_file_mut().write_all(contents)?;
-    // A member of the group may keep the group. Only root may give a file away.
+    // These may fail: only a member of the group can keep the group, and only root can keep another
+    // owner.
     let _ = fchown(file.as_file(), None, Some(metadata.gid()));
     let _ = fchown(file.as_file(), Some(metadata.uid()), None);
     file.as_file().set_permissions(metadata.permissions())?;

@@ -1,5 +1,5 @@
-//! List files. AMD's rocm_agent_enumerator reads the same `ROCM_TARGET_LST`, but
-//! takes only a bare processor from the first column of each line.
+//! Checks list files. AMD's rocm_agent_enumerator reads the same `ROCM_TARGET_LST`, but understands
+//! only a processor's name at the start of each line.
 
 use std::path::Path;
 
@@ -10,7 +10,8 @@ use crate::query::base_list::ListFile;
 use crate::targets::list::{is_separator, list_lines};
 use crate::targets::{Devices, Target, TargetList};
 
-/// Reads a named file that is not a built one, if it is meant for a list.
+/// Reads a file from the command line that is not a built file. Fails unless the file looks like a
+/// list of targets.
 pub fn read(path: &Path) -> Result<ListFile> {
     let text = read_text(path, MIB)
         .unwrap_or_default()
@@ -25,8 +26,8 @@ pub fn read(path: &Path) -> Result<ListFile> {
         .next()
         .is_some_and(|item| item.starts_with("gfx") || item.parse::<Target>().is_ok());
     if !starts_like_list && path.extension().is_none_or(|extension| extension != "lst") {
-        let problem = "not a built file; name a source tree, a .deb, a .changes, a library, \
-             a directory or a list";
+        let problem = "not a built file or a list of targets; give a source tree, a .deb, \
+             a .changes file, a library, a directory or a list file";
         return Err(Error::at(path.display(), problem));
     }
     let file = ListFile::read("lint", &Input::File(path.to_owned()))?;
@@ -46,7 +47,8 @@ pub fn check(file: &ListFile) -> Vec<Finding> {
                 let (found, fix) = deviation(line, &targets, &whole)?;
                 format!(
                     "{} has {found}, \
-                     but rocm_agent_enumerator reads one bare processor a line; {fix}",
+                     but AMD's rocm_agent_enumerator expects only a processor's name \
+                     on each line; {fix}",
                     quote(line)
                 )
             }
@@ -56,14 +58,15 @@ pub fn check(file: &ListFile) -> Vec<Finding> {
     findings.collect()
 }
 
-/// `whole` is what all the lines name together.
+/// Returns what rocm_agent_enumerator would misread in `line`, and the remedy. `list` has the
+/// targets of that line, and `whole` has the GPUs of the whole file.
 fn deviation(
     line: &str,
     list: &TargetList,
     whole: &Devices,
 ) -> Option<(&'static str, &'static str)> {
     if line.contains('#') {
-        return Some(("a comment", "remove it"));
+        return Some(("a comment", "remove the comment"));
     }
     let mut targets = list.iter();
     let target = targets.next()?;
@@ -71,20 +74,24 @@ fn deviation(
     if targets.next().is_some() {
         Some((
             "several targets",
-            "give each a line, as --format lines does",
+            "put each target on a line of its own, as --format lines does",
         ))
     } else if !name.starts_with("gfx") || name.ends_with("-strict") {
         Some((
-            "a name of another kind",
-            "pass this target to the build by flag",
+            "a target that is not a plain gfx name",
+            "remove the line, and give this target to the build with --add",
         ))
     } else if !whole.covers(&target.with_features(None, None)) {
-        // It strips the features, which does no harm if the list has both halves of a processor.
-        Some(("features", "pass this target to the build by flag"))
+        // rocm_agent_enumerator drops the features. That does no harm if the file has the processor
+        // with the feature both on and off.
+        Some((
+            "a feature (xnack or sramecc)",
+            "remove the line, and give this target to the build with --add",
+        ))
     } else if !line.starts_with(name) {
         Some((
             "an indent, a byte order mark or another spelling",
-            "rewrite the file with --format lines",
+            "rewrite the file with 'rocm-target-archs --format lines'",
         ))
     } else {
         None
