@@ -1,6 +1,6 @@
 //! The names and the format of the MessagePack files in a kernel directory.
 //!
-//! Each GPU has a "lazy catalog", TensileLibrary_lazy_GPU.dat, which names groups of kernels. For a group X
+//! Each GPU has a "lazy catalog", TensileLibrary_lazy_GPU.dat, which lists groups of kernels. For a group X
 //! the library opens the table X.dat. It then opens X.co for the kernels that were written in assembly,
 //! and X.hsaco or X_GPU.hsaco for those that were compiled from source.
 
@@ -16,7 +16,7 @@ use crate::checks::paths::file_name;
 use crate::input::MIB;
 use crate::input::text::bytes_within;
 
-// The starts of the files' names.
+// The prefixes of the files' names.
 pub const PREFIX: &str = "TensileLibrary";
 pub const LAZY_CATALOG: &str = "TensileLibrary_lazy_";
 pub const KERNELS: &str = "Kernels.so-000-";
@@ -25,7 +25,7 @@ pub const KERNELS: &str = "Kernels.so-000-";
 const CATALOG_LIMIT: u64 = 4 * MIB;
 const DEPTH_LIMIT: usize = 128;
 
-pub const DAMAGED: &str = "is cut short or is not MessagePack";
+pub const DAMAGED: &str = "is truncated or is not a MessagePack file";
 
 /// True if the path is that of a catalog, a table or a mapping file.
 pub fn is_table(path: &str) -> bool {
@@ -43,7 +43,7 @@ pub fn read(path: &str, stream: &mut dyn Read) -> io::Result<Vec<String>> {
     if file_name(path).starts_with(LAZY_CATALOG) {
         let mut groups = Vec::new();
         let bytes = bytes_within(stream, CATALOG_LIMIT).map_err(|e| match e.kind() {
-            io::ErrorKind::Unsupported => refused("is past the limit of 4 MiB for a catalog"),
+            io::ErrorKind::Unsupported => refused("exceeds the limit of 4 MiB for a catalog"),
             _ => damaged(DAMAGED),
         })?;
         find_groups(&parse(&bytes[..])?, &mut groups);
@@ -80,7 +80,8 @@ struct SizeMapping {
     source_kernel: Option<bool>,
 }
 
-/// The whole of `stream` must be one map, because zeros and text are valid MessagePack numbers.
+/// Parses a MessagePack file. The whole file must be one map, because a file of zeros or of text
+/// would otherwise pass as a sequence of numbers.
 fn parse<T: for<'de> Deserialize<'de>>(mut stream: impl io::BufRead) -> io::Result<T> {
     if !matches!(stream.fill_buf(), Ok([0x80..=0x8f | 0xde | 0xdf, ..])) {
         return Err(damaged(DAMAGED));
@@ -91,7 +92,7 @@ fn parse<T: for<'de> Deserialize<'de>>(mut stream: impl io::BufRead) -> io::Resu
     match T::deserialize(&mut decoder) {
         Ok(value) if matches!(stream.fill_buf(), Ok([])) => Ok(value),
         Err(rmp_serde::decode::Error::DepthLimitExceeded) => Err(refused(format!(
-            "nests past the limit of {DEPTH_LIMIT} levels"
+            "is nested deeper than the limit of {DEPTH_LIMIT} levels"
         ))),
         _ => Err(damaged(DAMAGED)),
     }

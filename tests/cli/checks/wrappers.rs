@@ -5,7 +5,7 @@ use crate::support::packaging::installed;
 use crate::support::sandbox::Sandbox;
 
 #[test]
-fn a_wrapper_may_not_declare_what_its_sibling_lacks() {
+fn a_wrapper_may_not_declare_a_target_that_its_gpu_library_lacks() {
     let fields = |targets| {
         format!("X-Rocm-Gpu-Architecture: {targets}\nX-Rocm-Gpu-Options: --targets {targets}")
     };
@@ -39,7 +39,7 @@ fn a_library_may_be_wrapped_through_an_installed_package_with_no_field() {
     lint(middle + &installed("libbase1", ""))
         .finds(&["app.deb field-without-device-code", "app.deb stale-targets"]);
     lint(String::new()).finds(&[]).says(&[
-        "those of libmid1, which is neither named nor installed",
+        "those of libmid1, which was not given to lint and is not installed",
         "did not check the GPU libraries that app depends on",
     ]);
 }
