@@ -12,8 +12,9 @@ find_program(ROCM_TARGET_ARCHS_EXECUTABLE rocm-target-archs REQUIRED)
 
 foreach(_rta_language CUDA HIP)
   if(CMAKE_${_rta_language}_COMPILER_LOADED)
-    message(FATAL_ERROR "Include RocmTargetArchs.cmake before project(): once "
-      "${_rta_language} is enabled, CMake's default looks like the user's choice.")
+    message(FATAL_ERROR "RocmTargetArchs.cmake is included after ${_rta_language} is enabled, "
+      "so it cannot tell the user's architectures from CMake's default. "
+      "Move the include above project().")
   endif()
   # CMake is about to cache a default, which later configures must recognise.
   if("${CMAKE_${_rta_language}_ARCHITECTURES}" STREQUAL "")
@@ -39,20 +40,24 @@ unset(_rta_help)
 
 function(rocm_target_archs_minimum architecture)
   if(ARGC LESS 2)
-    message(FATAL_ERROR "Write rocm_target_archs_minimum(<architecture> <source>...).")
+    message(FATAL_ERROR "An architecture and at least one source file are needed. "
+      "Write rocm_target_archs_minimum(<architecture> <source>...).")
   endif()
   string(REGEX REPLACE "^([0-9].*)" "sm_\\1" architecture "${architecture}")
-  _rta_ask(minimum "'${architecture}' cannot be the minimum of ${ARGN}."
-    "--targets=${architecture}" "--only=${architecture}..")
-  if(minimum MATCHES " |^sm_.*[af]$")
-    message(FATAL_ERROR "'${architecture}' cannot be the minimum of ${ARGN}. "
-      "Name one architecture whose code later GPUs can build, such as sm_90.")
+  list(JOIN ARGN ", " files)
+  set(failure "'${architecture}' cannot be the minimum architecture of ${files}.")
+  _rta_ask(minimum "${failure}" "--targets=${architecture}")
+  if(NOT minimum MATCHES "^(gfx[0-9a-f]+|sm_[0-9]+)$")
+    message(FATAL_ERROR " ${failure}\n"
+      " Give one processor, such as gfx90a or sm_90. A generic target, a target with\n"
+      " a feature, and a variant such as sm_90a have no later processors.")
   endif()
   foreach(source IN LISTS ARGN)
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
     get_source_file_property(is_generated "${source}" GENERATED)
     if(NOT EXISTS "${source}" AND NOT is_generated)
-      message(FATAL_ERROR "${source} does not exist, so its minimum would never apply.")
+      message(FATAL_ERROR "${source} does not exist. Correct its path in "
+        "rocm_target_archs_minimum(), or mark the file as GENERATED before that call.")
     endif()
     set_property(GLOBAL APPEND PROPERTY _RTA_SOURCES "${source}")
     set_property(GLOBAL APPEND PROPERTY "_RTA_MINIMA ${source}" ${minimum})
@@ -60,9 +65,13 @@ function(rocm_target_archs_minimum architecture)
 endfunction()
 
 function(rocm_target_archs_apply target)
-  if(NOT "${ARGN}" MATCHES "^(GPU;[0-9]+)?$" OR NOT TARGET "${target}")
-    message(FATAL_ERROR "Write rocm_target_archs_apply(<target> [GPU <number>]), "
-      "after the target is added.")
+  if(NOT "${ARGN}" MATCHES "^(GPU;[0-9]+)?$")
+    list(JOIN ARGN " " arguments)
+    message(FATAL_ERROR "The arguments '${arguments}' are not valid. "
+      "Write rocm_target_archs_apply(<target> [GPU <number>]).")
+  elseif(NOT TARGET "${target}")
+    message(FATAL_ERROR "There is no CMake target '${target}'. "
+      "Call rocm_target_archs_apply() after add_library() or add_executable().")
   endif()
   set(native --native)
   if(ARGC EQUAL 3)
@@ -78,8 +87,9 @@ function(rocm_target_archs_apply target)
   list(FILTER languages INCLUDE REGEX "^(CUDA|HIP)$")
   list(REMOVE_DUPLICATES languages)
   if(NOT languages)
-    message(FATAL_ERROR "${target} has no source in CMake's CUDA or HIP language. "
-      "A hip::device build takes its targets from GPU_TARGETS instead.")
+    message(FATAL_ERROR "${target} has no source file in CMake's CUDA or HIP language, "
+      "so rocm_target_archs_apply() has nothing to set. "
+      "If ${target} is C++ that links to hip::device, set GPU_TARGETS instead.")
   endif()
   foreach(language IN LISTS languages)
     _rta_apply(${target} ${language} ${native})
@@ -93,7 +103,8 @@ function(_rta_apply target language native)
   endif()
 
   set(wanted ${vendor})
-  set(need "${target} needs an ${vendor} GPU")
+  string(TOUPPER ${vendor} vendor_name)
+  set(need "${target} needs an ${vendor_name} GPU")
   _rta_greatest_minimum(minimum source ${target} ${vendor})
   if(minimum)
     message(STATUS "${target}: minimum GPU architecture ${minimum}, set by ${source}")
@@ -110,13 +121,13 @@ function(_rta_apply target language native)
     if(NOT "${chosen}" STREQUAL "")
       string(REPLACE ";" "," chosen "${chosen}")
       _rta_require("${chosen}" ${wanted} "${need}" "${origin}")
-      _rta_ask(architectures "${origin} cannot be used." "--targets=${chosen}" --format=cmake)
+      _rta_ask(architectures "Cannot use ${origin}." "--targets=${chosen}" --format=cmake)
     else()
       _rta_native(architectures ${native} ${wanted} "${need}" ${variable})
     endif()
     set_property(TARGET ${target} PROPERTY ${language}_ARCHITECTURES ${architectures})
   elseif(NOT architectures OR architectures MATCHES "^all(-major)?$")
-    string(APPEND architectures ", which the compiler chooses and which are not checked")
+    string(APPEND architectures ", which the compiler chooses; no minimum is checked")
   else()
     # CMake would give "a,b" to one flag, and clang 21 would build only the first.
     string(REGEX MATCHALL "[^;, \t\n]+" architectures "${architectures}")
@@ -132,26 +143,33 @@ endfunction()
 # Stops unless the selector `wanted` picks all of `targets`. `need` says which
 # file needs what, and `origin` says where the targets came from.
 function(_rta_require targets wanted need origin)
-  _rta_ask(targets "${origin} cannot be used." "--targets=${targets}")
+  _rta_ask(targets "Cannot use ${origin}." "--targets=${targets}")
   execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" "--targets=${targets}" --exclude=${wanted}
     RESULT_VARIABLE status OUTPUT_VARIABLE others ERROR_QUIET OUTPUT_STRIP_TRAILING_WHITESPACE)
   if(status EQUAL 0)
     message(FATAL_ERROR " ${need}, but ${origin} (${targets}) includes ${others}.\n"
       " Remove ${others} from ${origin}.")
+  elseif(NOT status EQUAL 1)
+    message(FATAL_ERROR " ${need}, but rocm-target-archs failed to check ${origin} (${targets}).")
   endif()
 endfunction()
 
 # Gives the GPUs of this machine that the selector `wanted` picks.
 function(_rta_native result native wanted need variable)
-  set(remedy "To build for another machine, set ${variable}.")
+  set(remedy "To build for the GPUs of another machine, set ${variable}.")
+  set(failure "${need}, but no GPU of this machine can be chosen.\n ${remedy}")
   set(arguments ${native} --only=${wanted} --format=cmake)
   execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" ${arguments}
     RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
   if(status EQUAL 1)
-    _rta_ask(gpus "${need}, and no local GPU qualifies. ${remedy}" ${native})
-    message(FATAL_ERROR " ${need}, and no local GPU qualifies: this machine has ${gpus}.\n ${remedy}")
+    _rta_ask(gpus "${failure}" ${native})
+    set(found "this machine has only ${gpus}")
+    if(native MATCHES "=(.*)")
+      set(found "GPU ${CMAKE_MATCH_1} of this machine is ${gpus}")
+    endif()
+    message(FATAL_ERROR " ${need}, but ${found}.\n ${remedy}")
   endif()
-  _rta_ask(gpus "${need}, and the local GPUs cannot be identified. ${remedy}" ${arguments})
+  _rta_ask(gpus "${failure}" ${arguments})
   set(${result} "${gpus}" PARENT_SCOPE)
 endfunction()
 
@@ -171,17 +189,20 @@ function(_rta_chosen result origin language vendor)
 
   _rta_cache_list()
   set(targets "")
+  set(description ROCM_TARGET_ARCH_FIXED)
+  if(_RTA_LIST MATCHES "^--list=")
+    set(description "the list in ROCM_TARGET_LST")
+  endif()
   if(DEFINED _RTA_LIST)
     execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" "${_RTA_LIST}" --only=${vendor}
       RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
     # Status 1 is for a list that is all for the other vendor.
     if(NOT status EQUAL 1)
-      _rta_ask(targets "The list that the environment named cannot be used."
-        "${_RTA_LIST}" --only=${vendor})
+      _rta_ask(targets "Cannot use ${description}." "${_RTA_LIST}" --only=${vendor})
     endif()
   endif()
   set(${result} "${targets}" PARENT_SCOPE)
-  set(${origin} "the list in ROCM_TARGET_LST or ROCM_TARGET_ARCH_FIXED" PARENT_SCOPE)
+  set(${origin} "${description}" PARENT_SCOPE)
 endfunction()
 
 # Caches the list that the environment names, as an option of the program. A build
@@ -288,8 +309,9 @@ endfunction()
 function(_rta_refuse_late_minimum target vendor applied)
   _rta_greatest_minimum(minimum source ${target} ${vendor})
   if(NOT "${minimum}" STREQUAL "${applied}")
-    message(FATAL_ERROR "${source} needs ${minimum} or later. Give its minimum, "
-      "and add it to ${target}, before rocm_target_archs_apply(${target}).")
+    message(FATAL_ERROR "${source} needs ${minimum} or later, but that was not yet known "
+      "when rocm_target_archs_apply(${target}) ran. Move that call below the lines "
+      "that add the file to ${target} and set the file's minimum.")
   endif()
 endfunction()
 
@@ -345,9 +367,16 @@ function(_rta_ask result failure first)
   execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" "${first}" ${ARGN}
     RESULT_VARIABLE status OUTPUT_VARIABLE answer ERROR_VARIABLE reason
     OUTPUT_STRIP_TRAILING_WHITESPACE)
+  # The user has typed none of the program's options. So remove an option that starts
+  # a message, and any advice that cites an option.
+  string(REGEX REPLACE "rocm-target-archs: (error: |warning: )?(--[a-z]+[^ :]*: )?" ""
+    reason "${reason}")
+  string(REGEX REPLACE ";[^;\n]* --[a-z][^\n]*" "" reason "${reason}")
+  string(STRIP "${reason}" reason)
+  # CMake would re-wrap text that is not indented.
+  string(REPLACE "\n" "\n " reason "${reason}")
   if(NOT status EQUAL 0)
-    # CMake would re-wrap text that is not indented.
-    message(FATAL_ERROR " ${failure}\n ${reason}")
+    message(FATAL_ERROR " ${failure}\n Reason: ${reason}")
   elseif(reason)
     message(WARNING " ${reason}")
   endif()
