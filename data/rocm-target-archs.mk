@@ -43,9 +43,9 @@ endif
 else ifeq ($(value ROCM_TARGET_ARCHS),)
 ROCM_TARGET_ARCHS = $(rocm.list)
 else
-$(error ROCM_TARGET_ARCHS is set above the include, where += would replace the list; \
-	move it below the include and write = (make ignores ?= there), \
-	or put --add in ROCM_TARGET_ARCHS_OPTIONS)
+$(error ROCM_TARGET_ARCHS is set above the include of rocm-target-archs.mk. \
+	To replace the list, move that line below the include and write = (not ?= or +=). \
+	To extend the list, put --add TARGETS in ROCM_TARGET_ARCHS_OPTIONS instead)
 endif
 rocm.comma := ,
 ROCM_TARGET_ARCHS_COMMAS = $(subst $() ,$(rocm.comma),$(rocm.list))
@@ -88,8 +88,8 @@ rocm.settings = $(foreach v,$(rocm.variables),$(call rocm.setting,$v)) \
 
 rocm.is_preset = $(call rocm.differ,$(value ROCM_TARGET_ARCHS),$$(rocm.list))
 rocm.is_appended = $(findstring $$(rocm.list),$(value ROCM_TARGET_ARCHS))
-rocm.own_preset = $(if $(rocm.is_appended),$(error ROCM_TARGET_ARCHS cannot be appended to; \
-	put --add in ROCM_TARGET_ARCHS_OPTIONS),'$(origin ROCM_TARGET_ARCHS)' $(call rocm.quote,$(ROCM_TARGET_ARCHS)))
+rocm.own_preset = $(if $(rocm.is_appended),$(error += does not work on ROCM_TARGET_ARCHS. \
+	To extend the list, put --add TARGETS in ROCM_TARGET_ARCHS_OPTIONS instead),'$(origin ROCM_TARGET_ARCHS)' $(call rocm.quote,$(ROCM_TARGET_ARCHS)))
 rocm.preset = $(if $(rocm.is_preset),ROCM_TARGET_ARCHS $(rocm.own_preset),$(if \
 	$(rocm.outside),ROCM_TARGET_ARCHS '$(rocm.outside_origin)' $(call rocm.quote,$(rocm.outside))))
 
@@ -113,11 +113,13 @@ define rocm.ask
 rocm.asked := $$1
 rocm.answer := $$(call rocm.hiding,$$(rocm.lazy),rocm.shell)
 ifeq ($$(rocm.status),127)
-$$(error rocm-target-archs is not installed, so there is no list of GPU targets)
+$$(error rocm-target-archs is not installed, so there is no list of GPU targets. \
+	Install rocm-target-archs, or add its directory to PATH)
 else ifneq ($$(rocm.status),0)
-$$(error rocm-target-archs failed, so there is no list of GPU targets)
+$$(error rocm-target-archs failed with the error above, so there is no list of GPU targets)
 else ifeq ($$(rocm.answer),)
-$$(error rocm-target-archs printed nothing, so there is no list of GPU targets)
+$$(error rocm-target-archs printed nothing, so there is no list of GPU targets. \
+	Check that the rocm-target-archs on PATH is the real program)
 endif
 ifndef rocm.first_answer
 rocm.first_answer := $$(rocm.answer)
@@ -146,10 +148,14 @@ rocm.is_old = $(and $(call rocm.has,$(rocm.first_answer),$1),$(if $(and $(call \
 rocm.copies = $(foreach v,$(filter-out rocm.% .% ROCM_TARGET_ARCHS,$(.VARIABLES)),$(and \
 	$(filter simple,$(flavor $v)),$(call rocm.is_old,$(value $v)),$v))
 
-rocm.check = $(if $(or $(rocm.is_late),$(and $(rocm.first_answer),$(rocm.preset),$(strip $(rocm.copies)))),$(error \
-	ROCM_TARGET_ARCHS_OPTIONS or a variable that chooses the list is set after the list is \
-	first used; set it right after the include))$(if $(rocm.preset),$(if $(rocm.list),))
-GPATH += $(rocm.check)
+rocm.check_options = $(if $(rocm.is_late),$(error ROCM_TARGET_ARCHS_OPTIONS, or a variable \
+	such as ROCM_TARGET_LST, is set after the list is first used, so that use got the wrong \
+	targets ($(rocm.first_answer)). Set these variables directly below the include))
+rocm.check_copies = $(if $(and $(rocm.first_answer),$(rocm.preset),$(strip $(rocm.copies))),$(error \
+	ROCM_TARGET_ARCHS is set after the earlier list was copied into $(strip $(rocm.copies)). \
+	Set ROCM_TARGET_ARCHS directly below the include))
+rocm.check_preset = $(if $(rocm.preset),$(if $(rocm.list),))
+GPATH += $(rocm.check_options)$(rocm.check_copies)$(rocm.check_preset)
 unexport GPATH
 
 endif

@@ -105,7 +105,8 @@ impl FragmentCall {
                     rest
                 }
                 _ => {
-                    let problem = "malformed; only the make fragment may set it";
+                    let problem = "the value is malformed; this variable is internal to \
+                                   rocm-target-archs.mk, so do not set it yourself";
                     return Err(Error::at(CALL, problem));
                 }
             };
@@ -172,7 +173,10 @@ impl Query<'_> {
         let amd = answer.targets.of_vendor(Vendor::Amd);
         if amd.is_empty() {
             let list = &answer.targets;
-            let problem = format!("'{list}' has no AMD target; choose a list that has one");
+            let problem = format!(
+                "the list '{list}' has no AMD target, so there is nothing to build HIP code for; \
+                 choose a list with a target such as gfx1030"
+            );
             return Err(Error::Negative(problem));
         }
         answer.targets = amd;
@@ -195,12 +199,15 @@ impl Query<'_> {
         } = &self.environment.list_variables;
         for (name, is_set) in [(FIXED, fixed.is_some()), (LIST_FILE, list_file.is_some())] {
             if is_set && !answer.origin.starts_with(name) {
-                line += &format!("; {name} is set, and was not used");
+                line += &format!(
+                    "; {name} is ignored, because {} takes precedence",
+                    answer.origin
+                );
             }
         }
         if let Some(unmet) = &answer.unmet {
             line += &format!(
-                "; --reduce is incomplete, as it used only the installed packages ({unmet})"
+                "; --reduce is incomplete, because it could use only the installed packages ({unmet})"
             );
         }
         line
@@ -216,7 +223,10 @@ pub fn parse_options(text: &str) -> Result<Options> {
 
 /// `$(shell cat FILE)` puts all of a file on one line, where a comment would hide the rest.
 fn refuse_comment(name: &str, value: &str) -> Result<()> {
-    let problem = format!("a '#' would hide the rest of this value; name a file with {LIST_FILE}");
+    let problem = format!(
+        "a comment that starts with '#' would hide the rest of this value; remove the comment, \
+         or set {LIST_FILE} to the path of a file that has the targets"
+    );
     match value.contains('#') {
         true => Err(Error::at(name, problem)),
         false => Ok(()),

@@ -250,6 +250,14 @@ fn options_that_come_after_a_use_stop_make() {
 }
 
 #[test]
+fn a_preset_that_comes_after_a_copy_stops_make_and_names_the_copy() {
+    make(&format!(
+        "FLAGS := $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)\nROCM_TARGET_ARCHS = gfx900\n{SHOW}"
+    ))
+    .fails(2, &["the earlier list was copied into FLAGS."]);
+}
+
+#[test]
 fn a_preset_list_is_checked_even_if_only_it_is_used() {
     tree(SHOW)
         .sh("ROCM_TARGET_ARCHS=gfx9x make")
@@ -325,12 +333,12 @@ fn one_line_of_the_log_says_what_became_of_the_users_list() {
         "ROCM_TARGET_ARCHS_OPTIONS = --targets gfx900\n{SHOW}"
     ))
     .sh("ROCM_TARGET_ARCH_FIXED=gfx1031 make")
-    .says(&["ROCM_TARGET_ARCH_FIXED is set, and was not used"]);
+    .says(&["ROCM_TARGET_ARCH_FIXED is ignored, because --targets takes precedence"]);
     for rules in [
         "ROCM_TARGET_ARCH_FIXED = gfx900",
         "ROCM_TARGET_ARCHS = gfx900",
     ] {
-        log(rules).says(&["for gfx900", "ROCM_TARGET_LST is set, and was not used"]);
+        log(rules).says(&["for gfx900", "ROCM_TARGET_LST is ignored"]);
     }
 }
 
