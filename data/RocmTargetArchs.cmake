@@ -1,9 +1,14 @@
-# A minimum GPU architecture for each source file, for CMake's CUDA and HIP
-# languages: see rocm-target-archs-builds(7). Include it before project().
+# Lets a CMake project give each CUDA or HIP source file a minimum GPU architecture.
+# See rocm-target-archs-builds(7). Include this file before project().
 #
 #   rocm_target_archs_minimum(<architecture> <source>...)
 #   rocm_target_archs_apply(<target> [GPU <number>])
-#   ROCM_TARGET_ARCHS_EXECUTABLE   the program, which makes every comparison
+#
+# This module compares no architectures itself. It runs the program rocm-target-archs,
+# whose path is in ROCM_TARGET_ARCHS_EXECUTABLE.
+#
+# In this file, `target` is a CMake target, and `targets` are GPU targets. Names that
+# start with _rta_ or _RTA_ are private.
 
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.21...4.3)
@@ -16,7 +21,8 @@ foreach(_rta_language CUDA HIP)
       "so it cannot tell the user's architectures from CMake's default. "
       "Move the include above project().")
   endif()
-  # CMake is about to cache a default, which later configures must recognise.
+  # project() is about to cache a default for the architectures. Record that the user
+  # chose none, so that later runs do not mistake the default for the user's choice.
   if("${CMAKE_${_rta_language}_ARCHITECTURES}" STREQUAL "")
     set(_RTA_${_rta_language}_CUDAARCHS "$ENV{CUDAARCHS}" CACHE INTERNAL "")
     unset(_RTA_${_rta_language}_DEFAULT CACHE)
@@ -24,8 +30,9 @@ foreach(_rta_language CUDA HIP)
 endforeach()
 unset(_rta_language)
 
-# find_package(hip) fills an empty GPU_TARGETS or AMDGPU_TARGETS with a default,
-# such as the GPUs that it detects. -D shows by the help text that it leaves.
+# find_package(hip) fills an empty GPU_TARGETS or AMDGPU_TARGETS with a default, such as
+# the GPUs that it detects. Record here whether each variable was still empty. A value
+# from -D can be recognised because its help text starts with "No help".
 foreach(_rta_name GPU_TARGETS AMDGPU_TARGETS)
   get_property(_rta_help CACHE ${_rta_name} PROPERTY HELPSTRING)
   if(_rta_help MATCHES "^No help")
@@ -46,7 +53,7 @@ function(rocm_target_archs_minimum architecture)
   string(REGEX REPLACE "^([0-9].*)" "sm_\\1" architecture "${architecture}")
   list(JOIN ARGN ", " files)
   set(failure "'${architecture}' cannot be the minimum architecture of ${files}.")
-  _rta_ask(minimum "${failure}" "--targets=${architecture}")
+  _rta_run_program(minimum "${failure}" "--targets=${architecture}")
   if(NOT minimum MATCHES "^(gfx[0-9a-f]+|sm_[0-9]+)$")
     message(FATAL_ERROR " ${failure}\n"
       " Give one processor, such as gfx90a or sm_90. A generic target, a target with\n"
@@ -92,93 +99,99 @@ function(rocm_target_archs_apply target)
       "If ${target} is C++ that links to hip::device, set GPU_TARGETS instead.")
   endif()
   foreach(language IN LISTS languages)
-    _rta_apply(${target} ${language} ${native})
+    _rta_apply_to_language(${target} ${language} ${native})
   endforeach()
 endfunction()
 
-function(_rta_apply target language native)
+# Sets or checks the architectures of `target` for one language. `native` is the
+# program's option that picks GPUs of this machine.
+function(_rta_apply_to_language target language native)
   set(vendor amd)
   if(language STREQUAL "CUDA" OR CMAKE_HIP_PLATFORM STREQUAL "nvidia")
     set(vendor nvidia)
   endif()
 
-  set(wanted ${vendor})
+  # `selector` picks the GPU targets that are acceptable. `requirement` says the same in
+  # words, and starts each error message.
+  set(selector ${vendor})
   string(TOUPPER ${vendor} vendor_name)
-  set(need "${target} needs an ${vendor_name} GPU")
+  set(requirement "${target} needs an ${vendor_name} GPU")
   _rta_greatest_minimum(minimum source ${target} ${vendor})
   if(minimum)
     message(STATUS "${target}: minimum GPU architecture ${minimum}, set by ${source}")
-    set(wanted "${minimum}..")
-    set(need "${source} needs ${minimum} or later")
+    set(selector "${minimum}..")
+    set(requirement "${source} needs ${minimum} or later")
   endif()
   cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY \"\${CMAKE_SOURCE_DIR}\"
     CALL _rta_refuse_late_minimum ${target} ${vendor} \"${minimum}\")")
 
   set(variable CMAKE_${language}_ARCHITECTURES)
-  _rta_named(architectures ${target} ${language} ${vendor})
+  _rta_user_architectures(architectures ${target} ${language} ${vendor})
   if("${architectures}" STREQUAL "")
-    _rta_chosen(chosen origin ${language} ${vendor})
-    if(NOT "${chosen}" STREQUAL "")
-      string(REPLACE ";" "," chosen "${chosen}")
-      _rta_require("${chosen}" ${wanted} "${need}" "${origin}")
-      _rta_ask(architectures "Cannot use ${origin}." "--targets=${chosen}" --format=cmake)
+    _rta_user_targets(targets origin ${language} ${vendor})
+    if(NOT "${targets}" STREQUAL "")
+      string(REPLACE ";" "," targets "${targets}")
+      _rta_require_all("${targets}" ${selector} "${requirement}" "${origin}")
+      _rta_run_program(architectures "Cannot use ${origin}." "--targets=${targets}" --format=cmake)
     else()
-      _rta_native(architectures ${native} ${wanted} "${need}" ${variable})
+      _rta_local_gpus(architectures ${native} ${selector} "${requirement}" ${variable})
     endif()
     set_property(TARGET ${target} PROPERTY ${language}_ARCHITECTURES ${architectures})
   elseif(NOT architectures OR architectures MATCHES "^all(-major)?$")
     string(APPEND architectures ", which the compiler chooses; no minimum is checked")
   else()
-    # CMake would give "a,b" to one flag, and clang 21 would build only the first.
+    # CMake would pass "a,b" in one flag, and clang 21 would then build only for a. So
+    # turn the commas into semicolons.
     string(REGEX MATCHALL "[^;, \t\n]+" architectures "${architectures}")
     set_property(TARGET ${target} PROPERTY ${language}_ARCHITECTURES ${architectures})
     list(TRANSFORM architectures REPLACE "-(real|virtual)$" "" OUTPUT_VARIABLE names)
     list(TRANSFORM names PREPEND sm_ REGEX "^[0-9]")
     list(JOIN names , names)
-    _rta_require("${names}" ${wanted} "${need}" ${variable})
+    _rta_require_all("${names}" ${selector} "${requirement}" ${variable})
   endif()
   message(STATUS "${target}: ${language} architectures ${architectures}")
 endfunction()
 
-# Stops unless the selector `wanted` picks all of `targets`. `need` says which
-# file needs what, and `origin` says where the targets came from.
-function(_rta_require targets wanted need origin)
-  _rta_ask(targets "Cannot use ${origin}." "--targets=${targets}")
-  execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" "--targets=${targets}" --exclude=${wanted}
+# Stops unless `selector` picks every one of `targets`. `origin` tells the user where
+# the targets came from.
+function(_rta_require_all targets selector requirement origin)
+  _rta_run_program(targets "Cannot use ${origin}." "--targets=${targets}")
+  execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" "--targets=${targets}" --exclude=${selector}
     RESULT_VARIABLE status OUTPUT_VARIABLE others ERROR_QUIET OUTPUT_STRIP_TRAILING_WHITESPACE)
+  # Exit status 1 means that no target is left, so the selector picked them all.
   if(status EQUAL 0)
-    message(FATAL_ERROR " ${need}, but ${origin} (${targets}) includes ${others}.\n"
+    message(FATAL_ERROR " ${requirement}, but ${origin} (${targets}) includes ${others}.\n"
       " Remove ${others} from ${origin}.")
   elseif(NOT status EQUAL 1)
-    message(FATAL_ERROR " ${need}, but rocm-target-archs failed to check ${origin} (${targets}).")
+    message(FATAL_ERROR " ${requirement}, but rocm-target-archs failed to check ${origin} (${targets}).")
   endif()
 endfunction()
 
-# Gives the GPUs of this machine that the selector `wanted` picks.
-function(_rta_native result native wanted need variable)
+# Returns the GPUs of this machine that `selector` picks, or stops if there is none.
+function(_rta_local_gpus result native selector requirement variable)
   set(remedy "To build for the GPUs of another machine, set ${variable}.")
-  set(failure "${need}, but no GPU of this machine can be chosen.\n ${remedy}")
-  set(arguments ${native} --only=${wanted} --format=cmake)
+  set(failure "${requirement}, but no GPU of this machine can be chosen.\n ${remedy}")
+  set(arguments ${native} --only=${selector} --format=cmake)
   execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" ${arguments}
     RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
   if(status EQUAL 1)
-    _rta_ask(gpus "${failure}" ${native})
+    _rta_run_program(gpus "${failure}" ${native})
     set(found "this machine has only ${gpus}")
     if(native MATCHES "=(.*)")
       set(found "GPU ${CMAKE_MATCH_1} of this machine is ${gpus}")
     endif()
-    message(FATAL_ERROR " ${need}, but ${found}.\n ${remedy}")
+    message(FATAL_ERROR " ${requirement}, but ${found}.\n ${remedy}")
   endif()
-  _rta_ask(gpus "${failure}" ${arguments})
+  _rta_run_program(gpus "${failure}" ${arguments})
   set(${result} "${gpus}" PARENT_SCOPE)
 endfunction()
 
-# The targets that the user chose by other means than CMake's own variable, and
-# what a message calls their origin.
-function(_rta_chosen result origin language vendor)
+# Returns the targets that the user chose with GPU_TARGETS, AMDGPU_TARGETS or the
+# environment, or "" if there are none. `origin` receives their source, for messages.
+function(_rta_user_targets result origin language vendor)
   if(language STREQUAL "HIP" AND vendor STREQUAL "amd")
     foreach(name GPU_TARGETS AMDGPU_TARGETS)
-      _rta_gpu_targets(targets ${name})
+      _rta_hip_variable(targets ${name})
       if(NOT "${targets}" STREQUAL "")
         set(${result} "${targets}" PARENT_SCOPE)
         set(${origin} ${name} PARENT_SCOPE)
@@ -196,34 +209,34 @@ function(_rta_chosen result origin language vendor)
   if(DEFINED _RTA_LIST)
     execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" "${_RTA_LIST}" --only=${vendor}
       RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
-    # Status 1 is for a list that is all for the other vendor.
+    # Exit status 1 means that the list has no target of this vendor.
     if(NOT status EQUAL 1)
-      _rta_ask(targets "Cannot use ${description}." "${_RTA_LIST}" --only=${vendor})
+      _rta_run_program(targets "Cannot use ${description}." "${_RTA_LIST}" --only=${vendor})
     endif()
   endif()
   set(${result} "${targets}" PARENT_SCOPE)
   set(${origin} "${description}" PARENT_SCOPE)
 endfunction()
 
-# Caches the list that the environment names, as an option of the program. A build
-# configures again when its file changes: in another directory, and perhaps without
-# the environment.
+# Caches in _RTA_LIST the program's option for ROCM_TARGET_ARCH_FIXED or ROCM_TARGET_LST.
+# When the list file changes, the build runs CMake again, from another directory and
+# perhaps without these variables. So the cache must have the file's absolute path.
 function(_rta_cache_list)
-  set(named "$ENV{ROCM_TARGET_LST}")
+  set(path "$ENV{ROCM_TARGET_LST}")
   if(NOT "$ENV{ROCM_TARGET_ARCH_FIXED}" STREQUAL "")
     string(REPLACE ";" "," targets "$ENV{ROCM_TARGET_ARCH_FIXED}")
     set(_RTA_LIST "--targets=${targets}" CACHE INTERNAL "")
-  elseif(NOT named STREQUAL "")
+  elseif(NOT path STREQUAL "")
     execute_process(COMMAND pwd OUTPUT_VARIABLE directory OUTPUT_STRIP_TRAILING_WHITESPACE)
-    cmake_path(ABSOLUTE_PATH named BASE_DIRECTORY "${directory}" OUTPUT_VARIABLE file)
-    if(EXISTS "${file}" OR NOT named STREQUAL "${_RTA_LIST_AS_NAMED}")
+    cmake_path(ABSOLUTE_PATH path BASE_DIRECTORY "${directory}" OUTPUT_VARIABLE file)
+    if(EXISTS "${file}" OR NOT path STREQUAL "${_RTA_LIST_AS_NAMED}")
       set(_RTA_LIST "--list=${file}" CACHE INTERNAL "")
-      set(_RTA_LIST_AS_NAMED "${named}" CACHE INTERNAL "")
+      set(_RTA_LIST_AS_NAMED "${path}" CACHE INTERNAL "")
     endif()
   endif()
   if(_RTA_LIST MATCHES "^--list=(.*)")
-    # The copy makes the build depend on the file. CMAKE_CONFIGURE_DEPENDS would
-    # do that too, but it is a list, which a bracket or a semicolon would break.
+    # Copying the file makes the build depend on it. CMAKE_CONFIGURE_DEPENDS would do
+    # that too, but it is a CMake list, which a bracket or a semicolon in the path breaks.
     if(EXISTS "${CMAKE_MATCH_1}" AND NOT IS_DIRECTORY "${CMAKE_MATCH_1}")
       configure_file("${CMAKE_MATCH_1}" "${CMAKE_BINARY_DIR}/CMakeFiles/RocmTargetArchs.lst"
         COPYONLY NO_SOURCE_PERMISSIONS)
@@ -231,8 +244,9 @@ function(_rta_cache_list)
   endif()
 endfunction()
 
-# GPU_TARGETS or AMDGPU_TARGETS, unless it is HIP's default or "native".
-function(_rta_gpu_targets result name)
+# Returns the value of `name`, which is GPU_TARGETS or AMDGPU_TARGETS. Returns "" if the
+# value is "native" or the default that find_package(hip) stored.
+function(_rta_hip_variable result name)
   # Some releases of hip-config put "AMD" before this help text.
   get_property(help CACHE ${name} PROPERTY HELPSTRING)
   if(_RTA_${name}_WAS_EMPTY AND help MATCHES "GPU targets to compile for$")
@@ -247,7 +261,8 @@ function(_rta_gpu_targets result name)
   set(${result} "${value}" PARENT_SCOPE)
 endfunction()
 
-# Whether a set() hides the cache entry of this name, even with the same value.
+# True if a normal variable hides the cache entry `variable`, even with the same value.
+# To find out, this briefly changes the cache entry and sees whether the value changes.
 function(_rta_hides_cache result variable)
   set(${result} TRUE PARENT_SCOPE)
   if(DEFINED CACHE{${variable}})
@@ -259,11 +274,12 @@ function(_rta_hides_cache result variable)
   endif()
 endfunction()
 
-# The target's architectures, unless they are CMake's default or "native".
-function(_rta_named result target language vendor)
+# Returns the architectures that the user or the project set for `target`. Returns "" if
+# they are "native" or CMake's default.
+function(_rta_user_architectures result target language vendor)
   set(variable CMAKE_${language}_ARCHITECTURES)
   set(default _RTA_${language}_DEFAULT)
-  # -D replaces the help text, even when it repeats the default's value.
+  # A value from -D replaces the help text, even if the value equals the default.
   get_property(help CACHE ${variable} PROPERTY HELPSTRING)
   if(NOT help STREQUAL "${language} architectures"
       OR (vendor STREQUAL "nvidia" AND _RTA_${language}_CUDAARCHS))
@@ -281,6 +297,8 @@ function(_rta_named result target language vendor)
   set(${result} "${value}" PARENT_SCOPE)
 endfunction()
 
+# Returns the greatest of this vendor's minimums among the sources of `target`, and the
+# source file that has that minimum. Both are "" if no source file has a minimum.
 function(_rta_greatest_minimum minimum_result source_result target vendor)
   set(greatest "")
   set(greatest_source "")
@@ -305,7 +323,8 @@ function(_rta_greatest_minimum minimum_result source_result target vendor)
   set(${source_result} "${greatest_source}" PARENT_SCOPE)
 endfunction()
 
-# Runs at the end of the configure step.
+# Stops if the greatest minimum is no longer `applied`, the minimum that
+# rocm_target_archs_apply() saw. This runs at the end of the configure step.
 function(_rta_refuse_late_minimum target vendor applied)
   _rta_greatest_minimum(minimum source ${target} ${vendor})
   if(NOT "${minimum}" STREQUAL "${applied}")
@@ -315,7 +334,8 @@ function(_rta_refuse_late_minimum target vendor applied)
   endif()
 endfunction()
 
-# The INTERFACE sources of what the target links, at any depth. It compiles them.
+# Returns the INTERFACE sources of the libraries that `target` links to, at any depth.
+# CMake compiles those sources as part of `target`.
 function(_rta_linked_sources result target)
   get_property(pending TARGET ${target} PROPERTY LINK_LIBRARIES)
   set(seen "")
@@ -334,7 +354,7 @@ function(_rta_linked_sources result target)
   set(${result} "${sources}" PARENT_SCOPE)
 endfunction()
 
-# The sources that the target compiles, as absolute paths.
+# Returns the absolute paths of the source files that `target` compiles.
 function(_rta_sources result target)
   get_property(entries TARGET ${target} PROPERTY SOURCES)
   _rta_linked_sources(linked ${target})
@@ -347,7 +367,8 @@ function(_rta_sources result target)
     list(APPEND sources "${source}")
   endforeach()
 
-  # A generator expression has no value yet, so any file that it names counts.
+  # A generator expression has no value yet. So assume that `target` compiles every file
+  # with a minimum that the expression mentions.
   string(REGEX REPLACE "[:,>]" ";" words "${entries}")
   get_property(with_minimum GLOBAL PROPERTY _RTA_SOURCES)
   foreach(word IN LISTS words)
@@ -360,12 +381,14 @@ function(_rta_sources result target)
   set(${result} "${sources}" PARENT_SCOPE)
 endfunction()
 
-# Gives the program's output for `first` and the further arguments, or stops with
-# the message `failure`. Only `first` may hold a path: a CMake list such as ARGN
-# does not keep text with a bracket or a semicolon intact.
-function(_rta_ask result failure first)
+# Runs the program with `first` and the further arguments, and returns its output. If the
+# program fails, stops with the message `failure` and the program's reason.
+#
+# Only `first` may contain a path, because a CMake list such as ARGN does not keep text
+# with a bracket or a semicolon intact.
+function(_rta_run_program result failure first)
   execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" "${first}" ${ARGN}
-    RESULT_VARIABLE status OUTPUT_VARIABLE answer ERROR_VARIABLE reason
+    RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE reason
     OUTPUT_STRIP_TRAILING_WHITESPACE)
   # The user has typed none of the program's options. So remove an option that starts
   # a message, and any advice that cites an option.
@@ -380,5 +403,5 @@ function(_rta_ask result failure first)
   elseif(reason)
     message(WARNING " ${reason}")
   endif()
-  set(${result} "${answer}" PARENT_SCOPE)
+  set(${result} "${output}" PARENT_SCOPE)
 endfunction()

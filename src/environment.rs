@@ -1,4 +1,4 @@
-//! The environment variables. No other module reads them.
+//! Reads the environment variables. No other module reads them.
 
 use std::collections::HashMap;
 use std::env;
@@ -18,19 +18,23 @@ use crate::targets::{Target, TargetList};
 /// Where a shell looks for programs if `PATH` is not set.
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin";
 
-/// The variables of the process, under those that the make fragment has passed on.
+/// The environment of this process, together with the variables that the make fragment has passed.
+/// A variable from the fragment takes precedence.
 #[derive(Default)]
 pub struct Variables(HashMap<String, String>);
 
 impl Variables {
-    pub fn of_fragment_call(question: &FragmentCall) -> Self {
-        Self(question.values().collect())
+    pub fn of_fragment_call(call: &FragmentCall) -> Self {
+        Self(call.values().collect())
     }
 
-    /// All that a query needs beside its options. Only `--native` looks at the hardware.
+    /// Returns everything that a query needs apart from its options. The machine's GPUs are probed
+    /// only for `--native`.
     pub fn for_query(&self, options: &Options, notes: &mut Notes) -> Result<Environment> {
         let mut environment = self.environment();
         if let Some(number) = options.native {
+            // A GPU that cannot be identified matters only if the filters could keep a GPU of its
+            // vendor, and the user has not picked one GPU by its number.
             let is_needed = |vendor| {
                 let mut known = PROCESSORS.iter().map(|row| Target::named(row.name));
                 number.is_none()
@@ -41,6 +45,7 @@ impl Variables {
         Ok(environment)
     }
 
+    /// Returns the same as `for_query`, but without the machine's GPUs.
     pub fn environment(&self) -> Environment {
         let build_architecture = self
             .text("DEB_BUILD_ARCH")
@@ -78,7 +83,8 @@ impl Variables {
                 search_path: Vec::new(),
             };
         }
-        // debian/rules compiles in the directory to which the lists are installed.
+        // Our own debian/rules sets this variable at compile time, to the directory in which the
+        // lists are installed.
         let installed = option_env!("ROCM_TARGET_ARCHS_INSTALLED_DIR").map(PathBuf::from);
         Distributions {
             os_release,
@@ -105,7 +111,7 @@ impl Variables {
         }
     }
 
-    /// An empty variable is unset.
+    /// Returns the variable's value. An empty variable counts as not set.
     pub fn get(&self, name: &str) -> Option<OsString> {
         let value = self
             .0
@@ -125,19 +131,21 @@ impl Variables {
     }
 }
 
-/// Reads the text that the make fragment passes.
+/// Parses the text that the make fragment passes. See `query::fragment_call` for its format.
 pub fn parse_fragment_call(text: &str) -> Result<FragmentCall> {
     FragmentCall::parse(text, |outer| answer(outer, &mut Notes::default()).ok())
 }
 
 /// Returns the list that the make fragment gets.
 ///
-/// Rules that export or copy the list ask for it in every build, even in one that installs no GPU
-/// library. So a missing build dependency stops `--reduce` only if GPU code is going to be built.
+/// A debian/rules that exports or copies the list uses it in every build, even in a build such as
+/// `dpkg-buildpackage -A` that installs no GPU library. So a missing build dependency stops
+/// `--reduce` only if make's goals may build GPU code.
 pub fn answer(call: &FragmentCall, notes: &mut Notes) -> Result<TargetList> {
     let mut options = call.options.clone();
     let environment = Variables::of_fragment_call(call).for_query(&options, notes)?;
-    // The libraries on the machine that cleans say nothing of those on the machine that builds.
+    // `clean` often runs on the maintainer's machine, whose libraries may have other targets than
+    // those on the build machine. So `clean` ignores `--reduce`.
     if call.is_cleaning() {
         options.filters.reduce = false;
     }

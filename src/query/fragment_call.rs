@@ -1,23 +1,33 @@
-//! How the make fragment tells this program which list to print. We call that text the question.
+//! Parses the *call*: the text with which the make fragment tells this program which list to print.
 //!
-//! make's own variables do not reach `$(shell ...)`, so the fragment passes them as an argument. For
-//! each variable that steers the list it writes the name, the `$(origin)` and the value. Then come
-//! `--` and three words for the options: their origin, what the environment had of them before the
-//! rules could append to it, and their value. These two lines of debian/rules
+//! make does not pass its own variables to `$(shell ...)`, so the fragment passes them as one
+//! argument, in `rocm-target-archs fragment -- CALL`. For example, these lines of debian/rules
 //!
 //! ```text
 //! ROCM_TARGET_LST = debian/targets
 //! ROCM_TARGET_ARCHS_OPTIONS = --only cdna
 //! ```
 //!
-//! thus give the question `ROCM_TARGET_LST 'file' 'debian/targets' -- 'file' '' '--only cdna'`, and the
-//! fragment runs `rocm-target-archs fragment -- CALL`. For the origin `environment` the value is
-//! left empty, as this program has the same environment. make's goals are passed as a variable too.
+//! give this call:
 //!
-//! The fragment also exports the question as `ROCM_TARGET_ARCHS_CALL`, so that dh_rocm gets the very
-//! same list. A sub-make, such as dh starts for each override target, appends its own question. Only
-//! the last one is answered. The earlier ones show whether a variable in the sub-make's environment
-//! was set by the rules or came from outside the build.
+//! ```text
+//! ROCM_TARGET_LST 'file' 'debian/targets' -- 'file' '' '--only cdna'
+//! ```
+//!
+//! Each variable that affects the list has three words: its name, its `$(origin)` and its value. If
+//! the origin is `environment`, the value is left empty, because this program has the same
+//! environment. make's goals are passed as the variable `MAKECMDGOALS`.
+//!
+//! After `--` come three words for the options: their origin, the value that they had in the
+//! environment before debian/rules could append to them, and their final value.
+//!
+//! A value that somebody gives to `ROCM_TARGET_ARCHS`, which is otherwise the fragment's output, is
+//! called a *preset*. The call always has the value of a preset, whatever its origin.
+//!
+//! The fragment also exports the call as `ROCM_TARGET_ARCHS_CALL`, so that dh_rocm gets the same
+//! list. dh starts a sub-make for each override target, and each sub-make appends its own call to
+//! that variable. The last call gives the list. The earlier calls show whether a variable in the
+//! sub-make's environment was set by debian/rules or came from outside the build.
 
 use std::collections::HashMap;
 
@@ -35,11 +45,12 @@ const GOALS: &str = "MAKECMDGOALS";
 /// The goals of debian/rules that build the architecture-dependent packages (Policy 4.9).
 const ARCHITECTURE_GOALS: [&str; 4] = ["build", "build-arch", "binary", "binary-arch"];
 
+/// The settings of one make, as the fragment passed them.
 #[derive(Clone, Debug, Default)]
 pub struct FragmentCall {
     pub variables: HashMap<String, MakeVariable>,
     pub options: Options,
-    /// The part of them that the rules have set.
+    /// The part of the options that debian/rules has set, as opposed to the user.
     pub own_options: String,
     /// The goals of each make, such as `clean` or `binary-arch`. The outermost make's come first.
     pub goals: Vec<String>,
@@ -47,15 +58,18 @@ pub struct FragmentCall {
 
 #[derive(Clone, Debug)]
 pub struct MakeVariable {
-    /// `None` if it is as the environment has it.
+    /// `None` if the value is the one in the environment.
     value: Option<String>,
-    /// Whether the rules set it.
+    /// True if debian/rules set the variable.
     pub is_own: bool,
 }
 
 impl FragmentCall {
-    /// `answer` gives the list of an enclosing make, where that is needed.
-    pub fn parse(text: &str, answer: impl Fn(&Self) -> Option<TargetList>) -> Result<Self> {
+    /// Parses the calls in `text`, and returns the last call.
+    ///
+    /// `list_of` returns the list that an outer make got for its call. That list is needed to tell a
+    /// preset from a list that the outer make has exported.
+    pub fn parse(text: &str, list_of: impl Fn(&Self) -> Option<TargetList>) -> Result<Self> {
         let words = split_words(text).map_err(|problem| Error::at(CALL, problem))?;
         let (mut outer, mut variables, mut goals) = (None, HashMap::new(), Vec::new());
         let mut rest = &words[..];
@@ -63,19 +77,21 @@ impl FragmentCall {
             rest = match rest {
                 [] => return Ok(outer.unwrap_or_default()),
                 [end, origin, inherited, options, rest @ ..] if end == "--" => {
-                    let above = outer.as_ref().map_or("", |outer: &Self| &outer.own_options);
+                    let outer_options =
+                        outer.as_ref().map_or("", |outer: &Self| &outer.own_options);
                     let own_options = match (origin.as_str(), options.strip_prefix(inherited)) {
-                        ("environment", _) => above.to_owned(),
-                        // Each sub-make appends the same again.
-                        ("file" | "override", Some(more)) if !inherited.is_empty() => {
-                            format!("{}{more}", above.strip_suffix(more).unwrap_or(above))
+                        ("environment", _) => outer_options.to_owned(),
+                        // With `+=`, each sub-make appends the same options again. Keep one copy.
+                        ("file" | "override", Some(appended)) if !inherited.is_empty() => {
+                            let before = outer_options.strip_suffix(appended);
+                            format!("{}{appended}", before.unwrap_or(outer_options))
                         }
                         ("file" | "override", _) => options.clone(),
                         _ => String::new(),
                     };
                     outer = Some(Self {
                         variables: std::mem::take(&mut variables),
-                        // Only the last make's options must parse.
+                        // An outer make's options may be invalid, because they may never be used.
                         options: match parse_options(options) {
                             Err(_) if !rest.is_empty() => Options::default(),
                             options => options?,
@@ -94,7 +110,7 @@ impl FragmentCall {
                         refuse_comment(name, value)?;
                     }
                     let variable = if origin == "environment" {
-                        Self::handed_down(outer.as_ref(), name, value, &answer)
+                        Self::inherited_variable(outer.as_ref(), name, value, &list_of)
                     } else {
                         Some(MakeVariable {
                             value: Some(value.clone()),
@@ -113,33 +129,34 @@ impl FragmentCall {
         }
     }
 
-    /// A variable that a make finds in its environment. `outer` is the make above it, if there is one.
-    fn handed_down(
+    /// Describes a variable that a make found in its environment. `outer` is the call of the make that
+    /// started this make, if there is one.
+    fn inherited_variable(
         outer: Option<&Self>,
         name: &str,
         value: &str,
-        answer: impl Fn(&Self) -> Option<TargetList>,
+        list_of: impl Fn(&Self) -> Option<TargetList>,
     ) -> Option<MakeVariable> {
-        let above = outer.and_then(|outer| outer.variables.get(name));
-        let is_own = above.is_some_and(|variable| variable.is_own);
+        let in_outer = outer.and_then(|outer| outer.variables.get(name));
+        let is_own = in_outer.is_some_and(|variable| variable.is_own);
         if name != PRESET {
             return Some(MakeVariable {
                 value: None,
                 is_own,
             });
         }
-        // `export ROCM_TARGET_ARCHS` hands down the outer make's answer, which nobody has preset.
+        // With `export ROCM_TARGET_ARCHS`, the value is the outer make's list, and is no preset.
         if outer
-            .and_then(answer)
+            .and_then(list_of)
             .is_some_and(|list| value == list.to_string())
         {
-            return above.cloned();
+            return in_outer.cloned();
         }
         let value = Some(value.to_owned());
         Some(MakeVariable { value, is_own })
     }
 
-    /// The variables that it sets, over those of the environment.
+    /// Returns the variables whose values replace those in the environment.
     pub fn values(&self) -> impl Iterator<Item = (String, String)> {
         let variables = self.variables.iter();
         variables.filter_map(|(name, variable)| Some((name.clone(), variable.value.clone()?)))
@@ -147,9 +164,12 @@ impl FragmentCall {
 
     /// True if debian/rules sets this variable, and false if it comes from outside the build.
     pub fn is_set_by_rules(&self, name: &str) -> bool {
-        self.variables.get(name).is_some_and(|it| it.is_own)
+        self.variables
+            .get(name)
+            .is_some_and(|variable| variable.is_own)
     }
 
+    /// Returns the value that somebody gave to `ROCM_TARGET_ARCHS`, if there is one.
     pub fn preset(&self) -> Option<String> {
         self.variables.get(PRESET)?.value.clone()
     }
@@ -160,6 +180,7 @@ impl FragmentCall {
         goals.any(|goal| ARCHITECTURE_GOALS.contains(&goal.as_str()))
     }
 
+    /// True if the outermost make's first goal is `clean`, and no goal builds GPU code.
     pub fn is_cleaning(&self) -> bool {
         self.goals.first().is_some_and(|goal| goal == "clean")
             && !self.builds_architecture_packages()
@@ -183,15 +204,16 @@ impl Query<'_> {
         Ok(answer)
     }
 
-    /// The line for the build's log. Someone who has named a list learns here what became of it.
+    /// Returns the line for the build log. The line tells a user who has supplied a list how the
+    /// package's options changed that list.
     pub fn log_line(&self, answer: &Answer) -> String {
         let mut line = format!("building for {}, from {}", answer.targets, answer.origin);
-        let is_users = self.source.is_from_environment();
-        if is_users && !answer.dropped.is_empty() {
+        let is_users_list = self.source.is_from_environment();
+        if is_users_list && !answer.dropped.is_empty() {
             let dropped = join(answer.dropped.iter().map(|drop| &drop.target), " ");
             line += &format!("; the package's filters dropped {dropped}");
         }
-        if is_users && !answer.added.is_empty() {
+        if is_users_list && !answer.added.is_empty() {
             line += &format!("; the package added {}", answer.added);
         }
         let ListVariables {
@@ -214,14 +236,15 @@ impl Query<'_> {
     }
 }
 
-/// The value of `ROCM_TARGET_ARCHS_OPTIONS`.
+/// Parses the value of `ROCM_TARGET_ARCHS_OPTIONS`.
 pub fn parse_options(text: &str) -> Result<Options> {
     refuse_comment(OPTIONS, text)?;
     let options = split_words(text).and_then(|words| parse_words(&words));
     options.map_err(|problem| Error::at(OPTIONS, problem))
 }
 
-/// `$(shell cat FILE)` puts all of a file on one line, where a comment would hide the rest.
+/// Refuses a value with a `#`. `$(shell cat FILE)` joins the lines of a file, so the first comment
+/// would hide all the later lines.
 fn refuse_comment(name: &str, value: &str) -> Result<()> {
     let problem = format!(
         "a comment that starts with '#' would hide the rest of this value; remove the comment, \

@@ -1,4 +1,7 @@
-//! data/rocm-target-archs.mk, through real make.
+//! Tests data/rocm-target-archs.mk with the real make.
+//!
+//! A "preset" is a value that the makefile, the command line or the environment gives to
+//! `ROCM_TARGET_ARCHS`.
 
 use std::collections::BTreeSet;
 
@@ -8,6 +11,7 @@ use crate::support::sandbox::{Outcome, Sandbox, repository};
 /// A recipe that prints each word that the shell makes of the list.
 const SHOW: &str = "all:\n\t@printf '%s\\n' $(ROCM_TARGET_ARCHS)\n";
 
+/// Returns a source tree for bookworm, whose Makefile includes the fragment and then has `rules`.
 fn tree(rules: &str) -> Sandbox {
     let tree = Sandbox::new();
     tree.write(
@@ -23,7 +27,7 @@ fn make(rules: &str) -> Outcome {
     tree(rules).sh("make")
 }
 
-/// Replaces the tool with one that also adds a line to the file `calls`.
+/// Wraps the program in a script that also adds a line to the file `calls`.
 fn count_calls(tree: &Sandbox) {
     let real = env!("CARGO_BIN_EXE_rocm-target-archs");
     tree.program(
@@ -342,7 +346,8 @@ fn one_line_of_the_log_says_what_became_of_the_users_list() {
     }
 }
 
-/// dh_rocm asks the program what `ROCM_TARGET_ARCHS_CALL` holds.
+/// dh_rocm gets its list from the call in `ROCM_TARGET_ARCHS_CALL`. Under random rules, that list must
+/// be the one that a recipe gets.
 #[test]
 fn a_command_gets_the_list_that_dh_rocm_checks_or_make_stops() {
     let presets = [
@@ -394,12 +399,12 @@ fn a_command_gets_the_list_that_dh_rocm_checks_or_make_stops() {
 }
 
 #[test]
-fn commas_need_no_trick() {
+fn the_list_with_commas_stays_one_argument_of_a_make_function() {
     make("ROCM_TARGET_ARCHS_OPTIONS = --only cdna\nall:\n\t@echo $(if yes,$(ROCM_TARGET_ARCHS_COMMAS))\n")
         .prints("gfx908,gfx90a");
 }
 
-/// tests/system/life has the same under dpkg-buildpackage.
+/// tests/system/life tests the same under dpkg-buildpackage.
 #[test]
 fn reduce_goes_by_what_is_installed_and_says_so() {
     let tree = tree(&format!(

@@ -1,16 +1,16 @@
 # shellcheck shell=sh
-# Building the example packages. To be sourced after lib.sh.
+# Helpers for building the example packages. Source this file after lib.sh.
 
 : "${scratch:?}"
 
-# A copy of dpkg's database, in which the checkout counts as installed.
+# Use a copy of dpkg's database, so that a test can add packages to it without installing them.
 mkdir dpkg
 ln -s /var/lib/dpkg/* dpkg
 rm dpkg/status
 cp /var/lib/dpkg/status dpkg
 export DPKG_ADMINDIR="$scratch/dpkg"
 
-# count_as_installed: takes control stanzas on standard input.
+# count_as_installed: adds the control stanzas on standard input to the copy of dpkg's database.
 count_as_installed() {
     { sed '/^Package: /a Status: install ok installed' && echo; } >>"$DPKG_ADMINDIR/status"
 }
@@ -18,7 +18,8 @@ count_as_installed() {
 [ "${INSTALLED:-}" ] || printf '%s\n' 'Package: dh-sequence-rocm' 'Version: 1' 'Architecture: all' \
     'Maintainer: none' 'Description: none' | count_as_installed
 
-# local_example NAME: as "example", but for the running system, whose compiler may be older than sid's.
+# local_example NAME: does what "example" does, and sets the changelog's suite to that of the running
+# system. The system's compiler may be too old for sid's list.
 local_example() {
     example "$1"
     sed -i "1s/unstable/$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)/" debian/changelog
@@ -28,7 +29,7 @@ build() {
     dpkg-buildpackage --no-sign --admindir="$DPKG_ADMINDIR" "$@"
 }
 
-# holds WHAT LIST [PACKAGE]: the package declares LIST, and has code for exactly that.
+# holds WHAT LIST [PACKAGE]: checks that the package declares LIST, and has GPU code for exactly LIST.
 holds() {
     set -- "$1" "$2" ../"${3:-libsaxpy0}"_*.deb
     same "$1: the field" "$2" "$(dpkg-deb --field "$3" X-ROCm-GPU-Architecture)"
