@@ -158,6 +158,11 @@ function(_rta_require_all targets selector requirement origin)
   _rta_run_program(targets "Cannot use ${origin}." "--targets=${targets}")
   execute_process(COMMAND "${ROCM_TARGET_ARCHS_EXECUTABLE}" "--targets=${targets}" --exclude=${selector}
     RESULT_VARIABLE status OUTPUT_VARIABLE others ERROR_QUIET OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(origin MATCHES "^CMAKE_")
+    # In CMake's own variables, the user has written sm_75 as 75.
+    string(REPLACE sm_ "" targets "${targets}")
+    string(REPLACE sm_ "" others "${others}")
+  endif()
   # Exit status 1 means that no target is left, so the selector picked them all.
   if(status EQUAL 0)
     message(FATAL_ERROR " ${requirement}, but ${origin} (${targets}) includes ${others}.\n"
