@@ -127,14 +127,10 @@ pub fn printable(text: &str) -> String {
 /// Returns the first few `items`, and the number of the others. Do not use this for targets: a
 /// message always shows a list of targets in full.
 pub fn some_of(items: &[impl Display]) -> String {
-    first_few(items, 4, ", ")
-}
-
-pub fn first_few(items: &[impl Display], most: usize, separator: &str) -> String {
-    match items.split_at_checked(most) {
+    match items.split_at_checked(4) {
         Some((shown, rest)) if rest.len() > 1 => {
-            format!("{} and {} more", join(shown, separator), rest.len())
+            format!("{} and {} more", join(shown, ", "), rest.len())
         }
-        _ => join(items, separator),
+        _ => join(items, ", "),
     }
 }

@@ -107,8 +107,10 @@ fn lint(args: LintArgs, walk: Walk, notes: &mut Notes) -> Result<Output> {
     }
     .report(notes)?;
     // --fix does not change a tree that it cannot read whole.
-    for tree in report.trees.iter().filter(|_| failures(notes) == 0) {
-        fixer.advise(tree, &mut report.findings);
+    if failures(notes) == 0 {
+        for tree in &report.trees {
+            fixer.advise(tree, &mut report.findings);
+        }
     }
     let has_colour = is_smart_terminal(io::stdout()) && variables.get("NO_COLOR").is_none();
     let text = match args.format {

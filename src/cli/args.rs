@@ -43,5 +43,5 @@ pub enum CliCommand {
     Completions { shell: clap_complete::Shell },
     /// Answer the make fragment
     #[command(hide = true)]
-    Fragment { question: String },
+    Fragment { call: String },
 }

@@ -15,9 +15,9 @@ pub fn run(cli: Cli, tell: fn(&str), notes: &mut Notes) -> Result<Output> {
             let answer = Query::new(options, &environment).answer(notes)?;
             cli.listing.render(&answer)?
         }
-        Some(CliCommand::Fragment { question }) => {
-            let question = environment::parse_fragment_call(&question)?;
-            environment::answer(&question, notes)?.to_string()
+        Some(CliCommand::Fragment { call }) => {
+            let call = environment::parse_fragment_call(&call)?;
+            environment::answer(&call, notes)?.to_string()
         }
         Some(CliCommand::Completions { shell }) => completions(shell),
         Some(CliCommand::Check(check)) => return check.run(tell, notes),

@@ -37,8 +37,28 @@ impl Suite {
     }
 }
 
+/// The first line of a changelog entry.
+pub struct Heading {
+    version: String,
+    /// The suites as they are written, which is what `dpkg-parsechangelog -S Distribution` prints.
+    pub suites: String,
+}
+
 /// Returns the suite of the top heading. `file` is what messages call the changelog.
 pub fn suite_in(file: &str, changelog: impl Read) -> Result<Suite> {
+    let Heading { version, suites } = top_heading(file, changelog)?;
+    let first = suites.split_whitespace().next().unwrap_or_default();
+    Ok(if is_unreleased(first) {
+        Suite {
+            is_unreleased: true,
+            ..Suite::new(&suite_of_version(&version), file)
+        }
+    } else {
+        Suite::new(first, file)
+    })
+}
+
+pub fn top_heading(file: &str, changelog: impl Read) -> Result<Heading> {
     let remedy =
         "start the file with 'package (version) distribution; urgency=medium', or pass --dist";
     for (number, line) in (1..).zip(BufReader::new(changelog.take(LIMIT)).split(b'\n')) {
@@ -52,34 +72,30 @@ pub fn suite_in(file: &str, changelog: impl Read) -> Result<Suite> {
         if line.is_empty() || line.starts_with(['#', '$']) || line.starts_with("/*") {
             continue;
         }
-        return match parse_heading(line) {
-            Some((version, suite)) if is_unreleased(suite) => Ok(Suite {
-                is_unreleased: true,
-                ..Suite::new(&suite_of_version(version), file)
-            }),
-            Some((_, suite)) => Ok(Suite::new(suite, file)),
-            None => {
-                let problem = format!(
-                    "{} is not the heading of a changelog entry; {remedy}",
-                    quote(line)
-                );
-                Err(Error::at(Place::new(file, number), problem))
-            }
-        };
+        return parse_heading(line).ok_or_else(|| {
+            let problem = format!(
+                "{} is not the heading of a changelog entry; {remedy}",
+                quote(line)
+            );
+            Error::at(Place::new(file, number), problem)
+        });
     }
     let problem = format!("there is no heading within the first 1 MiB; {remedy}");
     Err(Error::at(file, problem))
 }
 
-/// Returns the version and the first suite.
-fn parse_heading(line: &str) -> Option<(&str, &str)> {
+fn parse_heading(line: &str) -> Option<Heading> {
     let (package, rest) = line.split_once('(')?;
     let (version, rest) = rest.split_once(')')?;
     let (suites, _options) = rest.split_once(';')?;
     if package.is_empty() || package.trim_end().contains(char::is_whitespace) {
         return None;
     }
-    Some((version, suites.split_whitespace().next()?))
+    let suites = suites.trim();
+    (!suites.is_empty()).then(|| Heading {
+        version: version.to_owned(),
+        suites: suites.to_owned(),
+    })
 }
 
 /// Returns the suite that an UNRELEASED entry with this version is for. If the Debian revision has

@@ -8,6 +8,7 @@ mod os_release;
 pub mod package;
 mod packages;
 pub mod relation;
+mod same_source;
 
 pub use control::{BUILD_DEPENDS, Control};
 pub use os_release::OsRelease;

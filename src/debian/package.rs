@@ -140,11 +140,6 @@ impl Package {
         self.source().0
     }
 
-    /// True if both packages are built from one source package.
-    pub fn has_same_source(&self, other: &Self) -> bool {
-        self.source_name() == other.source_name()
-    }
-
     /// Returns the text of each entry of Pre-Depends and Depends.
     pub fn dependencies(&self) -> impl Iterator<Item = &str> {
         entries(self.value("Pre-Depends")).chain(entries(self.value("Depends")))

@@ -92,7 +92,7 @@ impl Distributions {
 
     /// Returns the list file of pkg-rocm-tools with this name, from the first installation on
     /// `PATH` that has such a file.
-    fn pkg_rocm_tools_list(&self, name: &str) -> Option<PathBuf> {
+    pub fn pkg_rocm_tools_list(&self, name: &str) -> Option<PathBuf> {
         let mut directories = self.pkg_rocm_tools_directories();
         let directory = directories
             .find(|directory| !is_absent(&directory.join(name)) && directory.is_dir())?;

@@ -32,8 +32,7 @@
 use std::collections::HashMap;
 
 use super::answer::{Answer, Query};
-pub use super::list_source::PRESET;
-use super::list_source::{FIXED, LIST_FILE, ListVariables};
+use super::list_source::{FIXED, LIST_FILE, ListVariables, PRESET};
 use super::options::{Options, parse_words, split_words};
 use crate::diagnostic::{Error, Notes, Result, join};
 use crate::targets::{TargetList, Vendor};

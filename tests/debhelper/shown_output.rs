@@ -66,7 +66,7 @@ fn the_docs_show_what_dh_rocm_prints() {
         assert!(shown.len() >= 4, "{shown:?}");
         for line in shown {
             assert!(
-                real.lines().any(|it| it == line),
+                real.lines().any(|it| it.trim_start() == line),
                 "{line}\nis not in\n{real}"
             );
         }

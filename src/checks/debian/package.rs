@@ -7,30 +7,12 @@ use crate::checks::input::{Cores, decompress};
 use crate::debian::index;
 use crate::debian::index::IndexEntry;
 use crate::debian::package::Package;
-use crate::debian::relation::{Dependency, name_in};
 use crate::diagnostic::{Error, Result};
 use crate::input::{Input, MIB, read_text};
 
 /// True for a package of debug symbols. Such a package has a copy of its library's fields, but no GPU code.
 pub fn is_debug(package: &Package) -> bool {
     package.name().ends_with("-dbgsym")
-}
-
-/// Guesses whether an entry of the Depends of `package` is for a package of the same source package.
-///
-/// If the other package is available, use `Package::has_same_source`. Otherwise there are two signs.
-/// The entry may ask for this package's exact version, or for the source's version after a binNMU. Or
-/// the entry's name may start with the source's name, as librocblas5-data does for the source rocblas.
-pub fn may_have_same_source(package: &Package, entry: &str) -> bool {
-    let (source, source_version) = package.source();
-    let relations = Dependency::parse(entry).into_iter().flat_map(|it| it.0);
-    let mut versions = relations.filter_map(|relation| relation.exact_version());
-    let name = name_in(entry);
-    let rest = name
-        .strip_prefix(source)
-        .or(name.strip_prefix(&format!("lib{source}")));
-    versions.any(|version| version == package.version() || version == source_version)
-        || rest.is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_alphabetic()))
 }
 
 /// Returns the paths that dpkg's database in `directory` lists for an installed package.

@@ -1,7 +1,6 @@
 //! How the targets change when the make fragment replaces rocm-target-arch, the program of
 //! pkg-rocm-tools. `tests/archive/fix` tests these claims against that program.
 
-use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use super::plan::losses_and_gains;
@@ -9,7 +8,7 @@ use crate::checks::lint::source::Tree;
 use crate::checks::rules::Rules;
 use crate::debian::changelog;
 use crate::diagnostic::{Notes, quote};
-use crate::input::{MIB, open_regular};
+use crate::input::open_regular;
 use crate::query::base_list::BaseList;
 use crate::query::fragment_call::OPTIONS;
 use crate::query::{Distributions, Options};
@@ -72,18 +71,10 @@ pub fn warn_of_changes(
 /// Returns what `dpkg-parsechangelog -S Distribution` prints, which is all that rocm-target-arch reads.
 fn suite_as_written(tree: &Path) -> Option<String> {
     let file = open_regular(&tree.join(changelog::PATH)).ok()?;
-    let lines = BufReader::new(file.take(MIB)).split(b'\n');
-    lines.map_while(Result::ok).find_map(|line| {
-        let line = String::from_utf8_lossy(&line);
-        let (_, after_version) = line.split_once(')')?;
-        let (suites, _) = after_version.split_once(';')?;
-        (!line.starts_with('#')).then(|| suites.trim().to_owned())
-    })
+    Some(changelog::top_heading(changelog::PATH, file).ok()?.suites)
 }
 
 /// True if pkg-rocm-tools has a list with exactly this name. An installed version may have new ones.
 fn has_list_for(suite: &str, distributions: &Distributions) -> bool {
-    let file = format!("/pkg-rocm-tools/data/build-targets/{suite}");
-    SUITES_WITH_LIST.contains(&suite)
-        || matches!(distributions.find(suite, ""), Some(Ok(list)) if list.origin.ends_with(&file))
+    SUITES_WITH_LIST.contains(&suite) || distributions.pkg_rocm_tools_list(suite).is_some()
 }

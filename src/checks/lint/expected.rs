@@ -99,9 +99,9 @@ impl<'a> Lists<'a> {
             suite: &SuiteSource::TreesChangelog,
         };
         let expected = self.expected(provenance, Some(Options::default()), notes)?;
-        let central = list_of_tree(self.query.environment, &tree.path).ok();
-        Ok(central.map(|central| TreeLists {
-            central: central.targets.of_vendor(Vendor::Amd),
+        let suite_list = list_of_tree(self.query.environment, &tree.path).ok();
+        Ok(suite_list.map(|suite_list| TreeLists {
+            suite_list: suite_list.targets.of_vendor(Vendor::Amd),
             expected: expected.required.of_vendor(Vendor::Amd),
             title: expected.title,
         }))

@@ -99,7 +99,7 @@ pub struct Tally {
     /// True if the command line gave nothing but source trees.
     pub has_only_trees: bool,
     /// A phrase for each part of the inputs that lint could not check.
-    pub unjudged: Vec<String>,
+    pub unchecked: Vec<String>,
 }
 
 impl Tally {
@@ -141,8 +141,8 @@ impl Tally {
         if self.unread > 0 {
             line += &format!("; {} not examined", count(self.unread, "file"));
         }
-        if !self.unjudged.is_empty() {
-            line += &format!("; did not check {}", some_of(&self.unjudged));
+        if !self.unchecked.is_empty() {
+            line += &format!("; did not check {}", some_of(&self.unchecked));
         }
         line
     }

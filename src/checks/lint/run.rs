@@ -77,11 +77,11 @@ impl Lint<'_> {
             unread: note_unread(files, notes),
             has_built_files: binaries.containers().next().is_some(),
             has_only_trees: built_paths.is_empty() && self.packages.is_none(),
-            unjudged: trees.iter().flat_map(source::unchecked_parts).collect(),
+            unchecked: trees.iter().flat_map(source::unchecked_parts).collect(),
             ..Tally::default()
         };
 
-        tally.unjudged.extend(
+        tally.unchecked.extend(
             binaries
                 .containers()
                 .filter_map(|files| files.unread_kernels())
@@ -103,7 +103,7 @@ impl Lint<'_> {
             debs,
             trees: &trees,
         };
-        findings.extend(check.run(&mut lists, &mut tally.unjudged, notes)?);
+        findings.extend(check.run(&mut lists, &mut tally.unchecked, notes)?);
         findings.extend(check_loose(&binaries, &trees, &mut lists, notes)?);
         if let Some(input) = &self.packages {
             let entries = index_entries(input, notes);
@@ -116,7 +116,7 @@ impl Lint<'_> {
                 debs: &[],
                 trees: &trees,
             };
-            findings.extend(check.run(&mut lists, &mut tally.unjudged, notes)?);
+            findings.extend(check.run(&mut lists, &mut tally.unchecked, notes)?);
         }
         findings.extend(
             trees

@@ -10,7 +10,7 @@ use crate::checks::targets::CMAKE_VARIABLES;
 use crate::diagnostic::join;
 use crate::format::{Format, Listing};
 use crate::query::Options;
-use crate::query::fragment_call::PRESET;
+use crate::query::list_source::PRESET;
 use crate::query::options::{parse_words, split_words};
 use crate::targets::{AMDGPU_TARGETS, CMAKE_HIP_ARCHITECTURES, GPU_TARGETS};
 

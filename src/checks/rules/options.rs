@@ -2,8 +2,8 @@
 
 use super::facts::Rules;
 use super::lines::Assignment;
-use crate::query::fragment_call::{OPTIONS, PRESET};
-use crate::query::list_source::{ListSource, ListVariables};
+use crate::query::fragment_call::OPTIONS;
+use crate::query::list_source::{ListSource, ListVariables, PRESET};
 use crate::query::options::{parse_words, split_words};
 use crate::query::{FIXED, LIST_FILE, Options};
 
@@ -12,32 +12,36 @@ fn parse(text: &str) -> Result<Options, String> {
 }
 
 impl Rules {
-    /// The value of a variable, if one line shows it whole, and it is the same in every build.
+    /// Returns the value of a variable, or "" if the variable is never set. Returns `None` unless one
+    /// line shows the whole value, and that line applies in every build.
     fn value_of(&self, name: &str) -> Option<&str> {
         let (line, assignment) = match Vec::from_iter(self.assignments_of(name))[..] {
             [] => return Some(""),
             [only] => only,
             _ => return None,
         };
-        // `ifndef NAME` around it only lets the environment win.
+        // `ifndef NAME` around the line acts like `?=`, so the line still applies in a normal build.
         let before = self.lines.text[..line.range.start].trim_end();
         let is_always = !line.is_conditional || before.ends_with(&format!("ifndef {name}"));
+        if !is_always || assignment.is_for_target {
+            return None;
+        }
         self.text_in(assignment)
-            .filter(|_| is_always && !assignment.is_for_target)
     }
 
-    /// The value of an assignment, unless it holds a variable, is a command, or is a line of a `define`.
+    /// Returns the value that an assignment gives. Returns `None` if the value refers to a variable, is
+    /// the output of a command (`!=`), or is a line of a `define`.
     fn text_in(&self, assignment: &Assignment) -> Option<&str> {
         let value = self.lines.text_of(&assignment.value);
         (!value.contains('$') && !["", "!="].contains(&&*assignment.operator)).then_some(value)
     }
 
-    /// The options that one assignment gives the fragment, if it shows them.
+    /// Returns the options that one assignment gives the make fragment, if they are written out.
     pub fn options_in(&self, assignment: &Assignment) -> Option<Result<Options, String>> {
         Some(parse(self.text_in(assignment)?))
     }
 
-    /// The options of the fragment, if one line shows them.
+    /// Returns the options of the make fragment, if they are written out on one line.
     pub fn fragment_options(&self) -> Option<Result<Options, String>> {
         Some(parse(self.value_of(OPTIONS)?))
     }

@@ -12,7 +12,6 @@ use super::links;
 use super::per_gpu::set_directory;
 use crate::checks::container::{Container, KernelLoader, Member, Shape, Walk};
 use crate::checks::debian::names::is_documentation;
-use crate::checks::debian::package::may_have_same_source;
 use crate::debian::package::Package;
 use crate::debian::relation::name_in;
 use crate::debian::{Control, Packages};
@@ -229,7 +228,7 @@ impl PackageSearch<'_> {
             .partition(|id| matches!(self.containers[*id].shape, Shape::NotBuilt(_)));
 
         let is_of_same_source = |entry: &&String| match self.containers[id].shape {
-            Shape::Package(_) => may_have_same_source(package, entry),
+            Shape::Package(_) => package.may_have_same_source(entry),
             // dh_rocm knows all the packages of its source, so it need not guess.
             _ => all.iter().any(|it| it.name() == name_in(entry)),
         };

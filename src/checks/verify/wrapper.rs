@@ -2,7 +2,6 @@
 //! library. A wrapper declares only the targets that `GpuLibraries` allows it.
 
 use crate::checks::debian::hip::is_rocm_library;
-use crate::checks::debian::package::may_have_same_source;
 use crate::debian::package::{OPTIONS_FIELD, Package};
 use crate::debian::relation::name_in;
 use crate::diagnostic::Result;
@@ -61,7 +60,7 @@ pub fn absent_library(
     let may_be_library = |entry: &&str| {
         let name = name_in(entry);
         is_rocm_library(name)
-            || may_have_same_source(package, entry)
+            || package.may_have_same_source(entry)
             || is_known_wrapper && !RUNTIMES.iter().any(|runtime| name.starts_with(runtime))
     };
     let mut unmet = libraries.reached.unmet.iter().map(|(_, it)| it.as_str());

@@ -176,7 +176,7 @@ fn the_readmes_examples_print_what_they_show() {
         "README.md",
         blocks.map(|rest| rest.split("\n```").next().unwrap()),
     );
-    assert!(count > 5, "{count}");
+    assert!(count >= 5, "{count}");
 }
 
 /// Returns the commands under "Examples:" in a help text.

@@ -1,6 +1,6 @@
 //! Chooses the list that dh_rocm checks each package against. dh_rocm never guesses which list was meant.
 //!
-//! `choose` has one step for each row of the table under WHICH LIST IS CHECKED in dh_rocm(1).
+//! `choose` has one step for each of the four cases under WHICH LIST IS CHECKED in dh_rocm(1).
 
 use super::packaging::read_rules;
 use super::settings::Settings;
@@ -9,8 +9,8 @@ use crate::checks::verify::{common_targets, recorded};
 use crate::debian::package::ARCHITECTURE_FIELD;
 use crate::diagnostic::{Notes, Result};
 use crate::query::base_list::BaseList;
-use crate::query::fragment_call::{PRESET, parse_options};
-use crate::query::list_source::ListSource;
+use crate::query::fragment_call::parse_options;
+use crate::query::list_source::{ListSource, PRESET};
 use crate::query::options::Filters;
 use crate::query::{Environment, FragmentCall, Options, Query};
 use crate::targets::{Target, TargetList, Vendor};
@@ -71,7 +71,7 @@ pub fn choose(staging: &Staging, settings: &Settings, notes: &mut Notes) -> Resu
     packages.iter().zip(&fields).map(list_for).collect()
 }
 
-/// Row 1: the fragment, options or ROCM_TARGET_LST chose the list.
+/// Case 1: the fragment, options or ROCM_TARGET_LST chose the list.
 fn of_settings(
     call: &FragmentCall,
     environment: &Environment,
@@ -93,7 +93,7 @@ fn of_settings(
     })
 }
 
-/// Row 2: the packaging fills in the package's targets field.
+/// Case 2: the packaging fills in the package's targets field.
 fn of_own_field(package: &Staged, environment: &Environment) -> Result<Option<BuildList>> {
     if !package.has_own_field() {
         return Ok(None);
@@ -114,7 +114,7 @@ fn of_own_field(package: &Staged, environment: &Environment) -> Result<Option<Bu
     }))
 }
 
-/// Row 2 again: if the source declares only one list, its other packages get that list too.
+/// Case 2 again: if the source declares only one list, its other packages get that list too.
 fn of_only_field(packages: &[Staged], fields: &[Option<BuildList>]) -> Option<BuildList> {
     let all = packages.iter().zip(fields);
     let mut declared = all.filter_map(|(package, field)| Some((package.name(), field.as_ref()?)));
@@ -127,7 +127,7 @@ fn of_only_field(packages: &[Staged], fields: &[Option<BuildList>]) -> Option<Bu
         })
 }
 
-/// Row 3: debian/rules calls rocm-target-archs. Returns `None` unless the lines of the file show the
+/// Case 3: debian/rules calls rocm-target-archs. Returns `None` unless the lines of the file show the
 /// options of every call, and all the calls give one list.
 fn of_call_in_rules(environment: &Environment) -> Option<BuildList> {
     let rules = read_rules()?;
@@ -151,7 +151,7 @@ fn of_call_in_rules(environment: &Environment) -> Option<BuildList> {
         .then_some(first)
 }
 
-/// Row 4: the packaging names no list.
+/// Case 4: the packaging names no list.
 fn of_built_code(
     package: &Staged,
     all: &[Staged],

@@ -4,7 +4,8 @@ use super::packaging::read_rules;
 use crate::checks::verify::names_list;
 use crate::diagnostic::{Error, Result};
 use crate::environment::{Variables, parse_fragment_call};
-use crate::query::fragment_call::{CALL, OPTIONS, PRESET, parse_options};
+use crate::query::fragment_call::{CALL, OPTIONS, parse_options};
+use crate::query::list_source::PRESET;
 use crate::query::options::parse_words;
 use crate::query::{FragmentCall, LIST_FILE, Options};
 

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::inputs::Deb;
 use super::{deb, device_code};
-use crate::checks::debian::package::may_have_same_source;
 use crate::checks::lint::expected::{Expected, Lists, Provenance, SuiteSource};
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::lint::overrides::Overrides;
@@ -335,7 +334,7 @@ impl CheckedPackage<'_> {
         // dh_rocm records no options for a wrapper if the packaging chose the list by itself.
         let mut dependencies = self.package.dependencies();
         let is_known_wrapper = self.records_options
-            || self.deb.is_some() && dependencies.any(|it| may_have_same_source(self.package, it));
+            || self.deb.is_some() && dependencies.any(|it| self.package.may_have_same_source(it));
         match self.wrapper.as_ref().and_then(|it| it.absent.as_ref()) {
             Some(name) if is_known_wrapper => Some(format!(
                 "its targets depend on those of {name}, which was not given to lint and is not installed"

@@ -17,7 +17,7 @@ use crate::targets::{Devices, Selector, Target, TargetList, clash};
 /// The lists that a source tree is checked against.
 pub struct TreeLists {
     /// The list of the suite in debian/changelog, which the build will get.
-    pub central: TargetList,
+    pub suite_list: TargetList,
     /// The list that a hardcoded list is compared with. The command line can make it differ from
     /// the suite's list.
     pub expected: TargetList,

@@ -72,7 +72,7 @@ fn hardcoded(
         ),
         (Ok(own), Some(lists)) => (
             format!("the hardcoded list in {name} {}", lists.difference_of(&own)),
-            remedy_that_keeps(&own, name, &lists.central, tree, rules),
+            remedy_that_keeps(&own, name, &lists.suite_list, tree, rules),
         ),
     };
     let mut finding =

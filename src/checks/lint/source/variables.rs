@@ -7,7 +7,8 @@ use crate::checks::rules::names::{FRAGMENT, INPUTS, outputs};
 use crate::checks::rules::{List, Origin, Rules};
 use crate::checks::verify::names_list;
 use crate::diagnostic::{Error, quote};
-use crate::query::fragment_call::{OPTIONS, PRESET};
+use crate::query::fragment_call::OPTIONS;
+use crate::query::list_source::PRESET;
 use crate::query::{FIXED, LIST_FILE, mistakes};
 
 pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
@@ -69,7 +70,7 @@ fn filter_error(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Option
     {
         return None;
     }
-    let (filters, suite_list) = (options.filters, &lists?.central);
+    let (filters, suite_list) = (options.filters, &lists?.suite_list);
     let refused = mistakes::refuse(&filters, suite_list, false).err();
     let refused = refused.or_else(|| mistakes::generic_beside_rocprim(&filters, &tree.path).err());
     refused.or_else(|| filters.apply(suite_list, &[]).err())
