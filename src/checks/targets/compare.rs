@@ -1,11 +1,14 @@
 //! Compares one list with another.
+//!
+//! The lists are those of Debian packages. So amdgcnspirv serves only itself and no processor, because
+//! Debian's HIP runtime cannot translate SPIR-V.
 
 use super::processor::sort_key;
 use crate::targets::{Devices, Target, TargetList};
 
 /// Returns the targets of `list` that code for `built_for` does not wholly serve.
 pub fn unserved(list: &TargetList, built_for: &TargetList) -> TargetList {
-    let served = Devices::served_by(built_for);
+    let served = Devices::of(built_for);
     list.filtered(|target| !served.covers(target))
 }
 
@@ -25,14 +28,14 @@ pub fn lacking_states<'a>(
 
 /// Returns the targets of `list` that code for `built_for` wholly serves.
 pub fn served(list: &TargetList, built_for: &TargetList) -> TargetList {
-    let served = Devices::served_by(built_for);
+    let served = Devices::of(built_for);
     list.filtered(|target| served.covers(target))
 }
 
 /// Returns the part of `list` that code for `built_for` serves. A target that is only partly served is
 /// replaced by that part, such as some members of a generic target.
 pub fn served_part(list: &TargetList, built_for: &TargetList) -> TargetList {
-    let served = Devices::served_by(built_for);
+    let served = Devices::of(built_for);
     TargetList::buildable(
         list.iter()
             .flat_map(|target| served.part_of(target))

@@ -182,3 +182,15 @@ fn an_index_gives_the_same_findings_through_a_pipe() {
         }
     }
 }
+
+#[test]
+fn spirv_in_the_targets_field_serves_no_processor() {
+    Sandbox::new()
+        .write(
+            "index",
+            "Package: a\nX-ROCm-GPU-Architecture: gfx900 amdgcnspirv\n",
+        )
+        .run(&format!("{LINT} index"))
+        .finds(&["index:1 stale-targets"])
+        .shows(&["lacks gfx1100"]);
+}

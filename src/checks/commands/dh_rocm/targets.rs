@@ -82,14 +82,8 @@ fn at_most(package: &Staged, list: &TargetList) -> TargetList {
 
 /// Returns the part of `list` for which a package, or one of its GPU libraries, has any GPU code.
 fn served_by(id: usize, staging: &Staging, list: &TargetList) -> Result<TargetList> {
-    let part_for = |code: &TargetList| -> TargetList {
-        // SPIR-V serves only itself, because Debian's runtime cannot translate it.
-        let compiled = served_part(list, &code.filtered(|target| !target.is_spirv()));
-        let listed = list.iter().filter(|target| code.contains(target));
-        compiled.iter().chain(listed).cloned().collect()
-    };
     let own = at_most(&staging.packages[id], list);
-    if part_for(&own) == *list {
+    if served_part(list, &own) == *list {
         return Ok(list.clone());
     }
     let libraries = staging.set.libraries_of(id, |other| {
@@ -98,5 +92,5 @@ fn served_by(id: usize, staging: &Staging, list: &TargetList) -> Result<TargetLi
     })?;
     let libraries = libraries.with_flavours();
     let all = libraries.iter().flat_map(|it| &it.targets).chain(&own);
-    Ok(part_for(&all.cloned().collect()))
+    Ok(served_part(list, &all.cloned().collect()))
 }
