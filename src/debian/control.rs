@@ -20,8 +20,13 @@ const FIELD_LIMIT: usize = 250_000;
 /// A syntax tree takes 200 times the size of its text, so each stanza is parsed by itself.
 const STANZA_SIZE_LIMIT: usize = MIB as usize;
 
-/// The fields for build dependencies. The first two apply to the architecture-dependent build.
-pub const BUILD_DEPENDS: [&str; 3] = ["Build-Depends", "Build-Depends-Arch", "Build-Depends-Indep"];
+pub const BUILD_DEPENDS: &str = "Build-Depends";
+pub const BUILD_DEPENDS_ARCH: &str = "Build-Depends-Arch";
+pub const BUILD_DEPENDS_INDEP: &str = "Build-Depends-Indep";
+/// All the fields that give build dependencies.
+pub const BUILD_FIELDS: [&str; 3] = [BUILD_DEPENDS, BUILD_DEPENDS_ARCH, BUILD_DEPENDS_INDEP];
+/// The fields that give the build dependencies of the architecture-dependent packages.
+pub const ARCH_BUILD_FIELDS: [&str; 2] = [BUILD_DEPENDS, BUILD_DEPENDS_ARCH];
 
 pub(super) const NOT_A_FIELD: &str = "not a 'Field: value' line; \
      indent the continuation lines of a field, and save the file as UTF-8 with no byte order mark";

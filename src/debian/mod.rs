@@ -10,7 +10,7 @@ mod packages;
 pub mod relation;
 mod same_source;
 
-pub use control::{BUILD_DEPENDS, Control};
+pub use control::Control;
 pub use os_release::OsRelease;
 pub use packages::{Packages, Reached};
 pub use relation::BuildContext;

@@ -8,7 +8,7 @@ use crate::targets::TargetList;
 
 /// The targets field, in which a package declares its targets. dpkg writes the name as
 /// X-Rocm-Gpu-Architecture.
-pub const ARCHITECTURE_FIELD: &str = "X-ROCm-GPU-Architecture";
+pub const TARGETS_FIELD: &str = "X-ROCm-GPU-Architecture";
 
 /// The substvar with which packaging that uses pkg-rocm-tools fills in the targets field.
 pub const ARCHITECTURE_SUBSTVAR: &str = "rocm:GPU-Architecture";
@@ -39,7 +39,7 @@ impl Package {
         "Provides",
         "Pre-Depends",
         "Depends",
-        ARCHITECTURE_FIELD,
+        TARGETS_FIELD,
         OPTIONS_FIELD,
     ];
 
@@ -105,13 +105,13 @@ impl Package {
     /// Returns the targets in the targets field. The list is empty if the package has no such
     /// field.
     pub fn targets(&self) -> Result<TargetList> {
-        TargetList::parse_field(self.value(ARCHITECTURE_FIELD))
-            .map_err(|e| self.malformed(format!("{ARCHITECTURE_FIELD}: {e}")))
+        TargetList::parse_field(self.value(TARGETS_FIELD))
+            .map_err(|e| self.malformed(format!("{TARGETS_FIELD}: {e}")))
     }
 
     /// True if the package has the targets field.
     pub fn declares_targets(&self) -> bool {
-        !self.value(ARCHITECTURE_FIELD).is_empty()
+        !self.value(TARGETS_FIELD).is_empty()
     }
 
     /// Returns the targets in the targets field, or `None` if the package declares none.

@@ -9,7 +9,8 @@ impl Package {
         self.source_name() == other.source_name()
     }
 
-    /// Guesses the same for an entry of this package's Depends, if the other package is not at hand.
+    /// Guesses whether an entry of this package's Depends is for a package with the same Source. Use this
+    /// only if that other package is not available.
     ///
     /// There are two signs. The entry may ask for this package's exact version, or after a binNMU for the
     /// source's version. Or the entry's name may start with the source's name, as librocblas5-data does

@@ -10,7 +10,7 @@ use super::list_source::{ListSource, ListVariables};
 use super::options::{Filters, Options};
 use super::reduce::{Build, Reduction};
 use super::{mistakes, suite};
-use crate::debian::package::ARCHITECTURE_FIELD;
+use crate::debian::package::TARGETS_FIELD;
 use crate::diagnostic::{Error, Notes, Result};
 use crate::machine::Card;
 use crate::targets::{Devices, TargetList};
@@ -74,7 +74,7 @@ impl<'a> Query<'a> {
             ListSource::Native(index) => {
                 BaseList::from_cards(&self.environment.cards, *index, notes)
             }
-            ListSource::Distribution => self.distribution_list(notes),
+            ListSource::Suite => self.distribution_list(notes),
         }
     }
 
@@ -146,7 +146,7 @@ impl<'a> Query<'a> {
         for name in &reduction.undeclared {
             notes.remark(format!(
                 "--reduce cannot take {name} into account: \
-                 that package uses the HIP runtime, but has no {ARCHITECTURE_FIELD} field"
+                 that package uses the HIP runtime, but has no {TARGETS_FIELD} field"
             ));
         }
         Ok(reduction)

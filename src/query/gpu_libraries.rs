@@ -207,15 +207,18 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    /// True if the package is the dependant, or an earlier build of it. A source package that
+    /// build-depends on its own binary packages could never gain a target if those counted.
     fn is_dependant(&self, id: usize) -> bool {
-        matches!(self.dependant, Dependant::Binary(own) if own == id)
+        match self.dependant {
+            Dependant::Binary(own) => own == id,
+            Dependant::Source(name, _) => self.packages.all[id].source_name() == name,
+        }
     }
 
+    /// True if the dependant is a binary package with the same source as `package`.
     fn is_of_dependants_source(&self, package: &Package) -> bool {
-        match self.dependant {
-            Dependant::Binary(id) => package.has_same_source(&self.packages.all[id]),
-            Dependant::Source(name, _) => package.source_name() == name,
-        }
+        matches!(self.dependant, Dependant::Binary(id) if package.has_same_source(&self.packages.all[id]))
     }
 
     /// Returns all the packages that the dependant may bring in, and the choices between flavours

@@ -30,7 +30,7 @@ pub enum ListSource {
     /// `--native`, with the number of the GPU if one is given.
     Native(Option<usize>),
     /// The suite's list.
-    Distribution,
+    Suite,
 }
 
 impl ListSource {
@@ -48,7 +48,7 @@ impl ListSource {
         } else if let Some(path) = &variables.list_file {
             Self::File(LIST_FILE, Input::File(path.clone()))
         } else {
-            Self::Distribution
+            Self::Suite
         }
     }
 

@@ -8,7 +8,7 @@ use std::path::Path;
 use super::base_list::BaseList;
 use super::options::Filters;
 use super::suite::control_around;
-use crate::debian::BUILD_DEPENDS;
+use crate::debian::control::BUILD_FIELDS;
 use crate::debian::relation::{Dependency, Relation};
 use crate::diagnostic::{Error, Result, join};
 use crate::targets::table::PROCESSORS;
@@ -66,7 +66,7 @@ pub fn generic_beside_rocprim(filters: &Filters, directory: &Path) -> Result<()>
         return Ok(());
     }
     let control = control_around(directory)?;
-    let dependencies = control.map_or(Ok(Vec::new()), |it| it.dependencies(&BUILD_DEPENDS))?;
+    let dependencies = control.map_or(Ok(Vec::new()), |it| it.dependencies(&BUILD_FIELDS))?;
     let is_new = |relation: &Relation| relation.requires_at_least(ROCPRIM_WITH_GENERIC);
     let always_gets_new = |name: &str| {
         let is_new_enough = |it: &Relation| it.name() == name && is_new(it) && it.always_applies();

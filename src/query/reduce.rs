@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::gpu_libraries::{Dependant, GpuLibraries, GpuLibrary};
 use super::suite::control_around;
-use crate::debian::{BUILD_DEPENDS, BuildContext, Packages};
+use crate::debian::control::ARCH_BUILD_FIELDS;
+use crate::debian::{BuildContext, Packages};
 use crate::diagnostic::{Error, Result, join};
 
 /// The system on which a package is built.
@@ -40,7 +41,7 @@ impl Build {
         };
         let installed = Packages::new(Packages::read_installed(&self.admin_directory)?);
 
-        let dependencies = control.dependencies(&BUILD_DEPENDS[..2])?;
+        let dependencies = control.dependencies(&ARCH_BUILD_FIELDS)?;
         let (mut roots, mut unmet) = installed.for_build(&dependencies, &self.context);
         roots.extend(unmet.iter().flat_map(|entry| installed.providers(entry)));
         unmet.retain(|entry| installed.providers(entry).is_empty());

@@ -5,7 +5,7 @@ use crate::debian::package::OPTIONS_FIELD;
 
 /// True if the field `name` is meant as the targets field or as the options field.
 pub fn is_ours(name: &str) -> bool {
-    resembles_architecture(name) || lands_as(name, OPTIONS_FIELD)
+    resembles_targets_field(name) || lands_as(name, OPTIONS_FIELD)
 }
 
 /// True if dpkg copies the field `name` of debian/control into the binary package as `field`.
@@ -16,7 +16,7 @@ pub fn lands_as(name: &str, field: &str) -> bool {
 }
 
 /// True if `name` is the name of the targets field, or a misspelling of that name.
-pub fn resembles_architecture(name: &str) -> bool {
+pub fn resembles_targets_field(name: &str) -> bool {
     let name = name.to_ascii_lowercase().replace('_', "-");
     let stem = split_prefix(split_prefix(&name).1).1.replace('-', "");
     stem.starts_with("rocmgpuarch")

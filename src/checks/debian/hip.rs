@@ -1,5 +1,5 @@
 //! Decides which build dependencies show that a source package builds HIP code. dh_rocm, lint,
-//! `lint --fix` and rebuild all use this one rule.
+//! `lint --fix` and rebuild all get a source package's HIP build dependencies from here.
 
 use crate::debian::relation::Relation;
 

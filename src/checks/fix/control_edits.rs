@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::edit::{Edit, line_end};
 use crate::checks::lint::source::Tree;
-use crate::debian::control::Field;
+use crate::debian::Control;
+use crate::debian::control::{BUILD_DEPENDS, BUILD_FIELDS, Field};
 use crate::debian::relation::{Dependency, entries, name_in};
-use crate::debian::{BUILD_DEPENDS, Control};
 use crate::input::with_same_offsets;
 
 pub struct ControlFile<'a> {
@@ -58,7 +58,7 @@ impl<'a> ControlFile<'a> {
     /// new entry takes the place of the `removed` package.
     pub fn dependency_edits(&self, added: &[NewDependency], removed: Option<&str>) -> Vec<Edit> {
         let mut edits = Vec::new();
-        for name in BUILD_DEPENDS {
+        for name in BUILD_FIELDS {
             let mut new = added
                 .iter()
                 .find(|new| new.field == name)
@@ -153,7 +153,7 @@ impl<'a> ControlFile<'a> {
     /// Adds a field with one relation after Build-Depends, with the same layout as Build-Depends.
     fn new_field(&self, name: &str, relation: &str) -> Edit {
         let (head, line_end) = (self.control.head(), line_end(&self.text));
-        let model = head.get(BUILD_DEPENDS[0]);
+        let model = head.get(BUILD_DEPENDS);
         let at = model
             .or(head.fields.last())
             .map_or(0, |field| self.end_with_commented_entries(field));

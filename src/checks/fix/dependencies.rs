@@ -7,8 +7,9 @@ use crate::checks::debian::names::{ADDON_PACKAGE, FIRST_WITH_LISTS, PKG_ROCM_TOO
 use crate::checks::debian::{field, restrictions};
 use crate::checks::lint::source::Tree;
 use crate::checks::rules::Rules;
+use crate::debian::Control;
+use crate::debian::control::{BUILD_DEPENDS_INDEP, BUILD_FIELDS};
 use crate::debian::relation::Dependency;
-use crate::debian::{BUILD_DEPENDS, Control};
 use crate::diagnostic::Result;
 
 pub struct ControlChanges {
@@ -20,7 +21,7 @@ pub struct ControlChanges {
 impl ControlChanges {
     /// `tree` has the converted debian/rules and the old debian/control.
     pub fn needed_by(tree: &Tree, uses_addon: bool) -> Self {
-        let [build_depends, build_depends_arch, _] = BUILD_DEPENDS;
+        let [build_depends, build_depends_arch, _] = BUILD_FIELDS;
         let mut added = Vec::new();
         let mut add = |package: &str, field: &'static str| {
             let text = format!("{package}{}", hip_restrictions(tree));
@@ -96,7 +97,7 @@ pub fn edit_control(
     }
     let contents = edit::apply(&old.control_bytes, edits);
     // A mistake in an edit must never leave the user with a file that does not parse.
-    Control::parse(old.control.name.clone(), &contents)?.dependencies(&BUILD_DEPENDS)?;
+    Control::parse(old.control.name.clone(), &contents)?.dependencies(&BUILD_FIELDS)?;
     Ok(contents)
 }
 
@@ -104,7 +105,7 @@ pub fn edit_control(
 /// ` [amd64] <!nohip>`. If they are restricted in different ways, the result is empty.
 fn hip_restrictions(tree: &Tree) -> String {
     let all = tree.build_dependencies.iter().flatten();
-    let for_architectures = all.filter(|(field, _)| *field != BUILD_DEPENDS[2]);
+    let for_architectures = all.filter(|(field, _)| *field != BUILD_DEPENDS_INDEP);
     let mut each = hip_dependencies(for_architectures.map(|(_, relation)| relation))
         .map(|(_, relation)| restrictions(relation));
     match each.next() {

@@ -10,7 +10,7 @@ use super::write::{self, FileChange};
 use crate::checks::lint::Finding;
 use crate::checks::lint::source::{CONTROL, RULES, Tree};
 use crate::checks::messages::first_failure;
-use crate::checks::verify::{has_filters, list_of_tree, names_list, recorded};
+use crate::checks::verify::{has_filters, list_of_tree, recorded, replaces_suites_list};
 use crate::diagnostic::{Error, Notes, Result};
 use crate::query::fragment_call::OPTIONS;
 use crate::query::options::Filters;
@@ -71,7 +71,7 @@ impl Fixer<'_> {
         let mut notes = Notes::default();
         let tree = Tree::read(path, &mut notes)?;
         let typed_list = match self.query.options {
-            options if names_list(options) => Some(self.query.base_list(&mut notes)?),
+            options if replaces_suites_list(options) => Some(self.query.base_list(&mut notes)?),
             Options { dist: Some(_), .. } => Some(self.query.distribution_list(&mut notes)?),
             _ => None,
         };

@@ -10,7 +10,7 @@ use crate::checks::lint::source::{self, CONTROL, RULES, Tree, options_for};
 use crate::checks::lint::{Code, Finding};
 use crate::checks::messages::all_targets;
 use crate::checks::rules::{List, Origin, Rules};
-use crate::checks::verify::{has_filters, names_list, recorded};
+use crate::checks::verify::{has_filters, recorded, replaces_suites_list};
 use crate::diagnostic::join;
 use crate::query::FIXED;
 use crate::query::options::Filters;
@@ -188,7 +188,7 @@ fn can_use_addon(tree: &Tree, rules: &Rules) -> bool {
     let is_wanted = !tree.overrides.has(Code::MissingArchitectureField);
     let can_run = rules.runs_dh()
         && source::unpinned(rules).is_empty()
-        && !tree.declares_independent_package();
+        && !tree.has_field_in_independent_package();
     tree.runs_dh_rocm() || is_wanted && can_run
 }
 
@@ -208,5 +208,5 @@ fn filters_of_call(list: &List) -> Option<&Filters> {
         return None;
     };
     let options = call.options.as_ref()?.as_ref().ok()?;
-    (!names_list(options) && options.dist.is_none()).then_some(&options.filters)
+    (!replaces_suites_list(options) && options.dist.is_none()).then_some(&options.filters)
 }

@@ -5,7 +5,7 @@ use super::plan::Conversion;
 use crate::checks::debian::field;
 use crate::checks::debian::names::PKG_ROCM_TOOLS;
 use crate::checks::lint::source::{CONTROL, RULES, Tree};
-use crate::debian::package::{ARCHITECTURE_FIELD, ARCHITECTURE_SUBSTVAR};
+use crate::debian::package::{ARCHITECTURE_SUBSTVAR, TARGETS_FIELD};
 use crate::diagnostic::Notes;
 use crate::input::is_absent;
 
@@ -58,7 +58,7 @@ pub fn describe(
     }
     if conversion.control.removes_fields && old.fields().any(|it| field::is_ours(&it.name)) {
         steps.push(format!(
-            "{removed} {ARCHITECTURE_FIELD}, because dh_rocm writes that field"
+            "{removed} {TARGETS_FIELD}, because dh_rocm writes that field"
         ));
     }
     let has_changed = !steps.is_empty();

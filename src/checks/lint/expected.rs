@@ -70,7 +70,7 @@ pub struct Lists<'a> {
 impl<'a> Lists<'a> {
     pub fn new(query: &'a Query, notes: &mut Notes) -> Result<Self> {
         let (named, named_file) = match &query.source {
-            ListSource::Distribution => (None, None),
+            ListSource::Suite => (None, None),
             // The file may be a pipe, which can be read only once.
             ListSource::File(origin, input) => {
                 let file = ListFile::read(origin, input)?;

@@ -58,7 +58,7 @@ impl Rules {
             let options = options?.ok()?;
             let source = ListSource::new(&options, variables.as_ref()?);
             match &source {
-                ListSource::Distribution => Some(options),
+                ListSource::Suite => Some(options),
                 ListSource::Text(_, targets) => Some(Options {
                     targets: Some(targets.clone()),
                     filters: source.in_effect(&options.filters),

@@ -23,8 +23,8 @@ pub use coverage::{Coverage, Fault, Gap, Requirement};
 pub use missing_targets::MissingTargets;
 pub use package_set::{PackageSet, is_toolchains_own};
 pub use record::{
-    NO_OPTIONS, has_filters, list_of_tree, names_list, narrowed_record, recorded, recorded_options,
-    replay, title_under,
+    NO_OPTIONS, has_filters, list_of_tree, narrowed_record, recorded, recorded_options,
+    replaces_suites_list, replay, title_under,
 };
 pub use tensile::Flaw;
 pub use tensile_files::{LAZY_CATALOG, is_table as is_tensile_table, read as read_tensile_table};

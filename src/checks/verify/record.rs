@@ -69,7 +69,7 @@ fn canonical_selector(selector: &Selector) -> String {
 }
 
 /// True if `--targets`, `--list` or `--native` takes the place of the suite's list.
-pub fn names_list(options: &Options) -> bool {
+pub fn replaces_suites_list(options: &Options) -> bool {
     options.targets.is_some() || options.list.is_some() || options.native.is_some()
 }
 
@@ -83,7 +83,7 @@ fn parse_record(text: &str) -> std::result::Result<Options, String> {
     if let Some(targets) = &options.targets {
         TargetList::parse(targets).map_err(|e| format!("--targets: {e}"))?;
     }
-    let names_other_list = names_list(&options) && options.targets.is_none();
+    let names_other_list = replaces_suites_list(&options) && options.targets.is_none();
     if names_other_list || options.dist.is_some() || options.explain {
         return Err("only --targets and the filters can be recorded".to_owned());
     }

@@ -6,7 +6,7 @@ use super::packaging::read_rules;
 use super::settings::Settings;
 use super::staging::{Staged, Staging};
 use crate::checks::verify::{common_targets, recorded};
-use crate::debian::package::ARCHITECTURE_FIELD;
+use crate::debian::package::TARGETS_FIELD;
 use crate::diagnostic::{Notes, Result};
 use crate::query::base_list::BaseList;
 use crate::query::fragment_call::parse_options;
@@ -105,7 +105,7 @@ fn of_own_field(package: &Staged, environment: &Environment) -> Result<Option<Bu
     let is_suites = suites_list(environment).as_ref() == Some(&targets);
     Ok(Some(BuildList {
         targets,
-        origin: Origin::OwnField(package.control.value(ARCHITECTURE_FIELD).to_owned()),
+        origin: Origin::OwnField(package.control.value(TARGETS_FIELD).to_owned()),
         recorded: if is_suites {
             no_options()
         } else {
@@ -223,7 +223,7 @@ fn record(query: &Query, call: &FragmentCall) -> Result<String> {
         }
         ListSource::Native(_) => false,
         // `--dist $(DEB_DISTRIBUTION)` names no other list than the changelog does.
-        ListSource::Distribution => match (suites_list(query.environment), base_list()) {
+        ListSource::Suite => match (suites_list(query.environment), base_list()) {
             (Some(usual), Ok(list)) => usual != list,
             _ => false,
         },
@@ -259,8 +259,8 @@ impl BuildList {
     pub fn explanation(&self) -> String {
         let origin = match &self.origin {
             Origin::Settings(choice) => format!("It came from {choice}."),
-            Origin::OwnField(_) => format!("It came from the package's {ARCHITECTURE_FIELD} field."),
-            Origin::FieldOf(name) => format!("It came from the {ARCHITECTURE_FIELD} field of {name}."),
+            Origin::OwnField(_) => format!("It came from the package's {TARGETS_FIELD} field."),
+            Origin::FieldOf(name) => format!("It came from the {TARGETS_FIELD} field of {name}."),
             Origin::Call(choice) => format!("It came from the call of rocm-target-archs at {choice}."),
             Origin::BuiltCode => {
                 "The packaging names no list, so these are all the targets for which any file has GPU code."

@@ -7,7 +7,7 @@ use crate::checks::container::note_unread;
 use crate::checks::lint::built::device_code;
 use crate::checks::lint::{Code, Finding};
 use crate::checks::targets::lacking_states;
-use crate::debian::package::ARCHITECTURE_FIELD;
+use crate::debian::package::TARGETS_FIELD;
 use crate::diagnostic::{Error, Notes, Result};
 use crate::query::gpu_libraries::{GpuLibraries, GpuLibrary};
 use crate::targets::{TargetList, Vendor};
@@ -63,7 +63,7 @@ pub fn of_wrapper(
     } else if is_own_claim {
         format!(
             "the package declares targets that it would not run on, because {losses}; \
-             remove {ARCHITECTURE_FIELD} from its stanza in debian/control, and let dh_rocm write the field"
+             remove {TARGETS_FIELD} from its stanza in debian/control, and let dh_rocm write the field"
         )
     } else if targets.is_empty() && list.is_named() {
         format!(
@@ -79,8 +79,8 @@ pub fn of_wrapper(
 pub fn of_false_claim(package: &Staged) -> Finding {
     let message = format!(
         "the package declares {}, but it has no GPU code and depends on no GPU library; \
-         enable the GPU build, or remove {ARCHITECTURE_FIELD} from its stanza in debian/control",
-        package.control.value(ARCHITECTURE_FIELD)
+         enable the GPU build, or remove {TARGETS_FIELD} from its stanza in debian/control",
+        package.control.value(TARGETS_FIELD)
     );
     Code::FieldWithoutDeviceCode.on(&package.files.path, message)
 }

@@ -8,10 +8,10 @@ use crate::checks::debian::{binaries, field};
 use crate::checks::lint::Overrides;
 use crate::checks::lint::source::{CONTROL, RULES};
 use crate::checks::rules::Rules;
-use crate::debian::control::Stanza;
-use crate::debian::package::ARCHITECTURE_FIELD;
+use crate::debian::control::{ARCH_BUILD_FIELDS, Stanza};
+use crate::debian::package::TARGETS_FIELD;
 use crate::debian::relation::Dependency;
-use crate::debian::{BUILD_DEPENDS, BuildContext, Control};
+use crate::debian::{BuildContext, Control};
 use crate::diagnostic::Result;
 use crate::input::{MIB, read_bytes, with_same_offsets};
 
@@ -45,7 +45,7 @@ impl<'a> Packaging<'a> {
     pub fn field_stanza(&self, package: &str) -> Option<FieldStanza> {
         let has_field = |stanza: &Stanza| {
             let mut fields = stanza.fields.iter();
-            fields.any(|it| field::lands_as(&it.name, ARCHITECTURE_FIELD))
+            fields.any(|it| field::lands_as(&it.name, TARGETS_FIELD))
         };
         let mut stanzas = binaries(&self.control).iter();
         if stanzas.any(|it| it.value("Package") == package && has_field(it)) {
@@ -63,7 +63,7 @@ impl<'a> Packaging<'a> {
         // dpkg has accepted these fields, so a relation that we cannot parse is no reason to stop.
         let dependencies = self
             .control
-            .dependencies(&BUILD_DEPENDS[..2])
+            .dependencies(&ARCH_BUILD_FIELDS)
             .unwrap_or_default();
         let relations = dependencies.iter().flat_map(|it| &it.0);
         let for_hip = Vec::from_iter(hip_dependencies(relations));

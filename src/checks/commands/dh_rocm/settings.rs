@@ -1,7 +1,7 @@
 //! What dh_rocm's command line and environment say about the list.
 
 use super::packaging::read_rules;
-use crate::checks::verify::names_list;
+use crate::checks::verify::replaces_suites_list;
 use crate::diagnostic::{Error, Result};
 use crate::environment::{Variables, parse_fragment_call};
 use crate::query::fragment_call::{CALL, OPTIONS, parse_options};
@@ -45,7 +45,7 @@ fn with_options(mut call: FragmentCall, words: &[String]) -> Result<FragmentCall
         parse_words(words).map_err(|problem| Error::at("dh_rocm", problem))?;
     let mut own_options = shell_words::join(words);
     if let Some(preset) = call.preset()
-        && !names_list(&options)
+        && !replaces_suites_list(&options)
     {
         if call.is_set_by_rules(PRESET) {
             own_options += &format!(" --targets {}", shell_words::quote(&preset));

@@ -140,9 +140,10 @@ fn read_packages(
         if is_built {
             container = walk.path(&requested.directory);
         }
-        // Only its control file can show that a package without GPU code is no wrapper.
-        let may_be_wrapper = !requested.is_independent && (is_built || first.is_none());
-        let needs_control = may_be_wrapper || container.may_hold(Vendor::Amd);
+        // Any architecture-dependent package of this build may get the fields, depending on its Depends.
+        // If no package has a control file, dh_gencontrol has not run, so an absent package counts too.
+        let is_arch_build = !requested.is_independent && (is_built || first.is_none());
+        let needs_control = is_arch_build || container.may_hold(Vendor::Amd);
         if control.is_none() && requested.is_acted_on && needs_control {
             let problem = "the package has no DEBIAN/control to declare its targets in; \
                            run dh_rocm after dh_gencontrol, which debputy's sequences do not run";
@@ -172,7 +173,8 @@ fn read_control(package: &RequestedPackage) -> Result<Option<Control>> {
 }
 
 /// Makes up a control file for a package that dh_gencontrol has not seen, such as an Architecture: all
-/// package under `dpkg-buildpackage -B`.
+/// package under `dpkg-buildpackage -B`. It says `Architecture: all` so that it can meet a dependency of
+/// any other package.
 fn stand_in(name: &str, source: &str, version: &str) -> Result<Control> {
     let text =
         format!("Package: {name}\nSource: {source}\nVersion: {version}\nArchitecture: all\n");

@@ -5,7 +5,7 @@ use crate::checks::debian::package_of;
 use crate::checks::machine::Gpu;
 use crate::checks::messages::all_targets;
 use crate::checks::targets::Image;
-use crate::debian::package::ARCHITECTURE_FIELD;
+use crate::debian::package::TARGETS_FIELD;
 
 /// Returns a remark for each binary package that declares targets, but in which no code for the
 /// GPU's vendor was found. A wrapper is such a package. The field is only a claim, so it never
@@ -25,9 +25,7 @@ pub fn remarks_on_fields(subject: &Subject, gpu: &Gpu, verdict: &Verdict) -> Vec
         let package = package_of(control);
         let name = package.name();
         let Ok(declared) = package.targets() else {
-            remarks.push(format!(
-                "the {ARCHITECTURE_FIELD} field of {name} is malformed"
-            ));
+            remarks.push(format!("the {TARGETS_FIELD} field of {name} is malformed"));
             continue;
         };
         let is_included = declared

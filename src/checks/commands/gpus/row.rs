@@ -45,7 +45,7 @@ pub fn rows(subject: &Subject, gpus: &[Gpu]) -> (Vec<GpuRow>, bool) {
         let mut clauses = vec![verdict_text(subject, gpu, verdict)];
         clauses.extend(differing_features(subject, gpu, verdict));
         clauses.extend(remarks_on_fields(subject, gpu, verdict));
-        if matches!(verdict, Verdict::Unused) && subject.may_be_wrapper() {
+        if matches!(verdict, Verdict::Unused) && subject.has_only_cpu_code() {
             clauses.push("to check the libraries that these files use, add their paths".to_owned());
         }
         clauses.extend(remark_on_debian_hip(subject, gpu, verdict));

@@ -142,7 +142,7 @@ impl Subject {
     }
 
     /// True if there are compiled files and none of them has GPU code, as in a wrapper.
-    pub fn may_be_wrapper(&self) -> bool {
+    pub fn has_only_cpu_code(&self) -> bool {
         self.files().next().is_none()
             && self
                 .containers

@@ -8,10 +8,11 @@ use crate::checks::debian::hip::{HipDependency, hip_dependencies};
 use crate::checks::debian::names::{ADDON_PACKAGE, FIRST_WITH_LISTS, PKG_ROCM_TOOLS, TOOL_PACKAGE};
 use crate::checks::debian::package::{check_names, is_debug};
 use crate::checks::debian::{names, read_index};
+use crate::debian::control::{BUILD_DEPENDS, BUILD_DEPENDS_ARCH};
 use crate::debian::index::IndexEntry;
 use crate::debian::package::Package;
 use crate::debian::relation::{Dependency, Relation, name_in};
-use crate::debian::{BUILD_DEPENDS, BuildContext, Packages};
+use crate::debian::{BuildContext, Packages};
 use crate::diagnostic::{Error, Place, Result, quote};
 use crate::input::Input;
 
@@ -69,8 +70,8 @@ impl Archive {
         let source_fields = [
             "Binary",
             "Extra-Source-Only",
-            BUILD_DEPENDS[0],
-            BUILD_DEPENDS[1],
+            BUILD_DEPENDS,
+            BUILD_DEPENDS_ARCH,
         ];
         let fields = [&Package::FIELDS[..], &source_fields].concat();
         for input in inputs {
@@ -159,7 +160,7 @@ fn keep_newest_source(
         .get(&*name)
         .is_none_or(|known| names::is_newer(&version, &known.version));
     if is_newest && entry.value("Extra-Source-Only") != "yes" {
-        let build_depends = [entry.value(BUILD_DEPENDS[0]), entry.value(BUILD_DEPENDS[1])]
+        let build_depends = [entry.value(BUILD_DEPENDS), entry.value(BUILD_DEPENDS_ARCH)]
             .join(",")
             .into();
         entries.insert(

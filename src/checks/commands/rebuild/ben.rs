@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::archive::Archive;
 use super::plan::Plan;
-use crate::debian::package::ARCHITECTURE_FIELD;
+use crate::debian::package::TARGETS_FIELD;
 use crate::diagnostic::join;
 use crate::targets::TargetList;
 
@@ -20,7 +20,7 @@ pub fn ben(plan: &Plan, archive: &Archive, list: &TargetList) -> String {
         .map(|id| &archive.packages.all[*id])
     {
         by_field
-            .entry(pattern(package.value(ARCHITECTURE_FIELD)))
+            .entry(pattern(package.value(TARGETS_FIELD)))
             .or_default()
             .insert(package.name());
     }

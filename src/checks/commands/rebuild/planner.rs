@@ -122,11 +122,6 @@ impl<'a> Planner<'a> {
         };
         let dependant = Dependant::Source(&source.name, &build.direct);
         GpuLibraries::find(packages, dependant, &build.builder, |other| {
-            // A source package that build-depends on its own binary packages could never gain a
-            // target if those counted.
-            if packages.all[other].source_name() == source.name {
-                return Ok(None);
-            }
             packages.all[other].declared_targets()
         })
     }

@@ -5,7 +5,7 @@ use crate::checks::debian::field;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::verify::{BuiltFiles, code_targets, common_targets, is_toolchains_own};
 use crate::debian::control::Stanza;
-use crate::debian::package::{ARCHITECTURE_FIELD, Package};
+use crate::debian::package::{Package, TARGETS_FIELD};
 use crate::diagnostic::Result;
 use crate::targets::{TargetList, Vendor};
 
@@ -45,9 +45,9 @@ fn without_field(package: &Package, control: &Stanza, files: &BuiltFiles) -> Vec
     let (common, title) = (common_targets(&targets), "the rest of the package");
     let mut findings = device_code::missing(files, Vendor::Amd, &common, title, Runtime::Debians);
 
-    let (name, proper) = (package.name(), ARCHITECTURE_FIELD);
+    let (name, proper) = (package.name(), TARGETS_FIELD);
     let is_misspelt =
-        |name: &&str| field::resembles_architecture(name) && !name.eq_ignore_ascii_case(proper);
+        |name: &&str| field::resembles_targets_field(name) && !name.eq_ignore_ascii_case(proper);
     let mut names = control.fields.iter().map(|field| field.name.as_str());
     if let Some(misspelt) = names.find(is_misspelt) {
         let message = format!(

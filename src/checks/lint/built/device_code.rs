@@ -94,12 +94,12 @@ pub fn narrower(
     let package = set.package(id);
     // A package with one GPU's kernels may depend on its library, which in turn depends on the
     // packages for the other GPUs. Those packages are not narrower dependencies.
-    let is_flavour = |library: &GpuLibrary| {
+    let is_for_other_gpus = |library: &GpuLibrary| {
         set.package(library.id).has_same_source(package) && !library.shares_a_gpu_with(declared)
     };
     let (library, targets) = libraries
         .lacking(declared)
-        .find(|(it, _)| !is_flavour(it))?;
+        .find(|(it, _)| !is_for_other_gpus(it))?;
     let (name, library) = (package.name(), library.name);
     let message = format!(
         "{name} declares {targets}, for which its dependency {library} has no GPU code; \

@@ -13,7 +13,7 @@ use crate::checks::verify::{
     MissingTargets, OwnCode, PackageSet, absent_library, is_toolchains_own, may_be_wrapper,
     recorded_options,
 };
-use crate::debian::package::{ARCHITECTURE_FIELD, OPTIONS_FIELD, Package};
+use crate::debian::package::{OPTIONS_FIELD, Package, TARGETS_FIELD};
 use crate::diagnostic::{Notes, Place, Result};
 use crate::query::Options;
 use crate::query::gpu_libraries::GpuLibraries;
@@ -219,7 +219,7 @@ impl PackageCheck<'_> {
             } else {
                 let message = format!(
                     "{name} declares GPU targets, but it has no GPU code and depends on no GPU \
-                     library; enable the GPU build, or remove {ARCHITECTURE_FIELD}"
+                     library; enable the GPU build, or remove {TARGETS_FIELD}"
                 );
                 let finding = Code::FieldWithoutDeviceCode.at(checked.place.clone(), message);
                 checked.findings.push(finding);
@@ -333,10 +333,10 @@ impl CheckedPackage<'_> {
     fn uncertainty(&self, expected: &Expected) -> Option<String> {
         // dh_rocm records no options for a wrapper if the packaging chose the list by itself.
         let mut dependencies = self.package.dependencies();
-        let is_known_wrapper = self.records_options
+        let has_plausible_library = self.records_options
             || self.deb.is_some() && dependencies.any(|it| self.package.may_have_same_source(it));
         match self.wrapper.as_ref().and_then(|it| it.absent.as_ref()) {
-            Some(name) if is_known_wrapper => Some(format!(
+            Some(name) if has_plausible_library => Some(format!(
                 "its targets depend on those of {name}, which was not given to lint and is not installed"
             )),
             _ => expected.uncertainty.clone(),

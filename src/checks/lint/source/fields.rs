@@ -6,7 +6,7 @@ use crate::checks::debian::names::ADDON_PACKAGE;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::rules::Rules;
 use crate::debian::control::Field;
-use crate::debian::package::ARCHITECTURE_FIELD;
+use crate::debian::package::TARGETS_FIELD;
 use crate::targets::Target;
 use crate::targets::list::is_separator;
 
@@ -19,9 +19,9 @@ fn finding(tree: &Tree, code: Code, found: &Field, fault: &str) -> Finding {
 /// Checks the name and the value of each targets field.
 pub fn check_fields(tree: &Tree) -> Vec<Finding> {
     let check = |found: &Field| {
-        if !field::lands_as(&found.name, ARCHITECTURE_FIELD) {
+        if !field::lands_as(&found.name, TARGETS_FIELD) {
             let fault = format!(
-                "dpkg does not copy {} into the binary package as {ARCHITECTURE_FIELD}",
+                "dpkg does not copy {} into the binary package as {TARGETS_FIELD}",
                 found.name
             );
             return Some(finding(
@@ -53,7 +53,7 @@ pub fn missing_field(tree: &Tree, rules: &Rules, remedy: &str) -> Option<Finding
     let stanza = tree.control.stanzas.get(1).unwrap_or(tree.control.head());
     let message = format!(
         "debian/rules chooses GPU targets, but no binary package declares them \
-         in {ARCHITECTURE_FIELD}; {remedy}"
+         in {TARGETS_FIELD}; {remedy}"
     );
     Some(Code::MissingArchitectureField.at(tree.control.place(stanza.fields[0].line), message))
 }
@@ -62,7 +62,7 @@ pub fn missing_field(tree: &Tree, rules: &Rules, remedy: &str) -> Option<Finding
 /// debian/rules, or a script or substvars file in debian/, assigns to its name.
 pub fn missing_substvars(tree: &Tree, rules: &Rules) -> Vec<Finding> {
     let mut fields = Vec::from_iter(&tree.targets_fields);
-    fields.retain(|found| field::lands_as(&found.name, ARCHITECTURE_FIELD));
+    fields.retain(|found| field::lands_as(&found.name, TARGETS_FIELD));
     if fields.is_empty() || !rules.unseen.is_empty() || tree.runs_dh_rocm() {
         return Vec::new();
     }

@@ -10,7 +10,7 @@ use crate::checks::debian::restrictions;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::rules::names::outputs;
 use crate::checks::rules::{Line, Rules};
-use crate::debian::BUILD_DEPENDS;
+use crate::debian::control::{BUILD_DEPENDS, BUILD_DEPENDS_ARCH};
 use crate::diagnostic::{join, some_of};
 
 /// Returns the findings on a source tree, in order, with at most one finding for each line and lint
@@ -144,9 +144,8 @@ fn include_without_package(tree: &Tree, rules: &Rules) -> Option<Finding> {
     let providers = tree.relations_to(&[TOOL_PACKAGE, ADDON_PACKAGE]);
     let (field, relation) = providers.first()?;
     let message = if is_unguarded(rules, line) {
-        let is_always_there = (providers.iter()).any(|(field, relation)| {
-            *field == BUILD_DEPENDS[0] && restrictions(relation).is_empty()
-        });
+        let is_always_there = (providers.iter())
+            .any(|(field, relation)| *field == BUILD_DEPENDS && restrictions(relation).is_empty());
         let (name, restrictions) = (relation.name(), restrictions(relation));
         (!is_always_there).then(|| {
             format!(
@@ -157,7 +156,7 @@ fn include_without_package(tree: &Tree, rules: &Rules) -> Option<Finding> {
     } else {
         let is_for_arch_alone = providers
             .iter()
-            .all(|(field, _)| *field == BUILD_DEPENDS[1]);
+            .all(|(field, _)| *field == BUILD_DEPENDS_ARCH);
         let has_fallback = outputs().iter().any(|name| rules.sets(name));
         (is_for_arch_alone && !has_fallback && tree.independent_build_needs_list()).then(|| {
             format!(

@@ -13,9 +13,9 @@ use crate::checks::debian::names::{ADDON_PACKAGE, PKG_ROCM_TOOLS, TOOL_PACKAGE, 
 use crate::checks::debian::{binaries, field};
 use crate::checks::lint::overrides::Overrides;
 use crate::checks::rules::Rules;
-use crate::debian::control::{CONTROL_LIMIT, Field, Stanza};
+use crate::debian::Control;
+use crate::debian::control::{BUILD_DEPENDS_ARCH, BUILD_FIELDS, CONTROL_LIMIT, Field, Stanza};
 use crate::debian::relation::Relation;
-use crate::debian::{BUILD_DEPENDS, Control};
 use crate::diagnostic::{Notes, Result};
 use crate::input::{MIB, is_absent, read_bytes, read_text, with_same_offsets};
 
@@ -66,7 +66,7 @@ impl Tree {
             notes.recover(read_bytes(&rules_path, RULES_LIMIT))
         };
         let fields = control.stanzas.iter().flat_map(|stanza| &stanza.fields);
-        let targets_fields = fields.filter(|it| field::resembles_architecture(&it.name));
+        let targets_fields = fields.filter(|it| field::resembles_targets_field(&it.name));
         let tree = Self {
             path: path.to_owned(),
             targets_fields: targets_fields.cloned().collect(),
@@ -146,11 +146,11 @@ impl Tree {
     }
 
     /// True if an `Architecture: all` package has the targets field in its own stanza.
-    pub fn declares_independent_package(&self) -> bool {
+    pub fn has_field_in_independent_package(&self) -> bool {
         let mut fields = self
             .independent_packages()
             .flat_map(|stanza| &stanza.fields);
-        fields.any(|found| field::resembles_architecture(&found.name))
+        fields.any(|found| field::resembles_targets_field(&found.name))
     }
 
     /// True if `dpkg-buildpackage -A` may run a command that uses the list.
@@ -192,7 +192,7 @@ impl Tree {
     /// Returns the `Architecture: all` packages on which dh_rocm does not run, leaving out
     /// documentation.
     pub fn unchecked_packages(&self) -> Vec<&str> {
-        let is_for_arch = |(field, _): &&(&str, Relation)| *field == BUILD_DEPENDS[1];
+        let is_for_arch = |(field, _): &&(&str, Relation)| *field == BUILD_DEPENDS_ARCH;
         let is_hook = |rules: &Rc<Rules>| {
             let mut targets = rules
                 .dh_rocm_lines()
@@ -218,7 +218,7 @@ impl Tree {
 
 fn build_dependencies(control: &Control) -> Result<Vec<(&'static str, Relation)>> {
     let mut all = Vec::new();
-    for name in BUILD_DEPENDS {
+    for name in BUILD_FIELDS {
         let relations = control
             .dependencies(&[name])?
             .into_iter()

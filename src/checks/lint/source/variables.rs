@@ -5,7 +5,7 @@ use super::tree::Tree;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::rules::names::{FRAGMENT, INPUTS, outputs};
 use crate::checks::rules::{List, Origin, Rules};
-use crate::checks::verify::names_list;
+use crate::checks::verify::replaces_suites_list;
 use crate::diagnostic::{Error, quote};
 use crate::query::fragment_call::OPTIONS;
 use crate::query::list_source::PRESET;
@@ -66,7 +66,10 @@ pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Findi
 /// Returns the error with which the make fragment would stop the build, for options that do parse.
 fn filter_error(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Option<Error> {
     let options = rules.fragment_options()?.ok()?;
-    if options.dist.is_some() || names_list(&options) || rules.sets(FIXED) || rules.sets(LIST_FILE)
+    if options.dist.is_some()
+        || replaces_suites_list(&options)
+        || rules.sets(FIXED)
+        || rules.sets(LIST_FILE)
     {
         return None;
     }
