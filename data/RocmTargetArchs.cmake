@@ -54,7 +54,7 @@ function(rocm_target_archs_minimum architecture)
   list(JOIN ARGN ", " files)
   set(failure "'${architecture}' cannot be the minimum architecture of ${files}.")
   _rta_run_program(minimum "${failure}" "--targets=${architecture}")
-  if(NOT minimum MATCHES "^(gfx[0-9a-f]+|sm_[0-9]+)$")
+  if(NOT minimum MATCHES "^(gfx[0-9a-f]+(-strict)?|sm_[0-9]+)$")
     message(FATAL_ERROR " ${failure}\n"
       " Give one processor, such as gfx90a or sm_90. A generic target, a target with\n"
       " a feature, and a variant such as sm_90a have no later processors.")
@@ -166,7 +166,7 @@ function(_rta_require_all targets selector requirement origin)
   # Exit status 1 means that no target is left, so the selector picked them all.
   if(status EQUAL 0)
     message(FATAL_ERROR " ${requirement}, but ${origin} (${targets}) includes ${others}.\n"
-      " Remove ${others} from ${origin}.")
+      " Change ${origin} so that it leaves out ${others}.")
   elseif(NOT status EQUAL 1)
     message(FATAL_ERROR " ${requirement}, but rocm-target-archs failed to check ${origin} (${targets}).")
   endif()

@@ -37,7 +37,7 @@ pub struct Relation {
 }
 
 /// An architecture or a profile, perhaps after a `!`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Restriction {
     pub negated: bool,
     pub name: String,
@@ -162,9 +162,10 @@ impl Relation {
         }
     }
 
-    /// True if the relation is restricted to no architecture and no build profile.
-    pub fn always_applies(&self) -> bool {
-        self.architectures.is_empty() && self.profiles.is_empty()
+    /// True if the relation has no restrictions, or the same ones as `other`.
+    pub fn applies_whenever(&self, other: &Self) -> bool {
+        (self.architectures.is_empty() || self.architectures == other.architectures)
+            && (self.profiles.is_empty() || self.profiles == other.profiles)
     }
 
     pub fn applies(&self, context: &BuildContext) -> bool {

@@ -58,7 +58,7 @@ impl Dropped {
             }
             Cause::NewMember(need) => format!(
                 "{targets} is not among the replacements, because it {need} and sid's hipcc refuses it; \
-                 with such a compiler, use --add {targets}"
+                 with such a compiler, use --add {targets} or put {targets} in your own list"
             ),
         }
     }

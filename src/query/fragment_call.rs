@@ -53,6 +53,8 @@ pub struct FragmentCall {
     pub own_options: String,
     /// The goals of each make, such as `clean` or `binary-arch`. The outermost make's come first.
     pub goals: Vec<String>,
+    /// True if `clean` is the only goal of the outermost make.
+    pub started_as_clean: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -89,6 +91,8 @@ impl FragmentCall {
                         _ => String::new(),
                     };
                     outer = Some(Self {
+                        started_as_clean: outer
+                            .map_or(goals == ["clean"], |it| it.started_as_clean),
                         variables: std::mem::take(&mut variables),
                         // An outer make's options may be invalid, because they may never be used.
                         options: match parse_options(options) {
@@ -179,10 +183,9 @@ impl FragmentCall {
         goals.any(|goal| ARCHITECTURE_GOALS.contains(&goal.as_str()))
     }
 
-    /// True if the outermost make's first goal is `clean`, and no goal builds GPU code.
+    /// True if `clean` is the outermost make's only goal, and no sub-make builds GPU code.
     pub fn is_cleaning(&self) -> bool {
-        self.goals.first().is_some_and(|goal| goal == "clean")
-            && !self.builds_architecture_packages()
+        self.started_as_clean && !self.builds_architecture_packages()
     }
 }
 
@@ -208,9 +211,13 @@ impl Query<'_> {
     pub fn log_line(&self, answer: &Answer) -> String {
         let mut line = format!("building for {}, from {}", answer.targets, answer.origin);
         let is_users_list = self.source.is_from_environment();
-        if is_users_list && !answer.dropped.is_empty() {
-            let dropped = join(answer.dropped.iter().map(|drop| &drop.target), " ");
-            line += &format!("; the package's filters dropped {dropped}");
+        let (dropped, replaced): (Vec<_>, Vec<_>) =
+            (answer.dropped.iter()).partition(|it| it.replacements.is_empty());
+        for (verb, changes) in [("replaced", replaced), ("dropped", dropped)] {
+            if is_users_list && !changes.is_empty() {
+                let targets = join(changes.iter().map(|it| &it.target), " ");
+                line += &format!("; the package's filters {verb} {targets}");
+            }
         }
         if is_users_list && !answer.added.is_empty() {
             line += &format!("; the package added {}", answer.added);

@@ -44,6 +44,8 @@ pub struct GpuLibrary {
     pub name: String,
     /// The build dependency that brought the library in, if that is another package.
     through: Option<String>,
+    /// True if `targets` includes the targets of other flavours.
+    has_flavours: bool,
     pub targets: TargetList,
 }
 
@@ -91,6 +93,7 @@ impl GpuLibraries {
                     id,
                     name: name(id),
                     through: (root != id && !search.is_dependant(root)).then(|| name(root)),
+                    has_flavours: false,
                     targets,
                 });
             }
@@ -126,8 +129,10 @@ impl GpuLibraries {
                 .iter()
                 .flat_map(|at| &self.libraries[*at].targets);
             let more = present.chain(&flavours.absent);
+            let targets: TargetList = library.targets.iter().chain(more).cloned().collect();
             GpuLibrary {
-                targets: library.targets.iter().chain(more).cloned().collect(),
+                has_flavours: targets != library.targets,
+                targets,
                 ..library.clone()
             }
         };
@@ -187,10 +192,14 @@ impl GpuLibrary {
 
     /// Returns the name of the library for a message.
     pub fn title(&self) -> String {
-        match &self.through {
-            Some(through) => format!("{} (a dependency of {through})", self.name),
-            None => self.name.clone(),
+        let mut title = self.name.clone();
+        if let Some(through) = &self.through {
+            title += &format!(" (a dependency of {through})");
         }
+        if self.has_flavours {
+            title += ", counting its other flavours,";
+        }
+        title
     }
 
     pub fn shares_a_gpu_with(&self, targets: &TargetList) -> bool {
@@ -266,18 +275,15 @@ impl Search<'_> {
         if !declares_flavours && !self.is_of_dependants_source(package) {
             return Ok(None);
         }
-        let (mut present, mut may_have_more) = (Vec::new(), false);
+        let (mut present, mut has_absent_flavour) = (Vec::new(), false);
         for relation in entry.split('|').map(str::trim) {
             let found = self.resolve(package, relation)?;
-            let is_named = |other: &usize| self.packages.all[*other].name() == name_in(relation);
-            // If no package has this name, the relation is for an absent flavour or for a virtual
-            // package.
-            may_have_more |= !found.iter().any(is_named);
+            has_absent_flavour |= found.is_empty();
             let is_sibling = |other: &&usize| self.packages.all[**other].has_same_source(package);
             present.extend(found.iter().filter(is_sibling));
         }
         let mut absent = TargetList::default();
-        if declares_flavours && may_have_more && !present.is_empty() {
+        if declares_flavours && has_absent_flavour && !present.is_empty() {
             absent = package.targets()?;
         }
         Ok((present.len() > 1 || !absent.is_empty()).then_some(FlavourChoice { present, absent }))

@@ -68,8 +68,9 @@ pub fn generic_beside_rocprim(filters: &Filters, directory: &Path) -> Result<()>
     let control = control_around(directory)?;
     let dependencies = control.map_or(Ok(Vec::new()), |it| it.dependencies(&BUILD_FIELDS))?;
     let is_new = |relation: &Relation| relation.requires_at_least(ROCPRIM_WITH_GENERIC);
-    let always_gets_new = |name: &str| {
-        let is_new_enough = |it: &Relation| it.name() == name && is_new(it) && it.always_applies();
+    let comes_with_new = |relation: &Relation, name: &str| {
+        let is_new_enough =
+            |it: &Relation| it.name() == name && is_new(it) && it.applies_whenever(relation);
         dependencies
             .iter()
             .any(|Dependency(any)| any.iter().all(is_new_enough))
@@ -77,8 +78,8 @@ pub fn generic_beside_rocprim(filters: &Filters, directory: &Path) -> Result<()>
     let may_be_old = |it: &&Relation| {
         ROCPRIM.contains(&it.name())
             && !is_new(it)
-            && !always_gets_new(it.name())
-            && !always_gets_new(ROCPRIM[0])
+            && !comes_with_new(it, it.name())
+            && !comes_with_new(it, ROCPRIM[0])
     };
     let Some(relation) = dependencies.iter().flat_map(|it| &it.0).find(may_be_old) else {
         return Ok(());

@@ -362,6 +362,7 @@ fn generic_is_refused_with_an_older_rocprim() {
     for relations in [
         "librocblas-dev",
         "librocprim-dev (>= 10)",
+        "librocprim-dev (>= 10) [amd64] <!nocheck>, libhipcub-dev [amd64] <!nocheck>",
         "libhipcub-dev (>= 10~) [amd64]",
         "librocprim-dev (>> 10.0-1), librocthrust-dev",
     ] {

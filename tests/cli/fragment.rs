@@ -425,6 +425,16 @@ fn reduce_goes_by_what_is_installed_and_says_so() {
     tree.write("status", library("gfx1031"));
     tree.sh("make").fails(2, &["no target is left"]);
     tree.sh("make clean").is_silent();
+    tree.sh("make clean show").fails(2, &["no target is left"]);
+}
+
+#[test]
+fn the_log_does_not_call_a_replaced_generic_target_dropped() {
+    tree(&format!(
+        "ROCM_TARGET_ARCHS_OPTIONS = --exclude gfx1031\n{SHOW}"
+    ))
+    .sh("ROCM_TARGET_ARCH_FIXED=gfx10-3-generic make")
+    .says(&["filters replaced gfx10-3-generic\n"]);
 }
 
 #[test]

@@ -281,3 +281,21 @@ fn a_library_that_is_not_installed_leaves_no_list() {
     );
     reduce(&tree, "", WHOLE).fails(1, &["liba-dev depends on liba1, which is not installed"]);
 }
+
+#[test]
+fn a_sources_own_binary_packages_do_not_narrow_its_list() {
+    let status = [gpu_library("libhello1", REDUCED, "Source: hello")];
+    reduce(&tree("Build-Depends: libhello1", &status), "", WHOLE).prints(WHOLE);
+}
+
+#[test]
+fn a_virtual_package_with_one_provider_is_no_choice_between_flavours() {
+    for (depends, expected) in [("liba.so.1", REDUCED), ("liba1 | liba1-rdna", WHOLE)] {
+        let status = [
+            gpu_library("liba-dev", WHOLE, &format!("Source: a\nDepends: {depends}")),
+            gpu_library("liba1", REDUCED, "Source: a\nProvides: liba.so.1"),
+        ];
+        let outcome = reduce(&tree("Build-Depends: liba-dev", &status), "", WHOLE);
+        assert_eq!(outcome.stdout.trim_end(), expected, "{depends}");
+    }
+}

@@ -2,13 +2,15 @@
 
 use super::control_edits::{ControlFile, NewDependency};
 use super::edit::{self, Edit};
-use crate::checks::debian::hip::hip_dependencies;
+use crate::checks::debian::hip::HipDependency;
 use crate::checks::debian::names::{ADDON_PACKAGE, FIRST_WITH_LISTS, PKG_ROCM_TOOLS, TOOL_PACKAGE};
 use crate::checks::debian::{field, restrictions};
 use crate::checks::lint::source::Tree;
 use crate::checks::rules::Rules;
 use crate::debian::Control;
-use crate::debian::control::{BUILD_DEPENDS_INDEP, BUILD_FIELDS};
+use crate::debian::control::{
+    BUILD_DEPENDS, BUILD_DEPENDS_ARCH, BUILD_DEPENDS_INDEP, BUILD_FIELDS,
+};
 use crate::debian::relation::Dependency;
 use crate::diagnostic::Result;
 
@@ -21,7 +23,6 @@ pub struct ControlChanges {
 impl ControlChanges {
     /// `tree` has the converted debian/rules and the old debian/control.
     pub fn needed_by(tree: &Tree, uses_addon: bool) -> Self {
-        let [build_depends, build_depends_arch, _] = BUILD_FIELDS;
         let mut added = Vec::new();
         let mut add = |package: &str, field: &'static str| {
             let text = format!("{package}{}", hip_restrictions(tree));
@@ -29,12 +30,12 @@ impl ControlChanges {
         };
         // `dh clean` loads an addon that is in Build-Depends, and so fails where it is not installed.
         if uses_addon && !tree.runs_dh_rocm() {
-            add(ADDON_PACKAGE, build_depends_arch);
+            add(ADDON_PACKAGE, BUILD_DEPENDS_ARCH);
         }
         let providers = tree.relations_to(&[TOOL_PACKAGE, ADDON_PACKAGE]);
-        let is_always_installed = providers.iter().any(|(field, _)| *field == build_depends);
+        let is_always_installed = providers.iter().any(|(field, _)| *field == BUILD_DEPENDS);
         if !is_always_installed && (!uses_addon || tree.independent_build_needs_list()) {
-            add(TOOL_PACKAGE, build_depends);
+            add(TOOL_PACKAGE, BUILD_DEPENDS);
         }
         Self {
             added,
@@ -102,11 +103,14 @@ pub fn edit_control(
 }
 
 /// Returns the architectures and profiles that all the HIP build dependencies are restricted to, as in
-/// ` [amd64] <!nohip>`. If they are restricted in different ways, the result is empty.
+/// ` [amd64] <!nohip>`. If they are restricted in different ways, the result is empty. A build dependency
+/// on clang counts too, because clang can compile HIP code in a build that has no hipcc.
 fn hip_restrictions(tree: &Tree) -> String {
-    let all = tree.build_dependencies.iter().flatten();
-    let for_architectures = all.filter(|(field, _)| *field != BUILD_DEPENDS_INDEP);
-    let mut each = hip_dependencies(for_architectures.map(|(_, relation)| relation))
+    let is_clang =
+        |name: &str| name.trim_end_matches(|c: char| c == '-' || c.is_ascii_digit()) == "clang";
+    let may_need_list = |name: &str| HipDependency::named(name).is_some() || is_clang(name);
+    let mut each = (tree.build_dependencies.iter().flatten())
+        .filter(|(field, it)| *field != BUILD_DEPENDS_INDEP && may_need_list(it.name()))
         .map(|(_, relation)| restrictions(relation));
     match each.next() {
         Some(first) if each.all(|other| other == first) => first,

@@ -34,6 +34,19 @@ struct KnownCard {
 /// Returns the target of the card or series that `text` means, and the name to show for it. The
 /// error is a message for the user.
 pub fn target_of_card(text: &str) -> Result<(Target, String), String> {
+    let (target, name) = target_of_first_name(text)?;
+    // lspci prints several names, such as "RX 6800/6800 XT". The known ones must have one target.
+    let mut others = text.split('/').skip(1).flat_map(target_of_first_name);
+    match others.find(|(other, _)| *other != target) {
+        Some((other, _)) => Err(format!(
+            "{} may be {target} or {other}; {ASK_ROCMINFO}",
+            quote(text)
+        )),
+        None => Ok((target, name)),
+    }
+}
+
+fn target_of_first_name(text: &str) -> Result<(Target, String), String> {
     let (wanted, quoted) = (simplified(text), quote(text));
 
     // People leave out "RX" and "Pro". But the "Radeon 7800M Series" that a driver prints is ten

@@ -163,6 +163,16 @@ impl Rules {
         })
     }
 
+    /// True if the name of an AMD target stands anywhere but in the options of a call. The build may
+    /// then get other targets than a call prints, as with `$(filter-out gfx803,$(shell ...))`.
+    pub fn mentions_target_outside_calls(&self) -> bool {
+        let count = |text: &str| text.matches("gfx").count();
+        let in_calls = self
+            .calls()
+            .map(|(call, _)| count(self.lines.text_of(&call.range)));
+        count(&self.lines.text) > in_calls.sum()
+    }
+
     /// Returns the recipe lines that mention `program`.
     fn commands(&self, program: &str) -> impl Iterator<Item = &Line> {
         let mut lines = Vec::from_iter(self.mentions.of(program).map(|at| self.lines.at(at)));

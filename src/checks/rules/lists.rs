@@ -250,21 +250,33 @@ pub fn is_searched_for(lines: &Lines, line: &Line, at: usize) -> bool {
     const WORD_ENDS: [char; 9] = [' ', '"', '\'', '(', ')', '`', ';', '&', '|'];
     let (mut offset, before) = text_before(lines, line, at);
     let (mut is_searching, mut is_in_backticks) = (false, false);
-    // A nested command, as in `$(shell grep ...)`, ends at its parenthesis or backtick.
-    let mut outer_commands = Vec::new();
+    // A nested command, as in `"$(shell grep ...)"`, ends at its parenthesis or backtick. The quote
+    // that was open at its start does not count inside it.
+    let (mut outer_commands, mut outer_quote) = (Vec::new(), None);
     for piece in before.split_inclusive(WORD_ENDS) {
         let word = piece.trim_end_matches(WORD_ENDS);
-        let program = word.trim_start_matches(['@', '-']).rsplit('/').next();
-        is_searching |= !word.contains('=') && program.is_some_and(|it| SEARCHERS.contains(&it));
-        offset += piece.len();
         let ending = &piece[word.len()..];
+        offset += piece.len();
+        // The quote is that of the piece's last byte, and a closing quote counts as quoted.
+        let quote = lines.contexts[offset - 1].quote;
+        let is_quoted = quote != outer_quote;
+
+        let program = word
+            .trim_start_matches(['@', '-'])
+            .trim_start_matches("/usr");
+        is_searching |= !is_quoted && SEARCHERS.contains(&program.trim_start_matches("/bin/"));
         is_in_backticks ^= ending == "`";
         match (ending, is_in_backticks) {
-            ("(", _) | ("`", true) => outer_commands.push(is_searching),
-            (")", _) | ("`", false) => is_searching = outer_commands.pop().unwrap_or(is_searching),
-            (";" | "&" | "|", _) if lines.contexts[offset - 1].quote.is_none() => {
-                is_searching = false
+            ("(", _) if is_quoted && !word.ends_with('$') => {}
+            (")", _) if is_quoted => {}
+            ("(", _) | ("`", true) => {
+                outer_commands.push((is_searching, outer_quote));
+                outer_quote = quote;
             }
+            (")", _) | ("`", false) => {
+                (is_searching, outer_quote) = outer_commands.pop().unwrap_or((is_searching, None));
+            }
+            (";" | "&" | "|", _) if !is_quoted => is_searching = false,
             _ => {}
         }
     }

@@ -171,6 +171,9 @@ fn a_call_in_the_rules_names_the_list_if_its_line_shows_it() {
         "$(shell rocm-target-archs) $(shell rocm-target-archs --only cdna)",
         "$(shell rocm-target-arch)",
         "# $(shell rocm-target-archs)",
+        "$(filter-out gfx803,$(shell rocm-target-archs))",
+        "$(shell rocm-target-archs --format lines | grep -v gfx803)",
+        "$(if $(QUICK),gfx1030,$(shell rocm-target-archs))",
     ] {
         passes(with_calls(calls), &DhRocm::default());
         assert_eq!(tree.staged_fields("lib"), ["gfx908 gfx90a", ""], "{calls}");
@@ -309,5 +312,33 @@ fn a_field_in_the_sources_stanza_is_no_claim_about_a_wrapper() {
         assert!(passes(&tree, &DhRocm::default()).contains("dev does not declare gfx1030"));
         assert_eq!(tree.staged_fields("lib")[0], "gfx90a gfx1030");
         assert_eq!(tree.staged_fields("dev")[0], "gfx90a");
+    }
+}
+
+#[test]
+fn an_override_never_makes_a_package_declare_a_gpu_without_code() {
+    // One file that cannot be examined is no reason to assume the whole list.
+    let tree = with_code("gfx90a");
+    tree.write("debian/lib/lto.o", sample("lto.o"));
+    stops(
+        &tree,
+        &with_variables("ROCM_TARGET_ARCHS_OPTIONS='--dist sid'"),
+        &["missing-device-code"],
+    );
+    assert_eq!(tree.staged_fields("lib")[0], "gfx90a");
+
+    let tree = source("", FIELD);
+    tree.write("debian/lib/a.so", sample("nokernel.o"));
+    stops(&tree, &DhRocm::default(), &["field-without-device-code"]);
+    assert_eq!(tree.staged_fields("lib"), ["", ""]);
+}
+
+#[test]
+fn headers_lose_the_field_if_their_library_is_built_for_the_cpu_alone() {
+    let tree = source(&format!("Build-Depends: hipcc [arm64]\n{FIELD}"), "");
+    tree.write("debian/lib/a.so", sample("nokernel.o"));
+    passes(&tree, &with_variables("DEB_HOST_ARCH=i386"));
+    for package in ["lib", "dev"] {
+        assert_eq!(tree.staged_fields(package), ["", ""], "{package}");
     }
 }

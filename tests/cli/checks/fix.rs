@@ -173,6 +173,9 @@ fn the_addon_is_restricted_only_if_all_hip_build_dependencies_are_restricted_ali
         ("hipcc-rocm [amd64], cmake", " [amd64]"),
         ("librocblas-dev [amd64], libfftw3-dev", " [amd64]"),
         ("librocblas-dev, hipcc-rocm <!nocheck>", ""),
+        ("clang-19, librocblas-dev <!nocheck>", ""),
+        ("hipcc [amd64] | clang-19", ""),
+        ("hipcc [amd64], clang-format", " [amd64]"),
     ] {
         let tree = tree(
             &format!(" {depends}, pkg-rocm-tools"),

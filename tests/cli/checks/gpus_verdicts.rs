@@ -518,6 +518,8 @@ fn a_series_gives_the_target_that_all_its_cards_share() {
         ask(name).shows(&[&format!("0  {start}  ")]);
     }
     ask("RX 7000").fails(2, &["gfx1100 or gfx1101 or gfx1102;"]);
+    ask("RX 7900/7600").fails(2, &["gfx1100 or gfx1102;"]);
+    ask("RX 6800/6700 XT").fails(2, &["gfx1030 or gfx1031;"]);
     ask("Radeon RX 9000 Series").fails(2, &["gfx1200 or gfx1201;"]);
     ask("MI400").fails(2, &["gfx1250", "full name"]);
     for name in ["Radeon 610", "MI30", "RX 790"] {

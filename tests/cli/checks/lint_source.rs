@@ -693,6 +693,11 @@ fn only_the_arguments_of_sed_and_grep_count_as_searched_for() {
                 "ARGS -DV=$(shell grep -c a b) -DA=\"-g --offload-arch=gfx900\"",
             ),
             (2, "ARGS -DV=`sed 1q b` -DGPU_TARGETS=gfx900"),
+            (2, "ARGS -DSED=\"/bin/sed\" -DGPU_TARGETS=gfx900"),
+            (2, "a:\n\tGREP='grep -a' cmake -DGPU_TARGETS=gfx900"),
+            (2, "a:\n\t$(MAKE) -C tools/grep GPU_TARGETS=gfx900"),
+            (2, "ARGS -DA=$$(grep -c '(' f) -DGPU_TARGETS=gfx900"),
+            (2, "a:\n\tsh -c 'sed -i d f; cmake -DGPU_TARGETS=gfx900 .'"),
             (
                 2,
                 "a:\n\tif grep -q a b; then F='-g --offload-arch=gfx900' make; fi",
@@ -706,6 +711,7 @@ fn only_the_arguments_of_sed_and_grep_count_as_searched_for() {
         "N = $(shell grep -c -- --offload-arch=gfx90a build.log)",
         "a:\n\tfind . | xargs sed -i 's|a|b|;s/ --offload-arch=gfx906 / /'",
         "a:\n\tgrep -q -- --offload-arch=native build.log",
+        "a:\n\techo \"$$(grep -c -- --offload-arch=gfx90a build.log)\"",
         "a:\n\tsed -i 's/ -DGPU_TARGETS=all / /' build.sh",
     ]);
 }

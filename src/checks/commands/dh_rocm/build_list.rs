@@ -128,10 +128,13 @@ fn of_only_field(packages: &[Staged], fields: &[Option<BuildList>]) -> Option<Bu
 }
 
 /// Case 3: debian/rules calls rocm-target-archs. Returns `None` unless the lines of the file show the
-/// options of every call, and all the calls give one list.
+/// options of every call, all the calls give one list, and nothing else in the file chooses targets.
 fn of_call_in_rules(environment: &Environment) -> Option<BuildList> {
     let rules = read_rules()?;
     let (call, _) = rules.calls().find(|(_, call)| !call.is_rocm_target_arch)?;
+    if rules.mentions_target_outside_calls() {
+        return None;
+    }
     let place = rules.place(call.range.start);
     let list_of = |options: Option<Options>| {
         let options = options?;

@@ -53,7 +53,10 @@ pub fn reply(request: &Request, walk: Walk, notes: &mut Notes) -> Result<Reply> 
     for (id, package) in staging.acted_on() {
         match roles[id] {
             Role::Library | Role::Wrapper => {}
-            Role::FalseClaim => draft.report(package, [findings::of_false_claim(package)], None),
+            Role::FalseClaim => {
+                draft.report(package, [findings::of_false_claim(package)], None);
+                draft.remove_fields(package);
+            }
             // A field that stays must at least be well formed.
             Role::KeepsOwnField => drop(package.control.targets()?),
             Role::Plain => draft.remove_fields(package),

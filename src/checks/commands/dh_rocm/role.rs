@@ -1,7 +1,7 @@
 //! Sorts the staged packages by what dh_rocm must do with them.
 
 use super::packaging::FieldStanza;
-use super::staging::Staging;
+use super::staging::{Staged, Staging};
 use crate::checks::verify::{OwnCode, may_be_wrapper};
 use crate::diagnostic::Result;
 
@@ -32,6 +32,11 @@ impl Role {
         })?;
         let claims_targets =
             package.field_stanza == Some(FieldStanza::Own) && package.control.declares_targets();
+        // Headers promise nothing for a library of this build that was made for the CPU alone.
+        let mut dependencies = libraries.reached.packages.iter();
+        let is_for_cpu_library = libraries.is_empty()
+            && dependencies
+                .any(|(id, _)| staging.packages.get(*id).is_some_and(Staged::is_compiled));
         Ok(
             if !libraries.is_empty()
                 && may_be_wrapper(&package.control, OwnCode::Absent, &libraries)?
@@ -39,7 +44,7 @@ impl Role {
                 Self::Wrapper
             } else if package.is_compiled() && claims_targets {
                 Self::FalseClaim
-            } else if !package.is_compiled() && package.has_own_field() {
+            } else if !package.is_compiled() && package.has_own_field() && !is_for_cpu_library {
                 Self::KeepsOwnField
             } else {
                 Self::Plain

@@ -25,7 +25,7 @@ impl<'a> DeclaredTargets<'a> {
                 (Role::Library, None) if package.request.is_acted_on => {
                     Some(served_by(id, staging, list)?)
                 }
-                (Role::Library, None) => Some(at_most(package, list)),
+                (Role::Library, None) => Some(code_targets(package, list)),
                 (Role::Wrapper, None) => {
                     wrappers.push(id);
                     Some(list.clone())
@@ -71,9 +71,10 @@ fn already_declared(package: &Staged) -> Option<TargetList> {
     package.control.declared_targets().ok().flatten()
 }
 
-/// Returns the targets of a package's GPU code. Code that was not examined may be for any target of `list`.
-fn at_most(package: &Staged, list: &TargetList) -> TargetList {
-    if package.code.is_complete {
+/// Returns the targets of a package's GPU code. If none of the code could be examined, the build goes on
+/// only if the packager vouches for it, with an override or with `-X`. The result is then `list`.
+fn code_targets(package: &Staged, list: &TargetList) -> TargetList {
+    if package.code.is_complete || !package.code.targets.is_empty() {
         package.code.targets.clone()
     } else {
         list.clone()
@@ -82,13 +83,13 @@ fn at_most(package: &Staged, list: &TargetList) -> TargetList {
 
 /// Returns the part of `list` for which a package, or one of its GPU libraries, has any GPU code.
 fn served_by(id: usize, staging: &Staging, list: &TargetList) -> Result<TargetList> {
-    let own = at_most(&staging.packages[id], list);
+    let own = code_targets(&staging.packages[id], list);
     if served_part(list, &own) == *list {
         return Ok(list.clone());
     }
     let libraries = staging.set.libraries_of(id, |other| {
         let other = &staging.packages[other];
-        Ok(other.has_code.then(|| at_most(other, list)))
+        Ok(other.has_code.then(|| code_targets(other, list)))
     })?;
     let libraries = libraries.with_flavours();
     let all = libraries.iter().flat_map(|it| &it.targets).chain(&own);

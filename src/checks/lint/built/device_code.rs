@@ -100,10 +100,17 @@ pub fn narrower(
     let (library, targets) = libraries
         .lacking(declared)
         .find(|(it, _)| !is_for_other_gpus(it))?;
+    // --reduce reads only the targets fields of the build dependencies.
+    let dependency = set.package(library.id);
+    let option = if dependency.declares_targets() && !dependency.has_same_source(package) {
+        "--reduce".to_owned()
+    } else {
+        format!("--exclude {}", join(&targets, ","))
+    };
     let (name, library) = (package.name(), library.name);
     let message = format!(
         "{name} declares {targets}, for which its dependency {library} has no GPU code; \
-         build with --reduce, unless {name} works without that dependency on those GPUs"
+         build with {option}, unless {name} works without that dependency on those GPUs"
     );
     Some(Code::NarrowerDependency.at(place.clone(), message))
 }
