@@ -66,6 +66,13 @@ pub fn hip_dependencies<'a>(
     relations.filter_map(|relation| Some((HipDependency::named(relation.name())?, relation)))
 }
 
+/// True for a HIP build dependency, and for clang. clang is no sign of HIP code, but it can compile HIP
+/// code in a build that has no hipcc.
+pub fn may_build_hip(package: &str) -> bool {
+    let without_version = package.trim_end_matches(|c: char| c == '-' || c.is_ascii_digit());
+    HipDependency::named(package).is_some() || without_version == "clang"
+}
+
 /// True if the name of a binary package shows that the package belongs to one of ROCm's libraries.
 pub fn is_rocm_library(package: &str) -> bool {
     let name = package.strip_prefix("lib").unwrap_or(package);

@@ -2,7 +2,7 @@
 
 use super::control_edits::{ControlFile, NewDependency};
 use super::edit::{self, Edit};
-use crate::checks::debian::hip::HipDependency;
+use crate::checks::debian::hip::may_build_hip;
 use crate::checks::debian::names::{ADDON_PACKAGE, FIRST_WITH_LISTS, PKG_ROCM_TOOLS, TOOL_PACKAGE};
 use crate::checks::debian::{field, restrictions};
 use crate::checks::lint::source::Tree;
@@ -103,14 +103,10 @@ pub fn edit_control(
 }
 
 /// Returns the architectures and profiles that all the HIP build dependencies are restricted to, as in
-/// ` [amd64] <!nohip>`. If they are restricted in different ways, the result is empty. A build dependency
-/// on clang counts too, because clang can compile HIP code in a build that has no hipcc.
+/// ` [amd64] <!nohip>`. If they are restricted in different ways, the result is empty.
 fn hip_restrictions(tree: &Tree) -> String {
-    let is_clang =
-        |name: &str| name.trim_end_matches(|c: char| c == '-' || c.is_ascii_digit()) == "clang";
-    let may_need_list = |name: &str| HipDependency::named(name).is_some() || is_clang(name);
     let mut each = (tree.build_dependencies.iter().flatten())
-        .filter(|(field, it)| *field != BUILD_DEPENDS_INDEP && may_need_list(it.name()))
+        .filter(|(field, it)| *field != BUILD_DEPENDS_INDEP && may_build_hip(it.name()))
         .map(|(_, relation)| restrictions(relation));
     match each.next() {
         Some(first) if each.all(|other| other == first) => first,

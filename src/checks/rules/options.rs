@@ -70,8 +70,9 @@ impl Rules {
         all.into_iter().map(with_variables).collect()
     }
 
-    /// Returns `None` if the rules set one of the variables to a value that the lines do not show.
-    fn list_variables(&self) -> Option<ListVariables> {
+    /// Returns the variables with which the rules give a list. Returns `None` if the rules set one of them
+    /// to a value that the lines do not show.
+    pub fn list_variables(&self) -> Option<ListVariables> {
         let if_set = |value: &str| (!value.is_empty()).then(|| value.to_owned());
         Some(ListVariables {
             preset: if_set(self.value_of(PRESET)?),

@@ -796,3 +796,12 @@ fn ubuntus_compiler_and_any_rocm_library_count_as_hip_build_dependencies() {
     // With a ROCm library, the source package may be a wrapper, which needs no list.
     lint("hipcc-rocm, libmiopen-dev").is_silent();
 }
+
+#[test]
+fn filters_that_the_fragment_ignores_are_not_invalid() {
+    lint(
+        "INCLUDE\nROCM_TARGET_ARCHS_OPTIONS = --only gfx942\nROCM_TARGET_ARCHS = gfx942\n\
+         ARGS $(ROCM_TARGET_ARCHS_CMAKE_FLAGS)",
+    )
+    .finds(&["debian/rules:3 hardcoded-targets"]);
+}

@@ -5,11 +5,10 @@ use super::tree::Tree;
 use crate::checks::lint::finding::{Code, Finding};
 use crate::checks::rules::names::{FRAGMENT, INPUTS, outputs};
 use crate::checks::rules::{List, Origin, Rules};
-use crate::checks::verify::replaces_suites_list;
 use crate::diagnostic::{Error, quote};
 use crate::query::fragment_call::OPTIONS;
-use crate::query::list_source::PRESET;
-use crate::query::{FIXED, LIST_FILE, mistakes};
+use crate::query::list_source::{ListSource, PRESET};
+use crate::query::{FIXED, mistakes};
 
 pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -66,11 +65,8 @@ pub fn check(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Vec<Findi
 /// Returns the error with which the make fragment would stop the build, for options that do parse.
 fn filter_error(tree: &Tree, rules: &Rules, lists: Option<&TreeLists>) -> Option<Error> {
     let options = rules.fragment_options()?.ok()?;
-    if options.dist.is_some()
-        || replaces_suites_list(&options)
-        || rules.sets(FIXED)
-        || rules.sets(LIST_FILE)
-    {
+    let source = ListSource::new(&options, &rules.list_variables()?);
+    if options.dist.is_some() || source != ListSource::Suite {
         return None;
     }
     let (filters, suite_list) = (options.filters, &lists?.suite_list);
