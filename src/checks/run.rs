@@ -210,9 +210,9 @@ fn rebuild(args: &RebuildArgs, notes: &mut Notes) -> Result<Output> {
             let installed = query.distribution_list(notes)?;
             if installed.targets != list && plan.rebuilds().next().is_some() {
                 notes.warn(format!(
-                    "the new list differs from {} on this machine, so the version in --extra-depends \
-                     may still have the old list; before you send the requests, upload the new list, \
-                     update your indices and run this command again",
+                    "the new list differs from {} on this machine, so the version in \
+                     --extra-depends may still have the old list; before you send the requests, \
+                     upload the new list, update your indices and run this command again",
                     installed.title
                 ));
             }

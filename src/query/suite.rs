@@ -112,7 +112,8 @@ pub fn list_for(
     let list = of_system(lists, &system)?;
     let (name, title) = (quote(name), &list.title);
     notes.remark(format!(
-        "{origin}: the suite {name} has no list, so the running system's list is used, which is {title}"
+        "{origin}: the suite {name} has no list, \
+         so the running system's list is used, which is {title}"
     ));
     Ok(list)
 }

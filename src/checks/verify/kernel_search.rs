@@ -116,12 +116,15 @@ pub fn link_without_library(container: &Container) -> Option<&Link> {
         return None;
     }
     let is_library = |path: &String| {
+        // Where there are kernels, a file that neither has nor loads GPU code is not the library.
         let has_kernels = kernel_files(container).next().is_some();
         container.members.iter().any(|it| it.inner_path == *path)
             || container.links.iter().any(|it| it.inner_path == *path)
-            || container.kernel_loaders.iter().any(|it| it.inner_path == *path)
+            || container
+                .kernel_loaders
+                .iter()
+                .any(|it| it.inner_path == *path)
             || container.hidden.iter().any(|(hidden, _)| hidden == path)
-            // Where there are kernels, a file that neither has nor loads GPU code is not the library.
             || !has_kernels && container.other_files.contains(path)
     };
     container.links.iter().find(|link| {

@@ -264,16 +264,19 @@ impl BuildList {
             Origin::Settings(choice) => format!("It came from {choice}."),
             Origin::OwnField(_) => format!("It came from the package's {TARGETS_FIELD} field."),
             Origin::FieldOf(name) => format!("It came from the {TARGETS_FIELD} field of {name}."),
-            Origin::Call(choice) => format!("It came from the call of rocm-target-archs at {choice}."),
-            Origin::BuiltCode => {
-                "The packaging names no list, so these are all the targets for which any file has GPU code."
-                    .to_owned()
+            Origin::Call(choice) => {
+                format!("It came from the call of rocm-target-archs at {choice}.")
             }
-            Origin::SuiteForWrappers(title) => format!("The packaging names no list, so this is {title}."),
+            Origin::BuiltCode => "The packaging names no list, so these are all the targets \
+                 for which any file has GPU code."
+                .to_owned(),
+            Origin::SuiteForWrappers(title) => {
+                format!("The packaging names no list, so this is {title}.")
+            }
             Origin::SuiteForDefaultCode(title) => format!(
                 "This is {title}. The packaging names no list, and the build has code for \
-                 {COMPILERS_DEFAULT} alone, which is what the compiler makes when no list reaches it. \
-                 rocm-target-archs.mk(7) shows how to pass the list."
+                 {COMPILERS_DEFAULT} alone, which is what the compiler makes when no list \
+                 reaches it. rocm-target-archs.mk(7) shows how to pass the list."
             ),
         };
         format!("The list was {}. {origin}", self.targets)

@@ -86,8 +86,8 @@ pub fn wanna_build(
     }
     if !without_list.is_empty() {
         notes.warn(format!(
-            "some requests have no --extra-depends ({}), so a builder could still use the old list; \
-             give the Packages index that has pkg-rocm-tools",
+            "some requests have no --extra-depends ({}), so a builder could still use \
+             the old list; give the Packages index that has pkg-rocm-tools",
             join(without_list, ", ")
         ));
     }
