@@ -157,7 +157,11 @@ fn debian_control_names_the_crates_of_cargo_toml() {
 
     // librust-NAME-VERSION[+FEATURE]-dev
     let control = read_to_string(repository("debian/control")).unwrap();
+    // debian/vendored-source adds this comment, and after it the dependencies of the included crates.
     let packages = control
+        .split("# What vendor/ needs")
+        .next()
+        .unwrap()
         .split([' ', ','])
         .filter_map(|word| word.strip_prefix("librust-")?.strip_suffix("-dev"));
     let names = packages.map(|package| {
